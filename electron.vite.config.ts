@@ -1,0 +1,31 @@
+import react from '@vitejs/plugin-react'
+import { defineConfig } from 'electron-vite'
+
+export default defineConfig({
+  main: {
+    build: {
+      // The wrapper runs on whatever Node the client finds, which may be as old as 20.
+      target: 'node20',
+      rolldownOptions: {
+        input: {
+          index: 'src/main/index.ts',
+          cli: 'src/main/cli.ts',
+          'store-worker': 'src/main/store-worker.ts',
+          'demo-client': 'src/main/demo/client.ts',
+          'demo-server': 'src/main/demo/server.ts',
+        },
+      },
+    },
+  },
+  preload: {
+    // A sandboxed preload is one CommonJS file.
+    build: {
+      externalizeDeps: false,
+      rolldownOptions: { output: { format: 'cjs', entryFileNames: '[name].cjs' } },
+    },
+  },
+  renderer: {
+    plugins: [react()],
+    build: { minify: true, chunkSizeWarningLimit: 6000 },
+  },
+})

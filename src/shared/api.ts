@@ -1,0 +1,126 @@
+// The API, declared once. `service/` implements it; Electron IPC and the WebSocket carry it.
+// Inputs are checked on arrival. Outputs come from our own service, so they are only typed.
+import { z } from 'zod'
+import type { CallDetail, CallRow, FrameBody, Notice, SessionDetail, SessionRow } from './model.ts'
+import { THEMES, type Settings } from './settings.ts'
+
+const SORT_COLUMNS = ['time', 'server', 'method', 'name', 'status', 'duration', 'size'] as const
+
+const callQuery = z.object({
+  /** All sessions if absent. */
+  session: z.string().optional(),
+  /** In the language of `filter/parse.ts`. */
+  filter: z.string().default(''),
+  sort: z.enum(SORT_COLUMNS).default('time'),
+  descending: z.boolean().default(false),
+})
+export type CallQuery = z.output<typeof callQuery>
+
+export interface CallPage {
+  total: number
+  /** The position of `rows[0]` among all that match. */
+  offset: number
+  rows: CallRow[]
+}
+
+export interface AppInfo {
+  version: string
+  /** The data folder. */
+  home: string
+  /** What starts `sluice` on this machine, from any folder and with any PATH. */
+  launcher: { command: string; args: string[]; env: Record<string, string> }
+  notices: Notice[]
+}
+
+const id = z.number().int()
+const reveal = z.boolean().default(false)
+const nothing = z.object({})
+
+const takes = <Input extends z.ZodType>(input: Input) => ({
+  gives: <Output>() => ({ input, output: z.custom<Output>() }),
+})
+
+export const api = {
+  'app.info': takes(nothing).gives<AppInfo>(),
+  /** Answers once the demo's first session is recorded. Does nothing while a demo runs. */
+  'demo.start': takes(nothing).gives<null>(),
+
+  /** Newest first. */
+  'sessions.list': takes(nothing).gives<SessionRow[]>(),
+  'sessions.get': takes(z.object({ id: z.string() })).gives<SessionDetail>(),
+  'sessions.update': takes(
+    z.object({
+      id: z.string(),
+      label: z.string().max(200).nullable().optional(),
+      pinned: z.boolean().optional(),
+    }),
+  ).gives<SessionRow>(),
+  /** A session that is still running comes back with its next frame. */
+  'sessions.delete': takes(z.object({ id: z.string() })).gives<null>(),
+
+  'calls.page': takes(
+    z.object({
+      query: callQuery,
+      offset: z.union([id.min(0), z.literal('end')]),
+      limit: id.min(1).max(1000),
+      /** A call that `offset` counts back from, so that rows arriving above it do not shift the page. */
+      anchor: id.optional(),
+    }),
+  ).gives<CallPage>(),
+  /** Null if the call does not match. */
+  'calls.position': takes(z.object({ query: callQuery, id })).gives<number | null>(),
+  /** Long frames are cut short; `frames.get` has the rest. */
+  'calls.get': takes(z.object({ id, reveal })).gives<CallDetail>(),
+
+  'frames.get': takes(z.object({ id, reveal })).gives<FrameBody>(),
+  /** The exact bytes, secrets included, in Base64. */
+  'frames.bytes': takes(z.object({ id })).gives<string>(),
+  /** What passed beside the calls (stderr, noise, notifications, stray answers, gaps): the newest, in order. */
+  'frames.log': takes(
+    z.object({
+      session: z.string(),
+      since: z.number().optional(),
+      until: z.number().optional(),
+      /** A frame id, to page backwards from. */
+      before: id.optional(),
+      limit: id.min(1).max(1000),
+      reveal,
+    }),
+  ).gives<{ frames: FrameBody[]; hasEarlier: boolean }>(),
+
+  'settings.get': takes(nothing).gives<Settings>(),
+  'settings.update': takes(
+    z
+      .object({
+        theme: z.enum(THEMES),
+        retentionDays: z.number().positive(),
+        retentionMegabytes: z.number().positive(),
+        journalMegabytes: z.number().positive(),
+      })
+      .partial(),
+  ).gives<Settings>(),
+}
+
+/** What changed in the store since the batch before. */
+export interface Batch {
+  sessions: SessionRow[]
+  removedSessions: string[]
+  /** The calls that began or changed, or the latest of them in a burst. */
+  calls: CallRow[]
+}
+
+export interface Events {
+  batch: Batch
+  /** All that hold now. */
+  notices: Notice[]
+  /** The store was replaced: whatever was read from it is void. */
+  reset: null
+}
+
+export type Method = keyof typeof api
+export type Input<M extends Method> = z.input<(typeof api)[M]['input']>
+export type CheckedInput<M extends Method> = z.output<(typeof api)[M]['input']>
+export type Output<M extends Method> = z.output<(typeof api)[M]['output']>
+export type Handlers<Methods extends Method = Method> = {
+  [M in Methods]: (input: CheckedInput<M>) => Output<M> | Promise<Output<M>>
+}

@@ -1,0 +1,56 @@
+// How figures and outcomes are worded, in the window and on the command line alike.
+import type { SessionRow } from './model.ts'
+
+const rounded = (value: number) => (value < 9.95 ? value.toFixed(1) : value.toFixed(0))
+
+export function formatDuration(ms: number): string {
+  if (ms < 999.5) return `${rounded(ms)} ms`
+  if (ms < 59_500) return `${rounded(ms / 1000)} s`
+  const seconds = Math.round(ms / 1000)
+  const minutes = Math.floor(seconds / 60)
+  return minutes < 60
+    ? `${minutes} min ${seconds % 60} s`
+    : `${Math.floor(minutes / 60)} h ${minutes % 60} min`
+}
+
+export function formatBytes(bytes: number): string {
+  if (bytes < 1000) return `${bytes} B`
+  if (bytes < 999_500) return `${rounded(bytes / 1e3)} kB`
+  return bytes < 999_500_000 ? `${rounded(bytes / 1e6)} MB` : `${rounded(bytes / 1e9)} GB`
+}
+
+const padded = (value: number, width = 2) => String(value).padStart(width, '0')
+
+/** Local time, as `14:03:07.250`. */
+export function formatTime(at: number): string {
+  const date = new Date(at)
+  const clock = [date.getHours(), date.getMinutes(), date.getSeconds()].map((part) => padded(part))
+  return `${clock.join(':')}.${padded(date.getMilliseconds(), 3)}`
+}
+
+/** Local date, as `2026-03-09`. */
+export function formatDate(at: number): string {
+  const date = new Date(at)
+  return `${date.getFullYear()}-${padded(date.getMonth() + 1)}-${padded(date.getDate())}`
+}
+
+/** A word or two for how a session stands. */
+export function formatState({ ending }: Pick<SessionRow, 'ending'>): string {
+  switch (ending?.reason) {
+    case undefined:
+      return 'live'
+    case 'exited':
+      return ending.signal ?? `exit ${ending.exitCode}`
+    case 'spawn-failed':
+      return 'did not start'
+    case 'lost':
+      return 'killed'
+  }
+}
+
+/** A command line as it could be typed. */
+export const formatCommand = (words: readonly string[]): string =>
+  words.map((word) => (/^[\w@%+=:,./\\-]+$/.test(word) ? word : JSON.stringify(word))).join(' ')
+
+export const plural = (count: number, noun: string): string =>
+  `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`

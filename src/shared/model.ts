@@ -1,0 +1,157 @@
+// What the store knows about traffic. Times are milliseconds since 1970, with a fraction.
+
+export type Side = 'client' | 'server'
+export type Requester = Side | 'sluice'
+export type Origin = Requester | 'stderr'
+export type Transport = 'stdio' | 'http' | 'sse'
+
+export const CALL_STATUSES = ['pending', 'held', 'ok', 'error', 'denied', 'cancelled', 'unanswered'] as const
+export type CallStatus = (typeof CALL_STATUSES)[number]
+
+/** What was odd about a frame or a call, and how to say so. */
+export const FLAGS = {
+  'not-json-rpc': 'The message lacks "jsonrpc": "2.0".',
+  'odd-id': 'The id is neither a string nor an integer.',
+  'id-reused': 'The id was still in use by an unanswered request.',
+  'id-type-changed': 'The answer repeats the id with another type, so the requester may not recognise it.',
+  'no-request': 'This answers no request that was seen.',
+  'odd-response': 'The answer has both or neither of "result" and "error".',
+  'late-answer': 'The answer came after the request was cancelled.',
+  'input-not-given': 'The server asked for input and the client never came back with it.',
+  'state-changed': 'The retry did not repeat the request state that the server gave.',
+  glued: 'Other text shares the line with the message, so the receiver probably could not read it.',
+  batched: 'The message was sent in a batch.',
+  'invalid-utf8': 'The bytes are not valid UTF-8.',
+  unterminated: 'The stream ended before the frame did.',
+  oversize: 'The frame is too large to read, and is stored in parts.',
+} as const
+export type Flag = keyof typeof FLAGS
+
+/** How a session ended. */
+export type Ending =
+  | { reason: 'exited'; exitCode: number; signal: string | null }
+  | { reason: 'spawn-failed'; exitCode: number; message: string }
+  /** The recording process died without a word. */
+  | { reason: 'lost' }
+
+export interface SessionRow {
+  id: string
+  /** The server's name, as given by `--name` or taken from the command. */
+  name: string
+  /** The user's own name for this session. */
+  label: string | null
+  /** The client's name for people, once it has introduced itself. */
+  client: string | null
+  transport: Transport
+  protocolVersion: string | null
+  startedAt: number
+  endedAt: number | null
+  ending: Ending | null
+  pinned: boolean
+  calls: number
+  errors: number
+  /** Frames on a protocol stream that were no message. */
+  noise: number
+  /** Places where the recording misses traffic. */
+  gaps: number
+  bytes: number
+}
+
+export interface PeerInfo {
+  name: string
+  version: string | null
+}
+
+export interface SessionDetail extends SessionRow {
+  /** The server's command line, without its secrets. */
+  command: string[] | null
+  cwd: string | null
+  path: string | null
+  /** Of the Sluice process that recorded the session. */
+  pid: number
+  clientInfo: PeerInfo | null
+  serverInfo: PeerInfo | null
+  /** Likely secrets were removed before recording. */
+  redacted: boolean
+}
+
+export interface CallRow {
+  id: number
+  session: string
+  /** The session's `name`. */
+  server: string
+  requester: Requester
+  method: string
+  /** The tool, prompt or resource. */
+  name: string | null
+  /** The start of the arguments as JSON text, secrets masked. */
+  summary: string
+  status: CallStatus
+  /** The start of the error's message or the reason for cancelling, secrets masked. */
+  problem: string | null
+  startedAt: number
+  /** Null while the call is open, and when it never got an answer. */
+  durationMs: number | null
+  requestBytes: number
+  responseBytes: number
+  /** More than one where the server asked for input and the client retried. */
+  rounds: number
+  progress: { value: number; total: number | null } | null
+  flags: Flag[]
+}
+
+export type FrameKind =
+  | 'request'
+  | 'response'
+  | 'notification'
+  /** An array of messages. Each is also a frame of its own, which calls refer to. */
+  | 'batch'
+  /** Text on a protocol stream that is no message. */
+  | 'noise'
+  | 'stderr'
+  /** Sluice's remark that traffic is missing here. */
+  | 'gap'
+  /** Any other remark of Sluice's. */
+  | 'note'
+
+export interface FrameRow {
+  id: number
+  /** Counts from 1 in each session. */
+  seq: number
+  at: number
+  from: Origin
+  kind: FrameKind
+  method: string | null
+  call: number | null
+  bytes: number
+  flags: Flag[]
+}
+
+/** Some or all of a frame as text, without its line ending. */
+export interface FrameText {
+  text: string
+  /** There is more than `text` holds. */
+  truncated: boolean
+  /** How many likely secrets `text` has. Unless revealed, each is replaced by `MASK`. */
+  secrets: number
+}
+
+export interface FrameBody extends FrameRow, FrameText {
+  lineEnding: '\n' | '\r\n' | ''
+}
+
+export interface CallDetail {
+  call: CallRow
+  /** The JSON-RPC id of each round, as JSON text. */
+  rpcIds: string[]
+  /** In order: each round's request and response, and the progress, cancellation or subscription messages. */
+  frames: FrameBody[]
+  /** Notifications left out of `frames` because there were too many. */
+  omittedFrames: number
+}
+
+/** Something about the store itself that the user should know. */
+export interface Notice {
+  code: 'database-damaged' | 'database-locked' | 'journal-newer' | 'settings-invalid' | 'store-failed'
+  message: string
+}

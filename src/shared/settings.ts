@@ -1,0 +1,20 @@
+export const THEMES = ['system', 'light', 'dark'] as const
+
+export interface Settings {
+  theme: (typeof THEMES)[number]
+  /** Sessions that ended longer ago are deleted, unless pinned. */
+  retentionDays: number
+  /** Above this size the oldest traffic is deleted, unless pinned. */
+  retentionMegabytes: number
+  /** The most that may wait in the journal while nothing reads it. */
+  journalMegabytes: number
+}
+
+export const DEFAULT_SETTINGS: Settings = {
+  theme: 'system',
+  retentionDays: 30,
+  retentionMegabytes: 5000,
+  journalMegabytes: 2000,
+}
+
+export const MEGABYTE = 1_000_000
