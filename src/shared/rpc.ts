@@ -12,6 +12,8 @@ export type RpcReply =
 export type RpcEvent = { [Name in keyof Events]: { event: Name; data: Events[Name] } }[keyof Events]
 export type RpcMessage = RpcReply | RpcEvent
 
+export const IPC_CHANNEL = 'sluice'
+
 /** What the preload offers the page as `window.sluice`. */
 export interface DesktopBridge {
   send(request: RpcRequest): void

@@ -1,0 +1,17 @@
+#!/usr/bin/env node
+// Proxying runs on any Node from 20 on. The other commands open SQLite, which crashes a Node older than 22.14.
+const isProxying = process.argv[2]?.startsWith('-')
+
+if (!isProxying && process.argv.length > 2 && Number(process.versions.napi) < 10) {
+  const { rerunUnderNewerNode } = await import('./newer-node.js')
+  await rerunUnderNewerNode(process.argv.slice(1))
+} else {
+  if (process.env.SLUICE_RERUN) (await import('./newer-node.js')).endWithParent()
+  await import('../out/main/cli.js').catch((error) => {
+    if (error.code !== 'ERR_MODULE_NOT_FOUND') throw error
+    console.error(
+      `sluice: a part of the build is missing. Run "npm install" and "npm run build". (${error.message})`,
+    )
+    process.exit(1)
+  })
+}

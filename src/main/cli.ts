@@ -1,0 +1,12 @@
+// The command line's entry. A client waits on the wrapper's start, so that loads nothing of the other commands.
+import { isProxyCall, runProxy } from './cli/proxy.ts'
+import { reportFailure } from './cli/failure.ts'
+import { installationAt } from './system/installation.ts'
+
+async function run(args: string[]): Promise<void> {
+  if (isProxyCall(args)) process.exit(await runProxy(args))
+  const { runProgram } = await import('./cli/program.ts')
+  await runProgram(args, installationAt(import.meta.dirname))
+}
+
+run(process.argv.slice(2)).catch(reportFailure)

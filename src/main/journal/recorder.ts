@@ -1,0 +1,63 @@
+import { messageOf } from '../../shared/errors.ts'
+import type { Ending, Origin } from '../../shared/model.ts'
+import { MEGABYTE } from '../../shared/settings.ts'
+import { LineFramer, MAX_FRAME_BYTES } from '../protocol/line-framer.ts'
+import { now } from '../system/clock.ts'
+import { journalFolder } from '../system/home.ts'
+import { ownIdentity } from '../system/liveness.ts'
+import type { Log } from '../system/log.ts'
+import { readSettings } from '../system/settings-file.ts'
+import { jsonPayload, type SessionStart } from './record.ts'
+import { redactCommand, redactFrame } from './redact.ts'
+import { JournalWriter } from './writer.ts'
+
+export type SessionFacts = Omit<SessionStart, 'id' | 'startedAt' | 'writer'>
+
+// An id must be unique, not secret, and node:crypto would slow the wrapper's start.
+const newSessionId = () => (2 ** 48 + Math.floor(Math.random() * 2 ** 48)).toString(16).slice(1)
+
+/** Records one session, leaving out what must not be stored. */
+export class Recorder {
+  readonly id = newSessionId()
+  readonly #journal: JournalWriter
+  /** Only under redaction, which needs whole lines: a secret may straddle two chunks. */
+  readonly #lines: Map<Origin, LineFramer> | undefined
+
+  constructor(home: string, facts: SessionFacts, log: Log) {
+    const command = facts.command && redactCommand(facts.command)
+    const folder = journalFolder(home)
+    const { settings, problem } = readSettings(home)
+    if (problem) log.warn(problem)
+    let warned = false
+    const onTrouble = (error: unknown) => {
+      if (!warned)
+        log.warn(`cannot record to ${folder} (${messageOf(error)}). Traffic still flows, unrecorded.`)
+      warned = true
+    }
+    this.#journal = new JournalWriter(
+      { ...facts, command, id: this.id, startedAt: now(), writer: ownIdentity() },
+      { folder, capBytes: settings.journalMegabytes * MEGABYTE, onTrouble },
+    )
+    this.#lines = facts.redacted ? new Map() : undefined
+  }
+
+  /** Call before forwarding: every frame that the chunk completes is on record when this returns. */
+  chunk(from: Origin, chunk: Buffer): void {
+    if (!this.#lines) return this.#journal.append('chunk', from, chunk)
+    const framer = this.#lines.get(from) ?? new LineFramer()
+    this.#lines.set(from, framer)
+    const lines = framer.push(chunk)
+    if (lines.length > 0) this.#journal.append('chunk', from, Buffer.concat(lines.map(redactFrame)))
+    if (framer.pendingBytes > MAX_FRAME_BYTES) this.#flush(from, framer)
+  }
+
+  end(ending: Ending): void {
+    for (const [from, framer] of this.#lines ?? []) this.#flush(from, framer)
+    this.#journal.close(jsonPayload({ type: 'end', ending }))
+  }
+
+  #flush(from: Origin, framer: LineFramer): void {
+    const rest = framer.flush()
+    if (rest) this.#journal.append('chunk', from, redactFrame(rest))
+  }
+}

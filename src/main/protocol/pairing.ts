@@ -1,0 +1,217 @@
+// Turns one session's messages into calls. Each side has its own ids, so a call is found by requester and id.
+import type { CallStatus, Flag, Requester } from '../../shared/model.ts'
+import { argumentsKey, excerpt, failureOf, subjectOf, summaryOf } from './describe.ts'
+import { idAt, META_KEYS, objectOr, stringOr } from './message.ts'
+import type { Message, Notification, Request, Response } from './message.ts'
+
+/** What later messages may name an unfinished call by. */
+export interface Links {
+  /** The id of the round that waits for its answer. */
+  rpcId?: string
+  progressToken?: string
+  /** For a call that waits for the client's next round: what that round will repeat. */
+  retry?: { state: string | null; arguments?: string }
+}
+
+export interface Call {
+  /** The id of its first frame. */
+  id: number
+  requester: Requester
+  method: string
+  name: string | null
+  summary: string
+  status: CallStatus
+  problem: string | null
+  startedAt: number
+  durationMs: number | null
+  requestBytes: number
+  responseBytes: number
+  rounds: number
+  progress: { value: number; total: number | null } | null
+  flags: Flag[]
+  /** Null once nothing more can belong to the call. */
+  links: Links | null
+}
+
+export interface Arrival {
+  frame: number
+  at: number
+  from: Requester
+  bytes: number
+}
+
+/** Gives the first request of a call, which is only needed when the server asks for another round. */
+export type RequestLookup = (call: Call) => Request | undefined
+
+const otherSide = (from: Requester): Requester => (from === 'client' ? 'server' : 'client')
+const withOtherType = (id: string) => (id.startsWith('"') ? id.slice(1, -1) : `"${id}"`)
+const isUnfinished = (call: Call) => call.status === 'pending' || call.status === 'held'
+
+function flag(call: Call, flags: readonly Flag[]): void {
+  for (const each of flags) if (!call.flags.includes(each)) call.flags.push(each)
+}
+
+export class Pairing {
+  /** Oldest first; longer than one only where an id was reused. */
+  readonly #byId = new Map<string, Call[]>()
+  readonly #byToken = new Map<string, Call>()
+  readonly #awaitingRetry = new Set<Call>()
+  readonly #requestOf: RequestLookup
+
+  constructor(unfinished: Iterable<Call>, requestOf: RequestLookup) {
+    this.#requestOf = requestOf
+    for (const call of unfinished) this.#link(call, call.links)
+  }
+
+  /** The call that a message begins or belongs to, brought up to date. */
+  accept(message: Message, arrival: Arrival): Call | undefined {
+    const call =
+      message.kind === 'request'
+        ? this.#request(message, arrival)
+        : message.kind === 'response'
+          ? this.#response(message, arrival)
+          : this.#notification(message, arrival)
+    if (call) flag(call, message.flags)
+    return call
+  }
+
+  /** The session is over. Gives the calls that this changes. */
+  end(): Call[] {
+    const calls = [...[...this.#byId.values()].flat(), ...this.#awaitingRetry]
+    for (const call of calls) {
+      if (call.links?.retry) flag(call, ['input-not-given'])
+      if (isUnfinished(call)) call.status = 'unanswered'
+      call.links = null
+    }
+    this.#byId.clear()
+    this.#byToken.clear()
+    this.#awaitingRetry.clear()
+    return calls
+  }
+
+  #request(request: Request, { frame, at, from, bytes }: Arrival): Call {
+    const name = subjectOf(request)
+    const call = this.#continuedBy(request, name) ?? {
+      id: frame,
+      requester: from,
+      method: request.method.slice(0, 256),
+      name,
+      summary: summaryOf(request),
+      status: 'pending',
+      problem: null,
+      startedAt: at,
+      durationMs: null,
+      requestBytes: 0,
+      responseBytes: 0,
+      rounds: 0,
+      progress: null,
+      flags: [],
+      links: null,
+    }
+    call.rounds++
+    call.requestBytes += bytes
+    if (this.#byId.get(from + request.id)?.some(isUnfinished)) flag(call, ['id-reused'])
+    this.#unlink(call)
+    this.#link(call, { rpcId: request.id, progressToken: idAt(request, 'params', '_meta', 'progressToken') })
+    return call
+  }
+
+  /** Rounds share no id: they are linked by method, subject, arguments and the server's state. */
+  #continuedBy(request: Request, name: string | null): Call | undefined {
+    const { requestState, inputResponses } = request.params
+    if (this.#awaitingRetry.size === 0 || (requestState === undefined && inputResponses === undefined))
+      return undefined
+    const alike = [...this.#awaitingRetry].filter(
+      (call) => call.method === request.method && call.name === name,
+    )
+    const key = argumentsKey(request)
+    const sameState = (call: Call) => call.links?.retry?.state === stringOr(requestState)
+    const sameArguments = (call: Call) => call.links?.retry?.arguments === key
+    const call =
+      alike.find((each) => sameState(each) && sameArguments(each)) ??
+      alike.find(sameArguments) ??
+      alike.find(sameState)
+    if (call && !sameState(call)) flag(call, ['state-changed'])
+    return call
+  }
+
+  #response(response: Response, { at, from, bytes }: Arrival): Call | undefined {
+    const requester = otherSide(from)
+    const exact = this.#waitingOn(requester, response.id)
+    const call = exact ?? this.#waitingOn(requester, withOtherType(response.id))
+    if (!call) {
+      response.flags.push('no-request')
+      return undefined
+    }
+    if (!exact) response.flags.push('id-type-changed')
+    call.responseBytes += bytes
+    this.#unlink(call)
+    const result = objectOr(response.value.result)
+    if (call.status === 'cancelled') {
+      // A server may both cancel a subscription and answer it.
+      if (call.method !== 'subscriptions/listen') response.flags.push('late-answer')
+    } else if (result.resultType === 'input_required') {
+      const request = this.#requestOf(call)
+      this.#link(call, {
+        retry: { state: stringOr(result.requestState), arguments: request && argumentsKey(request) },
+      })
+    } else {
+      const failure = failureOf(response)
+      call.status = failure === undefined ? 'ok' : 'error'
+      call.problem = failure ?? null
+      call.durationMs = Math.max(0, at - call.startedAt)
+    }
+    return call
+  }
+
+  #notification(notification: Notification, { at, from }: Arrival): Call | undefined {
+    const { method, params } = notification
+    if (method === 'notifications/progress') {
+      const call = this.#byToken.get(otherSide(from) + idAt(notification, 'params', 'progressToken'))
+      const { progress, total } = params
+      if (call && typeof progress === 'number')
+        call.progress = { value: progress, total: typeof total === 'number' ? total : null }
+      return call
+    }
+    if (method === 'notifications/cancelled') {
+      const id = idAt(notification, 'params', 'requestId')
+      const theirs = this.#waitingOn(otherSide(from), id)
+      const call =
+        this.#waitingOn(from, id) ?? (theirs?.method === 'subscriptions/listen' ? theirs : undefined)
+      if (call && isUnfinished(call)) {
+        call.status = 'cancelled'
+        call.problem = excerpt(stringOr(params.reason) ?? '') || null
+        call.durationMs = Math.max(0, at - call.startedAt)
+      }
+      return call
+    }
+    return this.#waitingOn(otherSide(from), idAt(notification, 'params', '_meta', META_KEYS.subscriptionId))
+  }
+
+  #waitingOn(requester: Requester, id: string | undefined): Call | undefined {
+    const calls = id === undefined ? undefined : this.#byId.get(requester + id)
+    return calls?.find(isUnfinished) ?? calls?.[0]
+  }
+
+  #link(call: Call, links: Links | null): void {
+    call.links = links
+    if (links?.retry) this.#awaitingRetry.add(call)
+    if (links?.progressToken !== undefined) this.#byToken.set(call.requester + links.progressToken, call)
+    if (links?.rpcId === undefined) return
+    const twins = this.#byId.get(call.requester + links.rpcId)
+    if (twins) twins.push(call)
+    else this.#byId.set(call.requester + links.rpcId, [call])
+  }
+
+  #unlink(call: Call): void {
+    if (!call.links) return
+    const { rpcId, progressToken } = call.links
+    call.links = null
+    this.#awaitingRetry.delete(call)
+    if (this.#byToken.get(call.requester + progressToken) === call)
+      this.#byToken.delete(call.requester + progressToken)
+    const twins = this.#byId.get(call.requester + rpcId)
+    if (twins?.length === 1) this.#byId.delete(call.requester + rpcId)
+    else twins?.splice(twins.indexOf(call), 1)
+  }
+}

@@ -1,0 +1,163 @@
+import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process'
+import { constants } from 'node:os'
+import { join } from 'node:path'
+import type { Ending } from '../../shared/model.ts'
+import { pidExists } from '../system/liveness.ts'
+import { IS_WINDOWS, spawnFailure, spawnServer, type ServerCommand } from './spawn.ts'
+
+/** From the end of a server's input to SIGTERM. */
+const EXIT_GRACE_MS = 2000
+/** From there to SIGKILL: just under the 2 s after which SDK clients kill the wrapper itself. */
+const TERM_GRACE_MS = 1800
+/** A server that still writes after its input ended is finishing its answers, and gets this long. */
+const LONGEST_GRACE_MS = 30_000
+/** How long pipes that something outside the process group holds open are still read. */
+const QUIET_MS = 200
+const POLL_MS = 20
+
+export interface ServerListener {
+  stdout(chunk: Buffer): void
+  stdoutEnded(): void
+  stderr(chunk: Buffer): void
+  /** Its stdin takes more again. */
+  drained(): void
+  /** Called once, when its output is read and nothing that it started is left. */
+  ended(ending: Ending): void
+}
+
+/** A stdio server, from its start until it and all that it started are gone. */
+export class ServerProcess {
+  readonly #listener: ServerListener
+  readonly #child: ChildProcessWithoutNullStreams | undefined
+  #lastOutputAt = 0
+  #stopping = false
+  #killed = false
+  #killAt = Infinity
+  #killTimer: NodeJS.Timeout | undefined
+  #graceTimer: NodeJS.Timeout | undefined
+
+  constructor(server: ServerCommand, listener: ServerListener) {
+    this.#listener = listener
+    let child: ChildProcessWithoutNullStreams
+    try {
+      child = spawnServer(server)
+    } catch (error) {
+      queueMicrotask(() => listener.ended(spawnFailure(server, error)))
+      return
+    }
+    child.once('error', (error) => listener.ended(spawnFailure(server, error)))
+    if (child.pid === undefined) return
+    this.#child = child
+    // A server may close its input early. What is sent after that goes nowhere, as it would have.
+    child.stdin.on('error', () => {})
+    child.stdin.on('drain', () => listener.drained()).on('close', () => listener.drained())
+    child.stdout.on('end', () => listener.stdoutEnded())
+    child.stdout.on('data', (chunk: Buffer) => {
+      listener.stdout(chunk)
+      this.#lastOutputAt = process.uptime()
+    })
+    child.stderr.on('data', (chunk: Buffer) => listener.stderr(chunk))
+    child.once('exit', (code, signal) => {
+      const exitCode = code ?? 128 + (signal ? constants.signals[signal] : 0)
+      this.#sweep(child, { reason: 'exited', exitCode, signal })
+    })
+  }
+
+  get pid(): number | undefined {
+    return this.#child?.pid
+  }
+
+  /** False asks the caller to wait for `drained`. */
+  write(bytes: Buffer): boolean {
+    return this.#child?.stdin.writable ? this.#child.stdin.write(bytes) : true
+  }
+
+  pause(): void {
+    this.#child?.stdout.pause()
+  }
+
+  resume(): void {
+    this.#lastOutputAt = process.uptime()
+    this.#child?.stdout.resume()
+  }
+
+  /** Closes its input and, if it does not exit by itself, ends it by force. */
+  stop(): void {
+    const child = this.#child
+    if (!child || this.#stopping) return
+    this.#stopping = true
+    child.stdin.end()
+    let waited = 0
+    this.#graceTimer = setInterval(() => {
+      // While our own reader holds it back, the delay is not the server's.
+      if (child.stdout.isPaused()) return
+      waited += EXIT_GRACE_MS
+      const isBusy = this.#quietMs() < EXIT_GRACE_MS / 2
+      if (isBusy && waited < LONGEST_GRACE_MS) return
+      clearInterval(this.#graceTimer)
+      this.signal('SIGTERM')
+    }, EXIT_GRACE_MS)
+  }
+
+  /** Signals its whole process group. SIGTERM is followed by SIGKILL if it goes unheeded. */
+  signal(signal: NodeJS.Signals): void {
+    const pid = this.pid
+    if (pid === undefined || this.#killed) return
+    if (IS_WINDOWS) killTree(pid)
+    else signalGroup(pid, signal)
+    this.#killed = signal === 'SIGKILL' || IS_WINDOWS
+    if (signal === 'SIGTERM') this.#killWithin(TERM_GRACE_MS + (this.#stopping ? 0 : EXIT_GRACE_MS))
+  }
+
+  #killWithin(ms: number): void {
+    const at = process.uptime() * 1000 + ms
+    if (at >= this.#killAt) return
+    this.#killAt = at
+    clearTimeout(this.#killTimer)
+    this.#killTimer = setTimeout(() => this.signal('SIGKILL'), ms)
+  }
+
+  #quietMs(): number {
+    return (process.uptime() - this.#lastOutputAt) * 1000
+  }
+
+  /** The server has exited: end what it left behind, and read its pipes dry. */
+  #sweep(child: ChildProcessWithoutNullStreams, ending: Ending): void {
+    clearInterval(this.#graceTimer)
+    this.#stopping = true
+    const exitedAt = (this.#lastOutputAt = process.uptime())
+    const groupLives = () => !IS_WINDOWS && !this.#killed && child.pid !== undefined && pidExists(-child.pid)
+    if (groupLives()) this.signal('SIGTERM')
+    const check = () => {
+      const isOverdue = this.#quietMs() > QUIET_MS || (process.uptime() - exitedAt) * 1000 > LONGEST_GRACE_MS
+      const isDry = (child.stdout.closed && child.stderr.closed) || (!child.stdout.isPaused() && isOverdue)
+      if (!isDry || groupLives()) return
+      clearInterval(poll)
+      clearTimeout(this.#killTimer)
+      this.#killed = true
+      child.off('close', check)
+      child.stdout.destroy()
+      child.stderr.destroy()
+      this.#listener.ended(ending)
+    }
+    const poll = setInterval(check, POLL_MS)
+    child.once('close', check)
+  }
+}
+
+function signalGroup(pid: number, signal: NodeJS.Signals): void {
+  try {
+    process.kill(-pid, signal)
+  } catch {
+    // The group is gone already.
+  }
+}
+
+/** Windows has neither signals nor process groups. */
+function killTree(pid: number): void {
+  const taskkill = join(process.env.SystemRoot ?? 'C:\\Windows', 'System32', 'taskkill.exe')
+  spawn(taskkill, ['/pid', String(pid), '/t', '/f'], { stdio: 'ignore', windowsHide: true }).on(
+    'error',
+    () => {},
+  )
+}

@@ -1,0 +1,36 @@
+// The part of the API that reads or writes the database, and so runs in the store's worker.
+import { setImmediate as nextTurn } from 'node:timers/promises'
+import type { Handlers } from '../../shared/api.ts'
+import { getCall, pageOfCalls, positionOfCall } from '../store/calls.ts'
+import { frameBytes, getFrame, logOfSession } from '../store/frames.ts'
+import { deleteSession, purgeSome } from '../store/retention.ts'
+import { getSession, listSessions, updateSession } from '../store/sessions.ts'
+import type { Store } from '../store/store.ts'
+import { readSettings, updateSettings } from '../system/settings-file.ts'
+import type { StoreMethod } from './store-thread.ts'
+import type { Upkeep } from './upkeep.ts'
+
+export const storeHandlers = (home: string, store: Store, upkeep: Upkeep): Handlers<StoreMethod> => ({
+  'sessions.list': () => store.use(listSessions),
+  'sessions.get': ({ id }) => store.use((db) => getSession(db, id)),
+  'sessions.update': (input) => store.use((db) => updateSession(db, input)),
+  async 'sessions.delete'({ id }) {
+    store.use((db) => deleteSession(db, id))
+    while (store.use(purgeSome)) await nextTurn()
+    return null
+  },
+
+  'calls.page': (input) => store.use((db) => pageOfCalls(db, input)),
+  'calls.position': ({ query, id }) => store.use((db) => positionOfCall(db, query, id)),
+  'calls.get': ({ id, reveal }) => store.use((db) => getCall(db, id, reveal)),
+
+  'frames.get': ({ id, reveal }) => store.use((db) => getFrame(db, id, reveal)),
+  'frames.bytes': ({ id }) => store.use((db) => frameBytes(db, id).toString('base64')),
+  'frames.log': (input) => store.use((db) => logOfSession(db, input)),
+
+  'settings.get': () => readSettings(home).settings,
+  'settings.update'(changes) {
+    upkeep.pruneSoon()
+    return updateSettings(home, changes)
+  },
+})

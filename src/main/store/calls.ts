@@ -1,0 +1,111 @@
+import type { CallPage, CallQuery, CheckedInput } from '../../shared/api.ts'
+import { UserError } from '../../shared/errors.ts'
+import { parseFilter } from '../../shared/filter/parse.ts'
+import type { CallDetail, CallRow } from '../../shared/model.ts'
+import type { Database } from './database.ts'
+import { conditionFor, joinConditions, type Condition } from './filter-sql.ts'
+import { framesOfCall } from './frames.ts'
+import { selectCallRows } from './rows.ts'
+
+export type CallSelection = Pick<CallQuery, 'session' | 'filter'>
+
+const SORT_KEYS: Record<CallQuery['sort'], string[]> = {
+  time: [],
+  server: ['(SELECT lower(name) FROM sessions AS owner WHERE owner.key = calls.session)'],
+  method: ['calls.method'],
+  name: ["coalesce(calls.name, '')"],
+  status: ['calls.status'],
+  duration: ['coalesce(calls.duration_ms, -1)'],
+  size: ['calls.request_bytes + calls.response_bytes'],
+}
+
+const keysOf = ({ sort }: CallQuery) => [...SORT_KEYS[sort], 'calls.started_at', 'calls.id']
+const orderOf = (query: CallQuery, descending: boolean) =>
+  keysOf(query)
+    .map((key) => (descending ? `${key} DESC` : key))
+    .join()
+
+function conditionOf({ session, filter }: CallSelection): Condition {
+  const parsed = parseFilter(filter)
+  const conditions = parsed ? [conditionFor(parsed)] : []
+  if (session !== undefined)
+    conditions.unshift({ sql: 'calls.session = (SELECT key FROM sessions WHERE id = ?)', values: [session] })
+  return joinConditions(conditions, 'AND')
+}
+
+export function countCalls(db: Database, selection: CallSelection): number {
+  const { sql, values } = conditionOf(selection)
+  return db.number(`SELECT count(*) FROM calls ${sql === 'TRUE' ? '' : `WHERE ${sql}`}`, ...values)
+}
+
+export function positionOfCall(db: Database, query: CallQuery, id: number): number | null {
+  const { sql, values } = conditionOf(query)
+  const keys = keysOf(query)
+  const own = db.get<Record<string, string | number>>(
+    `SELECT ${keys.join()} FROM calls WHERE calls.id = ? AND ${sql}`,
+    id,
+    ...values,
+  )
+  if (!own) return null
+  const before = `(${keys.join()}) ${query.descending ? '>' : '<'} (${keys.map(() => '?').join()})`
+  return db.number(`SELECT count(*) FROM calls WHERE ${sql} AND ${before}`, ...values, ...Object.values(own))
+}
+
+export function pageOfCalls(
+  db: Database,
+  { query, limit, anchor, ...page }: CheckedInput<'calls.page'>,
+): CallPage {
+  return db.read(() => {
+    const total = countCalls(db, query)
+    let offset = page.offset === 'end' ? total - limit : page.offset
+    if (anchor !== undefined && page.offset !== 'end')
+      offset = (positionOfCall(db, query, anchor) ?? 0) - page.offset
+    offset = Math.max(0, Math.min(offset, total))
+    const count = Math.min(limit, total - offset)
+    // Skipping rows costs time, so a page in the far half is counted from the far end.
+    const fromEnd = offset > total / 2
+    const { sql, values } = conditionOf(query)
+    const ids = `SELECT calls.id FROM calls WHERE ${sql}
+      ORDER BY ${orderOf(query, query.descending !== fromEnd)} LIMIT ? OFFSET ?`
+    const rest = `WHERE calls.id IN (${ids}) ORDER BY ${orderOf(query, query.descending)}`
+    return {
+      total,
+      offset,
+      rows: selectCallRows(db, rest, ...values, count, fromEnd ? total - offset - count : offset),
+    }
+  })
+}
+
+/** The ids of the matching calls, oldest first, among `within` if given. */
+export function idsOfCalls(db: Database, selection: CallSelection, limit = -1, within?: number[]): number[] {
+  const conditions = [conditionOf(selection)]
+  if (within)
+    conditions.unshift({
+      sql: 'calls.id IN (SELECT value FROM json_each(?))',
+      values: [JSON.stringify(within)],
+    })
+  const { sql, values } = joinConditions(conditions, 'AND')
+  return db
+    .all<{ id: number }>(
+      `SELECT id FROM calls WHERE ${sql} ORDER BY started_at, id LIMIT ?`,
+      ...values,
+      limit,
+    )
+    .map(({ id }) => id)
+}
+
+/** Oldest first. */
+export const callsById = (db: Database, ids: number[]): CallRow[] =>
+  selectCallRows(
+    db,
+    'WHERE calls.id IN (SELECT value FROM json_each(?)) ORDER BY calls.started_at, calls.id',
+    JSON.stringify(ids),
+  )
+
+export function getCall(db: Database, id: number, reveal: boolean): CallDetail {
+  return db.read(() => {
+    const [call] = callsById(db, [id])
+    if (!call) throw new UserError(`There is no call ${id}. It may have been deleted.`, 'not-found')
+    return { call, ...framesOfCall(db, id, reveal) }
+  })
+}

@@ -1,0 +1,102 @@
+// A filter as a condition on the `calls` table.
+import type { Filter, NumberField, TextField } from '../../shared/filter/parse.ts'
+import { fitsPattern } from '../../shared/filter/wildcard.ts'
+import { textAt, tryParse } from '../../shared/json-text.ts'
+import type { Database } from './database.ts'
+import { searchText } from './text-index.ts'
+
+export interface Condition {
+  sql: string
+  values: (string | number)[]
+}
+
+export function defineFilterFunctions(db: Database): void {
+  db.define('body_has', (body: Buffer, pattern: string) => fitsPattern(searchText(body), `*${pattern}*`))
+  db.define('argument_fits', (body: Buffer, path: string, pattern: string) => {
+    const keys = path.split('.')
+    const text = body.toString()
+    const at = (steps: (string | number)[]) => textAt(text, ['params', 'arguments', ...steps])
+    const value = at(keys) ?? at(keys.map((key) => (/^\d+$/.test(key) ? Number(key) : key)))
+    return (
+      value !== undefined && fitsPattern(value.startsWith('"') ? String(tryParse(value)) : value, pattern)
+    )
+  })
+}
+
+const like = (column: string) => `${column} LIKE ? ESCAPE '\\'`
+const ofSessions = (column: string) => `calls.session IN (SELECT key FROM sessions WHERE ${like(column)})`
+
+const TEXT_CONDITIONS: Record<TextField, string> = {
+  server: ofSessions('sessions.name'),
+  client: ofSessions('sessions.client'),
+  session: ofSessions('sessions.id'),
+  method: like('calls.method'),
+  tool: `calls.method = 'tools/call' AND ${like('calls.name')}`,
+  name: like('calls.name'),
+  status: like('calls.status'),
+  requester: like('calls.requester'),
+}
+
+const NUMBER_COLUMNS: Record<NumberField, string> = {
+  duration: 'calls.duration_ms',
+  size: 'calls.request_bytes + calls.response_bytes',
+  id: 'calls.id',
+}
+
+/** The index knows runs of three characters, so it can look up the longest fixed part if that has three. */
+function bodyCondition(pattern: string): Condition {
+  const parts = pattern.toLowerCase().split('*').filter(Boolean)
+  const longest = parts.toSorted((a, b) => b.length - a.length)[0] ?? ''
+  if (Array.from(longest).length < 3 || longest.includes('\0'))
+    return {
+      sql: 'EXISTS (SELECT 1 FROM frames WHERE call = calls.id AND body_has(body, ?))',
+      values: [pattern],
+    }
+  const check =
+    parts.length > 1 ? { sql: 'AND body_has(body, ?)', values: [pattern] } : { sql: '', values: [] }
+  return {
+    sql: `calls.id IN (
+      SELECT call FROM frames WHERE id IN (SELECT rowid FROM frame_text(?)) ${check.sql}
+      UNION ALL
+      SELECT call FROM frames WHERE id IN unindexed_frames AND body_has(body, ?)
+      UNION ALL
+      SELECT call FROM frames NOT INDEXED
+      WHERE id > (SELECT indexed_frame FROM counters) AND call IS NOT NULL AND body_has(body, ?))`,
+    values: [`"${longest.replaceAll('"', '""')}"`, ...check.values, pattern, pattern],
+  }
+}
+
+export function joinConditions(conditions: Condition[], operator: 'AND' | 'OR'): Condition {
+  return {
+    sql: conditions.map(({ sql }) => `(${sql})`).join(` ${operator} `) || 'TRUE',
+    values: conditions.flatMap(({ values }) => values),
+  }
+}
+
+export function conditionFor(filter: Filter): Condition {
+  switch (filter.kind) {
+    case 'and':
+    case 'or':
+      return joinConditions(filter.terms.map(conditionFor), filter.kind === 'and' ? 'AND' : 'OR')
+    case 'not': {
+      const { sql, values } = conditionFor(filter.term)
+      return { sql: `(${sql}) IS NOT TRUE`, values }
+    }
+    case 'text': {
+      const pattern = filter.pattern.replaceAll(/[\\%_]/g, '\\$&').replaceAll('*', '%')
+      return {
+        sql: TEXT_CONDITIONS[filter.field],
+        values: [filter.field === 'session' ? `${pattern}%` : pattern],
+      }
+    }
+    case 'number':
+      return { sql: `${NUMBER_COLUMNS[filter.field]} ${filter.comparison} ?`, values: [filter.value] }
+    case 'argument':
+      return {
+        sql: 'SELECT argument_fits(body, ?, ?) FROM frames WHERE frames.id = calls.id',
+        values: [filter.path.join('.'), filter.pattern],
+      }
+    case 'body':
+      return bodyCondition(filter.pattern)
+  }
+}

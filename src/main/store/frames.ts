@@ -1,0 +1,130 @@
+// Reading frames. Every text leaves through `toBody`, which masks secrets unless asked not to.
+import type { CheckedInput, Output } from '../../shared/api.ts'
+import { UserError } from '../../shared/errors.ts'
+import { textAt } from '../../shared/json-text.ts'
+import type { CallDetail, FrameBody, FrameKind, Origin } from '../../shared/model.ts'
+import { findSecrets, MASK, replaceSpans } from '../../shared/secrets.ts'
+import { lineEndingOf } from '../protocol/line-framer.ts'
+import type { Database, SqlValue } from './database.ts'
+import { flagsFrom } from './rows.ts'
+
+const LOG_TEXT_BYTES = 16_000
+const CALL_TEXT_BYTES = 256_000
+const FRAME_TEXT_BYTES = 32_000_000
+const CALL_NOTIFICATIONS = 500
+/** Read beyond a cut, so that a secret which straddles it is still recognised. */
+const LOOKAHEAD_BYTES = 32_000
+
+interface StoredFrame {
+  id: number
+  seq: number
+  at: number
+  origin: Origin
+  kind: FrameKind
+  method: string | null
+  call: number | null
+  flags: string
+  body: Buffer
+}
+
+const select = (db: Database, rest: string, ...values: SqlValue[]) =>
+  db.all<StoredFrame>(
+    `SELECT id, seq, at, origin, kind, method, call, flags, body FROM frames ${rest}`,
+    ...values,
+  )
+
+function toBody(stored: StoredFrame, reveal: boolean, limit: number): FrameBody {
+  const { id, seq, at, origin, kind, method, call, flags, body } = stored
+  const lineEnding = lineEndingOf(body)
+  const length = body.length - lineEnding.length
+  const read = body.toString('utf8', 0, Math.min(length, limit + LOOKAHEAD_BYTES))
+  const truncated = length > limit + LOOKAHEAD_BYTES
+  const shown = truncated ? body.toString('utf8', 0, limit).replace(/\uFFFD$/, '') : read
+  const secrets = findSecrets(read).filter(({ start }) => start < shown.length)
+  return {
+    id,
+    seq,
+    at,
+    from: origin,
+    kind,
+    method,
+    call,
+    bytes: body.length,
+    flags: flagsFrom(flags),
+    text: reveal ? shown : replaceSpans(shown, secrets, MASK),
+    truncated,
+    secrets: secrets.length,
+    lineEnding,
+  }
+}
+
+function storedFrame(db: Database, id: number): StoredFrame {
+  const [frame] = select(db, 'WHERE id = ?', id)
+  if (!frame) throw new UserError(`There is no frame ${id}. It may have been deleted.`, 'not-found')
+  return frame
+}
+
+export const getFrame = (db: Database, id: number, reveal: boolean): FrameBody =>
+  toBody(storedFrame(db, id), reveal, FRAME_TEXT_BYTES)
+
+export const frameBytes = (db: Database, id: number): Buffer => storedFrame(db, id).body
+
+export function framesOfCall(db: Database, call: number, reveal: boolean): Omit<CallDetail, 'call'> {
+  const isNotification = "call = ? AND kind = 'notification'"
+  const rounds = select(db, "WHERE call = ? AND kind != 'notification' ORDER BY id", call)
+  const notifications = select(
+    db,
+    `WHERE ${isNotification} ORDER BY id DESC LIMIT ?`,
+    call,
+    CALL_NOTIFICATIONS,
+  )
+  return {
+    rpcIds: rounds.flatMap(({ kind, body }) =>
+      kind === 'request' ? (textAt(body.toString(), ['id']) ?? []) : [],
+    ),
+    frames: [...rounds, ...notifications]
+      .toSorted((a, b) => a.id - b.id)
+      .map((frame) =>
+        toBody(frame, reveal, frame.kind === 'notification' ? LOG_TEXT_BYTES : CALL_TEXT_BYTES),
+      ),
+    omittedFrames:
+      db.number(`SELECT count(*) FROM frames WHERE ${isNotification}`, call) - notifications.length,
+  }
+}
+
+export function logOfSession(db: Database, input: CheckedInput<'frames.log'>): Output<'frames.log'> {
+  const {
+    session,
+    since = -Infinity,
+    until = Infinity,
+    before = Number.MAX_SAFE_INTEGER,
+    limit,
+    reveal,
+  } = input
+  const ids = db.all<{ id: number }>(
+    `SELECT id FROM frames INDEXED BY log_frames
+     WHERE session = (SELECT key FROM sessions WHERE id = ?) AND call IS NULL AND kind != 'batch'
+       AND id < ? AND at BETWEEN ? AND ?
+     ORDER BY id DESC LIMIT ?`,
+    session,
+    before,
+    since,
+    until,
+    limit + 1,
+  )
+  const frames = ids.slice(0, limit).map(({ id }) => toBody(storedFrame(db, id), reveal, LOG_TEXT_BYTES))
+  return { frames: frames.toReversed(), hasEarlier: ids.length > limit }
+}
+
+/** Every frame of a session as it passed, whole, holding one in memory at a time. */
+export function* framesOfSession(db: Database, session: string, reveal: boolean): Generator<FrameBody> {
+  const key = db.number('SELECT key FROM sessions WHERE id = ?', session)
+  const after = (id: number) =>
+    select(
+      db,
+      'INDEXED BY frames_by_session WHERE session = ? AND id > ? AND parent IS NULL ORDER BY id LIMIT 1',
+      key,
+      id,
+    )
+  for (let [frame] = after(0); frame; [frame] = after(frame.id)) yield toBody(frame, reveal, Infinity)
+}

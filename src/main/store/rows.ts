@@ -1,0 +1,131 @@
+// Between the tables' columns and the types that the rest of Sluice uses.
+import type { CallRow, CallStatus, Ending, Flag, PeerInfo, Requester } from '../../shared/model.ts'
+import type { SessionDetail, SessionRow, Transport } from '../../shared/model.ts'
+import type { SessionStart } from '../journal/record.ts'
+import type { Call, Links } from '../protocol/pairing.ts'
+import type { Database } from './database.ts'
+
+export interface StoredSession {
+  key: number
+  id: string
+  name: string
+  transport: Transport
+  started_at: number
+  start: string
+  label: string | null
+  pinned: number
+  client: string | null
+  client_info: string | null
+  server_info: string | null
+  protocol_version: string | null
+  ended_at: number | null
+  ending: string | null
+  calls: number
+  errors: number
+  noise: number
+  gaps: number
+  bytes: number
+  last_seq: number
+  last_at: number
+  in_gap: number
+  segment: number
+  segment_offset: number
+  last_record: number
+  hidden: number
+  purge_through: number | null
+}
+
+export interface StoredCall {
+  id: number
+  requester: Requester
+  method: string
+  name: string | null
+  started_at: number
+  status: CallStatus
+  duration_ms: number | null
+  request_bytes: number
+  response_bytes: number
+  rounds: number
+  progress: string | null
+  flags: string
+  links: string | null
+  problem: string | null
+  summary: string
+}
+
+export const fromJson = <Value>(text: string | null): Value | null =>
+  text === null ? null : (JSON.parse(text) as Value)
+export const toJson = (value: object | null): string | null => value && JSON.stringify(value)
+export const flagsFrom = (text: string): Flag[] => (text ? (text.split(' ') as Flag[]) : [])
+export const startOf = (stored: Pick<StoredSession, 'start'>): SessionStart =>
+  JSON.parse(stored.start) as SessionStart
+
+/** Marks a session as changed, for every process that watches the store. */
+export function touchSession(db: Database, key: number): void {
+  const revision = db.number('UPDATE counters SET revision = revision + 1 RETURNING revision')
+  db.run('UPDATE sessions SET revision = ? WHERE key = ?', revision, key)
+}
+
+export const toSessionRow = (stored: StoredSession): SessionRow => ({
+  id: stored.id,
+  name: stored.name,
+  label: stored.label,
+  client: stored.client,
+  transport: stored.transport,
+  protocolVersion: stored.protocol_version,
+  startedAt: stored.started_at,
+  endedAt: stored.ended_at,
+  ending: fromJson<Ending>(stored.ending),
+  pinned: stored.pinned === 1,
+  calls: stored.calls,
+  errors: stored.errors,
+  noise: stored.noise,
+  gaps: stored.gaps,
+  bytes: stored.bytes,
+})
+
+export function toSessionDetail(stored: StoredSession): SessionDetail {
+  const { command, cwd, path, redacted, writer } = startOf(stored)
+  return {
+    ...toSessionRow(stored),
+    command,
+    cwd,
+    path,
+    redacted,
+    pid: writer.pid,
+    clientInfo: fromJson<PeerInfo>(stored.client_info),
+    serverInfo: fromJson<PeerInfo>(stored.server_info),
+  }
+}
+
+const callFields = (stored: StoredCall): Omit<Call, 'links'> => ({
+  id: stored.id,
+  requester: stored.requester,
+  method: stored.method,
+  name: stored.name,
+  summary: stored.summary,
+  status: stored.status,
+  problem: stored.problem,
+  startedAt: stored.started_at,
+  durationMs: stored.duration_ms,
+  requestBytes: stored.request_bytes,
+  responseBytes: stored.response_bytes,
+  rounds: stored.rounds,
+  progress: fromJson<Call['progress']>(stored.progress),
+  flags: flagsFrom(stored.flags),
+})
+
+export const toCall = (stored: StoredCall): Call => ({
+  ...callFields(stored),
+  links: fromJson<Links>(stored.links),
+})
+
+/** `rest` continues `SELECT … FROM calls`, joined with their sessions. */
+export const selectCallRows = (db: Database, rest: string, ...values: (string | number)[]): CallRow[] =>
+  db
+    .all<StoredCall & { session_id: string; server: string }>(
+      `SELECT calls.*, sessions.id AS session_id, sessions.name AS server
+       FROM calls CROSS JOIN sessions ON sessions.key = calls.session ${rest}`,
+      ...values,
+    )
+    .map((stored) => ({ ...callFields(stored), session: stored.session_id, server: stored.server }))

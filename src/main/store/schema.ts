@@ -1,0 +1,101 @@
+/**
+ * Step N takes a database from format N to N + 1; `user_version` holds the format. Add steps, and never edit
+ * one that has been released. Columns marked JSON hold the like-named type of `shared/model.ts`.
+ */
+export const MIGRATIONS: readonly string[] = [
+  `
+  CREATE TABLE counters (
+    revision INTEGER NOT NULL,        -- rises with every change, so that other processes notice
+    last_frame INTEGER NOT NULL,      -- frame ids are never used twice
+    indexed_frame INTEGER NOT NULL    -- the text index has seen the frames up to here
+  );
+  INSERT INTO counters VALUES (0, 0, 0);
+
+  CREATE TABLE sessions (
+    key INTEGER PRIMARY KEY AUTOINCREMENT,
+    id TEXT NOT NULL UNIQUE,
+    revision INTEGER NOT NULL DEFAULT 0,
+    name TEXT NOT NULL,
+    transport TEXT NOT NULL,
+    started_at REAL NOT NULL,
+    start TEXT NOT NULL,              -- JSON, as in the journal's header
+    label TEXT,
+    pinned INTEGER NOT NULL DEFAULT 0,
+    client TEXT,
+    client_info TEXT,                 -- JSON
+    server_info TEXT,                 -- JSON
+    protocol_version TEXT,
+    ended_at REAL,
+    ending TEXT,                      -- JSON
+    calls INTEGER NOT NULL DEFAULT 0,
+    errors INTEGER NOT NULL DEFAULT 0,
+    noise INTEGER NOT NULL DEFAULT 0,
+    gaps INTEGER NOT NULL DEFAULT 0,
+    bytes INTEGER NOT NULL DEFAULT 0,
+    last_seq INTEGER NOT NULL DEFAULT 0,
+    last_at REAL NOT NULL,
+    in_gap INTEGER NOT NULL DEFAULT 0,
+    -- How far the journal has been read. It moves in the same transaction as the rows.
+    segment INTEGER NOT NULL DEFAULT 1,
+    segment_offset INTEGER NOT NULL DEFAULT 0,
+    last_record INTEGER NOT NULL DEFAULT 0,
+    -- Deleting takes many short transactions: the session is hidden, then its frames up to here go.
+    hidden INTEGER NOT NULL DEFAULT 0,
+    purge_through INTEGER
+  );
+  CREATE INDEX sessions_by_revision ON sessions (revision);
+  CREATE INDEX live_sessions ON sessions (key) WHERE ending IS NULL;
+
+  CREATE TABLE frames (
+    id INTEGER PRIMARY KEY,
+    session INTEGER NOT NULL,
+    seq INTEGER NOT NULL,
+    at REAL NOT NULL,
+    origin TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    method TEXT,
+    call INTEGER,
+    parent INTEGER,                   -- the batch or noisy line that this message was found in
+    flags TEXT NOT NULL,              -- separated by spaces
+    body BLOB NOT NULL                -- the exact bytes, line ending included
+  );
+  CREATE INDEX frames_by_session ON frames (session);
+  CREATE INDEX frames_by_call ON frames (call) WHERE call IS NOT NULL;
+  CREATE INDEX log_frames ON frames (session) WHERE call IS NULL;
+
+  -- Pieces of frames whose end has not been read yet.
+  CREATE TABLE partial_frames (
+    id INTEGER PRIMARY KEY,
+    session INTEGER NOT NULL,
+    stream TEXT NOT NULL,
+    body BLOB NOT NULL
+  );
+  CREATE INDEX partial_frames_by_stream ON partial_frames (session, stream);
+
+  CREATE TABLE calls (
+    id INTEGER PRIMARY KEY,           -- that of its first frame
+    session INTEGER NOT NULL,
+    requester TEXT NOT NULL,
+    method TEXT NOT NULL,
+    name TEXT,
+    started_at REAL NOT NULL,
+    status TEXT NOT NULL,
+    duration_ms REAL,
+    request_bytes INTEGER NOT NULL,
+    response_bytes INTEGER NOT NULL,
+    rounds INTEGER NOT NULL,
+    progress TEXT,                    -- JSON
+    flags TEXT NOT NULL,
+    links TEXT,                       -- JSON; set while more may belong to the call
+    problem TEXT,
+    summary TEXT NOT NULL
+  );
+  CREATE INDEX calls_by_time ON calls (started_at);
+  CREATE INDEX calls_by_session ON calls (session, started_at);
+  CREATE INDEX unfinished_calls ON calls (session) WHERE links IS NOT NULL;
+
+  CREATE VIRTUAL TABLE frame_text USING fts5 (text, content = '', contentless_delete = 1, tokenize = 'trigram');
+  -- Frames too long for the index. A search reads them.
+  CREATE TABLE unindexed_frames (id INTEGER PRIMARY KEY);
+  `,
+]

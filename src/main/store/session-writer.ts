@@ -1,0 +1,211 @@
+// Turns one session's journal records into rows, for the length of one transaction.
+import { isUtf8 } from 'node:buffer'
+import type { Ending, Flag, FrameKind, Origin, PeerInfo, Requester } from '../../shared/model.ts'
+import { parseEvent, type JournalRecord } from '../journal/record.ts'
+import { clientTitle, noteIntroductions, type Introductions } from '../protocol/introductions.ts'
+import { readFrame, type Message } from '../protocol/message.ts'
+import { Pairing, type Call } from '../protocol/pairing.ts'
+import type { Database } from './database.ts'
+import { FrameAssembler, type Assembled } from './frame-assembler.ts'
+import { fromJson, toCall, toJson, touchSession, type StoredCall, type StoredSession } from './rows.ts'
+
+export const GAP_REASONS = {
+  dropped: 'Traffic is missing here: the journal reached its size cap before anything read it.',
+  unwritten: 'Traffic is missing here: it could not be written, most likely because the disk was full.',
+  damaged: 'Traffic is missing here: a journal file was damaged. It has been set aside.',
+  unknown: 'Traffic is missing here: it was not recorded, or its files were removed.',
+}
+
+interface NewFrame {
+  from: Origin
+  kind: FrameKind
+  bytes: Buffer
+  flags: Flag[]
+  method?: string
+  call?: number
+  parent?: number
+}
+
+export function loadPairing(db: Database, session: number): Pairing {
+  const unfinished = db.all<StoredCall>(
+    'SELECT * FROM calls INDEXED BY unfinished_calls WHERE session = ? AND links IS NOT NULL ORDER BY id',
+    session,
+  )
+  return new Pairing(unfinished.map(toCall), (call) => {
+    const first = db.get<{ body: Buffer }>('SELECT body FROM frames WHERE id = ?', call.id)
+    const reading = readFrame(first?.body.toString() ?? '')
+    return reading.kind === 'request' ? reading : undefined
+  })
+}
+
+export class SessionWriter {
+  readonly #db: Database
+  readonly #session: StoredSession
+  readonly #pairing: Pairing
+  readonly #assembler: FrameAssembler
+  readonly #peers: Introductions
+  /** Written once at the end, so that a call which begins and ends in this batch costs one insert. */
+  readonly #changedCalls = new Set<Call>()
+  readonly #firstFrame: number
+  #lastFrame: number
+
+  /** Brings `session` up to date as it goes; `save` writes it. */
+  constructor(db: Database, session: StoredSession, pairing: Pairing) {
+    this.#db = db
+    this.#session = session
+    this.#pairing = pairing
+    this.#assembler = new FrameAssembler(db, session.key)
+    this.#lastFrame = db.number('SELECT last_frame FROM counters')
+    this.#firstFrame = this.#lastFrame + 1
+    this.#peers = {
+      clientInfo: fromJson<PeerInfo>(session.client_info),
+      serverInfo: fromJson<PeerInfo>(session.server_info),
+      protocolVersion: session.protocol_version,
+    }
+  }
+
+  record(record: JournalRecord): void {
+    const session = this.#session
+    if (record.number <= session.last_record) return
+    const event = parseEvent(record)
+    if (event?.type === 'dropped') this.gap(GAP_REASONS.dropped)
+    else if (record.number > session.last_record + 1) this.gap(GAP_REASONS.unknown)
+    session.last_record = record.number
+    session.last_at = record.at
+    // A writer that was taken for dead has spoken again.
+    session.ending = session.ended_at = null
+    if (record.kind === 'chunk') {
+      session.in_gap = 0
+      for (const frame of this.#assembler.chunk(record.from, record.payload)) this.#frame(frame)
+    } else if (event?.type === 'end') this.end(event.ending)
+  }
+
+  gap(reason: string): void {
+    if (this.#session.in_gap) return
+    for (const frame of this.#assembler.flush()) this.#frame(frame)
+    this.#session.in_gap = 1
+    this.#session.gaps++
+    this.#insert({ from: 'sluice', kind: 'gap', bytes: Buffer.from(reason), flags: [] })
+  }
+
+  end(ending: Ending): void {
+    for (const frame of this.#assembler.flush()) this.#frame(frame)
+    if (ending.reason === 'spawn-failed')
+      this.#insert({ from: 'sluice', kind: 'note', bytes: Buffer.from(ending.message), flags: [] })
+    for (const call of this.#pairing.end()) this.#changedCalls.add(call)
+    this.#session.ending = toJson(ending)
+    this.#session.ended_at = Math.max(this.#session.last_at, this.#session.started_at)
+  }
+
+  save(): void {
+    const session = this.#session
+    const { clientInfo, serverInfo, protocolVersion } = this.#peers
+    this.#assembler.save()
+    for (const call of this.#changedCalls) this.#saveCall(call)
+    const columns = {
+      client: clientInfo && clientTitle(clientInfo),
+      client_info: toJson(clientInfo),
+      server_info: toJson(serverInfo),
+      protocol_version: protocolVersion,
+      ...pick(session, ['ended_at', 'ending', 'calls', 'errors', 'noise', 'gaps', 'bytes', 'hidden']),
+      ...pick(session, ['last_seq', 'last_at', 'in_gap', 'segment', 'segment_offset', 'last_record']),
+    }
+    const assignments = Object.keys(columns).map((column) => `${column} = ?`)
+    this.#db.run(
+      `UPDATE sessions SET ${assignments.join()} WHERE key = ?`,
+      ...Object.values(columns),
+      session.key,
+    )
+    this.#db.run('UPDATE counters SET last_frame = ?', this.#lastFrame)
+    touchSession(this.#db, session.key)
+  }
+
+  #frame({ stream, bytes, flag }: Assembled): void {
+    const from = stream as Origin
+    const flags: Flag[] = flag ? [flag] : []
+    if (flag !== 'oversize' && !isUtf8(bytes)) flags.push('invalid-utf8')
+    if (from === 'stderr') return void this.#insert({ from, kind: 'stderr', bytes, flags })
+    const reading = readFrame(flag === 'oversize' ? '' : bytes.toString())
+    if (reading.kind !== 'batch' && reading.kind !== 'noise') {
+      reading.flags.push(...flags)
+      return this.#message(reading, from, bytes)
+    }
+    if (reading.kind === 'noise') this.#session.noise++
+    const parent = this.#insert({ from, kind: reading.kind, bytes, flags })
+    const inner = reading.kind === 'batch' ? reading.messages : reading.glued ? [reading.glued] : []
+    for (const message of inner) this.#message(message, from, Buffer.from(message.text), parent)
+  }
+
+  #message(message: Message, from: Requester, bytes: Buffer, parent?: number): void {
+    const session = this.#session
+    const frame = this.#lastFrame + 1
+    const call = this.#pairing.accept(message, { frame, at: session.last_at, from, bytes: bytes.length })
+    if (call) this.#changedCalls.add(call)
+    if (call?.id === frame) session.calls++
+    if (message.kind === 'response' && call?.status === 'error') session.errors++
+    if (from !== 'sluice') noteIntroductions(this.#peers, from, message, call?.method)
+    const method = message.kind === 'response' ? undefined : message.method.slice(0, 256)
+    this.#insert({ from, kind: message.kind, bytes, flags: message.flags, method, call: call?.id, parent })
+  }
+
+  #insert({ from, kind, bytes, flags, method, call, parent }: NewFrame): number {
+    const session = this.#session
+    if (parent === undefined) {
+      session.last_seq++
+      session.bytes += bytes.length
+    }
+    session.hidden = 0
+    this.#db.run(
+      `INSERT INTO frames (id, session, seq, at, origin, kind, method, call, parent, flags, body)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+      ++this.#lastFrame,
+      session.key,
+      session.last_seq,
+      session.last_at,
+      from,
+      kind,
+      method ?? null,
+      call ?? null,
+      parent ?? null,
+      flags.join(' '),
+      bytes,
+    )
+    return this.#lastFrame
+  }
+
+  #saveCall(call: Call): void {
+    const changing =
+      'status, duration_ms, request_bytes, response_bytes, rounds, progress, flags, links, problem'
+    const values = [
+      call.status,
+      call.durationMs,
+      call.requestBytes,
+      call.responseBytes,
+      call.rounds,
+      toJson(call.progress),
+      call.flags.join(' '),
+      toJson(call.links),
+      call.problem,
+      call.id,
+    ]
+    if (call.id < this.#firstFrame)
+      return this.#db.run(
+        `UPDATE calls SET (${changing}) = (?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?`,
+        ...values,
+      )
+    this.#db.run(
+      `INSERT INTO calls (${changing}, id, session, requester, method, name, started_at, summary)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+      ...values,
+      this.#session.key,
+      call.requester,
+      call.method,
+      call.name,
+      call.startedAt,
+      call.summary,
+    )
+  }
+}
+
+const pick = <Source, Key extends keyof Source>(source: Source, keys: Key[]) =>
+  Object.fromEntries(keys.map((key) => [key, source[key]])) as Pick<Source, Key>

@@ -1,0 +1,51 @@
+import type { CheckedInput } from '../../shared/api.ts'
+import { UserError } from '../../shared/errors.ts'
+import type { SessionDetail, SessionRow } from '../../shared/model.ts'
+import type { Database } from './database.ts'
+import { toSessionDetail, toSessionRow, touchSession, type StoredSession } from './rows.ts'
+
+const NEWEST_FIRST = 'ORDER BY started_at DESC, key DESC'
+
+const visibleSessions = (db: Database) =>
+  db.all<StoredSession>(`SELECT * FROM sessions WHERE NOT hidden ${NEWEST_FIRST}`)
+
+export const listSessions = (db: Database): SessionRow[] => visibleSessions(db).map(toSessionRow)
+export const listSessionDetails = (db: Database): SessionDetail[] => visibleSessions(db).map(toSessionDetail)
+
+export function storedSession(db: Database, id: string): StoredSession {
+  const stored = db.get<StoredSession>('SELECT * FROM sessions WHERE id = ? AND NOT hidden', id)
+  if (!stored) throw new UserError(`There is no session "${id}". It may have been deleted.`, 'not-found')
+  return stored
+}
+
+export const getSession = (db: Database, id: string): SessionDetail => toSessionDetail(storedSession(db, id))
+
+/** The id that a person means by an id, the start of one, or `last`. */
+export function resolveSession(db: Database, given: string): string {
+  const prefix = given === 'last' ? '' : given.toLowerCase()
+  const ids = db
+    .all<{ id: string }>(
+      `SELECT id FROM sessions WHERE NOT hidden AND instr(id, ?) = 1 ${NEWEST_FIRST} LIMIT 4`,
+      prefix,
+    )
+    .map(({ id }) => id)
+  const [first] = ids
+  if (first && (ids.length === 1 || given === 'last')) return first
+  if (first)
+    throw new UserError(`"${given}" starts several sessions (${ids.join(', ')}). Give more of the id.`)
+  if (given === 'last') throw new UserError('No session has been recorded yet.', 'not-found')
+  throw new UserError(`There is no session "${given}". "sluice sessions" lists them.`, 'not-found')
+}
+
+export function updateSession(
+  db: Database,
+  { id, label, pinned }: CheckedInput<'sessions.update'>,
+): SessionRow {
+  return db.write(() => {
+    const { key } = storedSession(db, id)
+    if (label !== undefined) db.run('UPDATE sessions SET label = ? WHERE key = ?', label?.trim() || null, key)
+    if (pinned !== undefined) db.run('UPDATE sessions SET pinned = ? WHERE key = ?', Number(pinned), key)
+    touchSession(db, key)
+    return toSessionRow(storedSession(db, id))
+  })
+}

@@ -1,0 +1,17 @@
+import { homedir } from 'node:os'
+import { join, resolve } from 'node:path'
+
+/** Everything under the data folder is for its owner alone. */
+export const FOLDER_MODE = 0o700
+export const FILE_MODE = 0o600
+
+export function dataFolder(): string {
+  const chosen = process.env.SLUICE_HOME
+  if (!chosen) return join(homedir(), '.sluice')
+  // Client configs hand their variables over without a shell, so nothing has expanded the tilde.
+  return resolve(/^~(?:[\\/]|$)/.test(chosen) ? join(homedir(), chosen.slice(1)) : chosen)
+}
+
+export const journalFolder = (home: string): string => join(home, 'journal')
+export const databaseFile = (home: string): string => join(home, 'sluice.db')
+export const settingsFile = (home: string): string => join(home, 'settings.json')

@@ -1,0 +1,55 @@
+// Whether another process still runs. A pid alone can mislead: pids are reused, and containers have their own.
+import { readFileSync, readlinkSync } from 'node:fs'
+import { codeOf } from '../../shared/errors.ts'
+
+export interface ProcessIdentity {
+  pid: number
+  /** Where the system tells them (Linux), these single a process out for good. */
+  exact?: { boot: string; namespace: string; started: string }
+}
+
+/** A process that cannot be singled out counts as dead after this long without a sign of life. */
+export const SILENCE_LIMIT_MS = 10 * 60_000
+
+function procStat(pid: number | 'self'): { state: string; started: string } {
+  const stat = readFileSync(`/proc/${pid}/stat`, 'latin1')
+  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ')
+  return { state: fields[0] ?? '', started: fields[19] ?? '' }
+}
+
+function identify(): ProcessIdentity {
+  if (process.platform !== 'linux') return { pid: process.pid }
+  try {
+    const boot = readFileSync('/proc/sys/kernel/random/boot_id', 'latin1').trim()
+    const namespace = readlinkSync('/proc/self/ns/pid')
+    return { pid: process.pid, exact: { boot, namespace, started: procStat('self').started } }
+  } catch {
+    return { pid: process.pid }
+  }
+}
+
+let own: ProcessIdentity | undefined
+export const ownIdentity = (): ProcessIdentity => (own ??= identify())
+
+/** A negative pid asks about a process group. */
+export function pidExists(pid: number): boolean {
+  try {
+    return process.kill(pid, 0)
+  } catch (error) {
+    return codeOf(error) === 'EPERM'
+  }
+}
+
+export function isAlive({ pid, exact }: ProcessIdentity, lastSignAt: number): boolean {
+  const here = ownIdentity().exact
+  const heardLately = Date.now() - lastSignAt < SILENCE_LIMIT_MS
+  if (exact && (exact.boot !== here?.boot || exact.namespace !== here.namespace)) return heardLately
+  if (!pidExists(pid)) return false
+  if (!exact) return heardLately
+  try {
+    const { state, started } = procStat(pid)
+    return started === exact.started && state !== 'Z'
+  } catch {
+    return heardLately
+  }
+}

@@ -1,0 +1,51 @@
+import { existsSync } from 'node:fs'
+import { messageOf, UserError } from '../../shared/errors.ts'
+import { isObject, type JsonObject } from '../../shared/json-text.ts'
+import { DEFAULT_SETTINGS, THEMES, type Settings } from '../../shared/settings.ts'
+import { readTextFile, replaceFile } from './files.ts'
+import { settingsFile } from './home.ts'
+
+function readStored(file: string): JsonObject {
+  const text = existsSync(file) ? readTextFile(file) : ''
+  const stored: unknown = text.trim() ? JSON.parse(text) : {}
+  if (!isObject(stored)) throw new Error('it must hold a JSON object')
+  return stored
+}
+
+// Checked by hand, because the wrapper reads this as it starts and cannot afford to load a validator.
+function problemWith(key: string, value: unknown): string | undefined {
+  if (!Object.hasOwn(DEFAULT_SETTINGS, key))
+    return `"${key}" is no setting (there are ${Object.keys(DEFAULT_SETTINGS).join(', ')})`
+  const [valid, expected] =
+    key === 'theme'
+      ? [THEMES.some((theme) => theme === value), THEMES.join(' or ')]
+      : [typeof value === 'number' && value > 0, 'a number above 0']
+  return valid ? undefined : `"${key}" must be ${expected}, not ${JSON.stringify(value)}`
+}
+
+/** Never throws: defaults stand in for what cannot be read, and `problem` says why. */
+export function readSettings(home: string): { settings: Settings; problem: string | undefined } {
+  const file = settingsFile(home)
+  const settings = { ...DEFAULT_SETTINGS }
+  const problems: string[] = []
+  try {
+    for (const [key, value] of Object.entries(readStored(file))) {
+      const problem = problemWith(key, value)
+      if (problem) problems.push(problem)
+      else Object.assign(settings, { [key]: value })
+    }
+  } catch (error) {
+    problems.push(messageOf(error))
+  }
+  return { settings, problem: problems.length > 0 ? `${file}: ${problems.join('; ')}.` : undefined }
+}
+
+export function updateSettings(home: string, changes: Partial<Settings>): Settings {
+  const file = settingsFile(home)
+  try {
+    replaceFile(file, JSON.stringify({ ...readStored(file), ...changes }, null, 2) + '\n')
+  } catch (error) {
+    throw new UserError(`${file} was left as it is: ${messageOf(error)}.`)
+  }
+  return readSettings(home).settings
+}
