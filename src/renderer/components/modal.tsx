@@ -1,0 +1,39 @@
+import { Dialog } from 'radix-ui'
+import { useState, type ReactNode } from 'react'
+import './overlays.css'
+
+interface Props {
+  title: string
+  /** No padding and no visible title. */
+  bare?: boolean
+  role?: 'dialog' | 'alertdialog'
+  onDismiss: () => void
+  /** Runs once the dialog is gone and the focus is back where it was. */
+  onClosed?: () => void
+  children: ReactNode
+}
+
+/** Open for as long as it is rendered. */
+export function Modal({ title, bare = false, role = 'dialog', onDismiss, onClosed, children }: Props) {
+  const [opener] = useState(() => document.activeElement)
+  return (
+    <Dialog.Root open onOpenChange={onDismiss}>
+      <Dialog.Portal>
+        <Dialog.Overlay className="scrim" />
+        <Dialog.Content
+          className="popup modal"
+          role={role}
+          data-bare={bare || undefined}
+          aria-describedby={undefined}
+          onCloseAutoFocus={() => {
+            if (opener instanceof HTMLElement) opener.focus()
+            onClosed?.()
+          }}
+        >
+          <Dialog.Title className={bare ? 'visually-hidden' : 'modal-title'}>{title}</Dialog.Title>
+          {children}
+        </Dialog.Content>
+      </Dialog.Portal>
+    </Dialog.Root>
+  )
+}

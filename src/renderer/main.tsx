@@ -1,0 +1,28 @@
+import './styles/tokens.css'
+import './styles/base.css'
+import './styles/controls.css'
+import { StrictMode } from 'react'
+import { createRoot } from 'react-dom/client'
+import { connect } from './api/connection.ts'
+import { App } from './shell/app.tsx'
+import { syncService } from './state/service.ts'
+import { syncSessions } from './state/sessions.ts'
+import { syncTheme } from './state/theme.ts'
+import { syncCallList } from './traffic/table/call-list.ts'
+import { syncView } from './traffic/view.ts'
+
+// Everything listens before the first snapshot is asked for, so no change falls between the two.
+syncTheme()
+syncService()
+syncSessions()
+syncView()
+syncCallList()
+connect()
+
+const root = document.getElementById('root')
+if (root)
+  createRoot(root).render(
+    <StrictMode>
+      <App />
+    </StrictMode>,
+  )

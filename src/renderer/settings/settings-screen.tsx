@@ -1,0 +1,128 @@
+import { useState, type ReactNode } from 'react'
+import { THEMES, type Settings } from '../../shared/settings.ts'
+import { CopyButton } from '../components/copy-button.tsx'
+import { Loading } from '../components/placeholder.tsx'
+import { Segmented } from '../components/segmented.tsx'
+import { updateSettings, useService } from '../state/service.ts'
+import { attempt, showToast } from '../state/toast.ts'
+import './settings.css'
+
+const THEME_OPTIONS = THEMES.map((value) => ({
+  value,
+  label: value.charAt(0).toUpperCase() + value.slice(1),
+}))
+
+const LIMITS = [
+  {
+    name: 'retentionDays',
+    title: 'Keep sessions for',
+    unit: 'days',
+    note: 'Sessions that ended longer ago are deleted, unless pinned.',
+  },
+  {
+    name: 'retentionMegabytes',
+    title: 'Keep at most',
+    unit: 'MB',
+    note: 'Above this size the oldest traffic is deleted, unless pinned.',
+  },
+  {
+    name: 'journalMegabytes',
+    title: 'Journal cap',
+    unit: 'MB',
+    note: 'The most that is recorded while Sluice is closed. Above it the oldest is dropped.',
+  },
+] as const
+
+function Setting({ title, note, children }: { title: string; note?: ReactNode; children: ReactNode }) {
+  return (
+    <div className="setting">
+      <div className="grow">
+        <div className="setting-title">{title}</div>
+        {note && <div className="soft">{note}</div>}
+      </div>
+      {children}
+    </div>
+  )
+}
+
+/** Saved on Enter or on leaving the field, never while typing: a half-typed limit would delete traffic. */
+function Limit({ limit, settings }: { limit: (typeof LIMITS)[number]; settings: Settings }) {
+  const saved = settings[limit.name]
+  const [draft, setDraft] = useState<string | null>(null)
+  const value = Number(draft ?? saved)
+  const isValid = Number.isFinite(value) && value > 0
+
+  const save = () => {
+    if (!isValid) return
+    if (value === saved) return setDraft(null)
+    attempt(
+      updateSettings({ [limit.name]: value }).then(() => {
+        setDraft(null)
+        showToast('Saved')
+      }),
+    )
+  }
+
+  const problem = (
+    <span className="toned" data-tone="error" role="alert">
+      Enter a number above 0.
+    </span>
+  )
+  return (
+    <Setting title={limit.title} note={isValid ? limit.note : problem}>
+      <label className="field limit" data-invalid={!isValid || undefined}>
+        <input
+          inputMode="decimal"
+          aria-label={`${limit.title} (${limit.unit})`}
+          aria-invalid={!isValid}
+          value={draft ?? saved}
+          onChange={(event) => setDraft(event.target.value)}
+          onBlur={save}
+          onKeyDown={({ key }) => {
+            if (key === 'Enter') save()
+            if (key === 'Escape') setDraft(null)
+          }}
+        />
+        <span className="faint">{limit.unit}</span>
+      </label>
+    </Setting>
+  )
+}
+
+export function SettingsScreen() {
+  const { settings, info } = useService()
+  if (!settings || !info) return <Loading />
+  return (
+    <div className="scroller">
+      <div className="page settings">
+        <h1>Settings</h1>
+        <h2 className="caption">Appearance</h2>
+        <div className="card">
+          <Setting title="Theme">
+            <Segmented
+              label="Theme"
+              options={THEME_OPTIONS}
+              value={settings.theme}
+              onChange={(theme) => attempt(updateSettings({ theme }))}
+            />
+          </Setting>
+        </div>
+        <h2 className="caption">Storage</h2>
+        <div className="card">
+          {LIMITS.map((limit) => (
+            <Limit key={limit.name} limit={limit} settings={settings} />
+          ))}
+        </div>
+        <h2 className="caption">About</h2>
+        <div className="card">
+          <Setting title="Data folder" note={<span className="mono">{info.home}</span>}>
+            <CopyButton label="Copy the data folder's path" text={info.home} />
+          </Setting>
+          <Setting title="Version">
+            <span className="soft">{info.version}</span>
+          </Setting>
+        </div>
+      </div>
+    </div>
+  )
+}

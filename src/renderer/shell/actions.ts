@@ -1,0 +1,53 @@
+import { Command, Keyboard, Monitor, Moon, Sun } from 'lucide-react'
+import { THEMES } from '../../shared/settings.ts'
+import { keyOf, SHORTCUTS, type Action, type ActionGroup } from '../state/actions.ts'
+import { showOverlay, showScreen, useNavigation, type ScreenId } from '../state/navigation.ts'
+import { updateSettings } from '../state/service.ts'
+import { attempt } from '../state/toast.ts'
+import { SCREEN_IDS, SCREENS } from './screens.ts'
+
+const THEME_ICONS = { system: Monitor, light: Sun, dark: Moon }
+
+export const openPalette: Action = {
+  label: 'Command palette',
+  icon: Command,
+  key: SHORTCUTS.palette.key,
+  run: () => showOverlay('palette'),
+}
+
+export const openShortcuts: Action = {
+  label: 'Keyboard shortcuts',
+  icon: Keyboard,
+  key: SHORTCUTS.shortcuts.key,
+  run: () => showOverlay('shortcuts'),
+}
+
+export function goTo(id: ScreenId): Action {
+  const { title, icon, key } = SCREENS[id]
+  return { label: title, icon, key, run: () => showScreen(id) }
+}
+
+export function availableActions(): ActionGroup[] {
+  const themes = THEMES.map((theme) => ({
+    label: `Use the ${theme} theme`,
+    icon: THEME_ICONS[theme],
+    run: () => attempt(updateSettings({ theme })),
+  }))
+  return [
+    ...(SCREENS[useNavigation.getState().screen].actions?.() ?? []),
+    { title: 'Go to', actions: [...SCREEN_IDS.map(goTo), openShortcuts] },
+    { title: 'Theme', actions: themes },
+  ]
+}
+
+export function runShortcut(event: KeyboardEvent): void {
+  const target = event.target instanceof Element ? event.target : document.body
+  if (event.defaultPrevented || event.altKey || target.closest('.popup')) return
+  const key = keyOf(event)
+  if (target.matches('input, textarea:not([readonly])') && !key.startsWith('Mod+')) return
+  const actions = [openPalette, ...availableActions().flatMap((group) => group.actions)]
+  const action = actions.find((each) => each.key === key)
+  if (!action) return
+  event.preventDefault()
+  action.run()
+}

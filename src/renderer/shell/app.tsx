@@ -1,0 +1,42 @@
+import { useEffect } from 'react'
+import { ErrorBoundary } from '../components/error-boundary.tsx'
+import { useNavigation } from '../state/navigation.ts'
+import { runShortcut } from './actions.ts'
+import { ConnectionGate } from './connection-gate.tsx'
+import { Notices, Toaster } from './notices.tsx'
+import { Palette } from './palette.tsx'
+import { Rail } from './rail.tsx'
+import { SCREENS } from './screens.ts'
+import './shell.css'
+import { ShortcutsDialog } from './shortcuts-dialog.tsx'
+
+export function App() {
+  const { screen, overlay } = useNavigation()
+  const { View, title } = SCREENS[screen]
+
+  useEffect(() => {
+    addEventListener('keydown', runShortcut)
+    return () => removeEventListener('keydown', runShortcut)
+  }, [])
+
+  return (
+    <ErrorBoundary>
+      <div className="app">
+        <Rail />
+        <main className="stack grow" aria-label={title}>
+          <ConnectionGate>
+            <Notices />
+            <div className="fill">
+              <ErrorBoundary key={screen}>
+                <View />
+              </ErrorBoundary>
+            </div>
+          </ConnectionGate>
+        </main>
+      </div>
+      {overlay === 'palette' && <Palette />}
+      {overlay === 'shortcuts' && <ShortcutsDialog />}
+      <Toaster />
+    </ErrorBoundary>
+  )
+}

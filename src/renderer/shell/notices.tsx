@@ -1,0 +1,32 @@
+import { Check, CircleAlert, X } from 'lucide-react'
+import { Banner } from '../components/banner.tsx'
+import { IconButton } from '../components/icon-button.tsx'
+import { dismissNotice, useService } from '../state/service.ts'
+import { useToast } from '../state/toast.ts'
+
+export function Notices() {
+  const notices = useService((service) => service.notices)
+  return notices.map((notice) => (
+    <Banner
+      key={notice.code + notice.message}
+      tone={notice.code === 'store-failed' ? 'error' : 'warning'}
+      control={<IconButton action={{ label: 'Dismiss', icon: X, run: () => dismissNotice(notice) }} />}
+    >
+      {notice.message}
+    </Banner>
+  ))
+}
+
+export function Toaster() {
+  const { toast } = useToast()
+  return (
+    <div aria-live="polite">
+      {toast && (
+        <div className="popup toast" data-tone={toast.failed ? 'error' : 'ok'}>
+          {toast.failed ? <CircleAlert /> : <Check />}
+          {toast.text}
+        </div>
+      )}
+    </div>
+  )
+}

@@ -1,0 +1,24 @@
+import { Activity, Settings, type LucideIcon } from 'lucide-react'
+import type { ComponentType } from 'react'
+import { SettingsScreen } from '../settings/settings-screen.tsx'
+import { SHORTCUTS, type ActionGroup } from '../state/actions.ts'
+import type { ScreenId } from '../state/navigation.ts'
+import { trafficActions } from '../traffic/actions.ts'
+import { TrafficScreen } from '../traffic/traffic-screen.tsx'
+
+interface Screen {
+  title: string
+  icon: LucideIcon
+  key?: string
+  View: ComponentType
+  /** What can be done on the screen as it stands. */
+  actions?: () => ActionGroup[]
+}
+
+/** In the order of the rail. */
+export const SCREENS: Record<ScreenId, Screen> = {
+  traffic: { title: 'Traffic', icon: Activity, View: TrafficScreen, actions: trafficActions },
+  settings: { title: 'Settings', icon: Settings, key: SHORTCUTS.settings.key, View: SettingsScreen },
+}
+
+export const SCREEN_IDS = Object.keys(SCREENS) as ScreenId[]

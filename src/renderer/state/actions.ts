@@ -1,0 +1,35 @@
+// An action is one thing the user can do. Menus, buttons, the palette and the keyboard all run the same ones.
+import type { LucideIcon } from 'lucide-react'
+
+export interface Action {
+  label: string
+  icon: LucideIcon
+  /** In the form that `keyOf` gives. */
+  key?: string
+  destructive?: boolean
+  run: () => void
+}
+
+export interface ActionGroup {
+  title: string
+  actions: Action[]
+}
+
+export const SHORTCUTS = {
+  palette: { key: 'Mod+K', does: 'Find any action or session' },
+  filter: { key: '/', does: 'Filter calls' },
+  step: { key: '↑ ↓', does: 'Previous or next row' },
+  page: { key: 'PgUp PgDn', does: 'A page up or down' },
+  ends: { key: 'Home End', does: 'First or last row' },
+  tabs: { key: '1–6', does: 'Switch between the tabs of a call' },
+  follow: { key: 'F', does: 'Follow new calls, or stop' },
+  reveal: { key: 'R', does: 'Reveal or mask the secrets of a call' },
+  close: { key: 'Escape', does: 'Leave the filter, or close the call' },
+  rename: { key: 'F2', does: 'Rename the session' },
+  settings: { key: 'Mod+,', does: 'Open the settings' },
+  shortcuts: { key: '?', does: 'List the shortcuts' },
+}
+
+export function keyOf({ key, ctrlKey, metaKey }: KeyboardEvent): string {
+  return (ctrlKey || metaKey ? 'Mod+' : '') + (key.length === 1 ? key.toUpperCase() : key)
+}

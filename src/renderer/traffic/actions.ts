@@ -1,0 +1,160 @@
+import {
+  ArrowDownToLine,
+  ArrowUpDown,
+  Copy,
+  Eye,
+  EyeOff,
+  Funnel,
+  FunnelX,
+  Layers,
+  PanelBottom,
+  Pencil,
+  Pin,
+  PinOff,
+  Play,
+  Search,
+  Server,
+  Trash2,
+  X,
+} from 'lucide-react'
+import type { CallRow, SessionRow } from '../../shared/model.ts'
+import { MASK } from '../../shared/secrets.ts'
+import { rpc } from '../api/connection.ts'
+import { SHORTCUTS, type Action, type ActionGroup } from '../state/actions.ts'
+import { updateSession, useSessions } from '../state/sessions.ts'
+import { attempt, copyText } from '../state/toast.ts'
+import { SORTABLE_COLUMNS } from './table/columns.tsx'
+import {
+  addFilterTerm,
+  closeCall,
+  DETAIL_TABS,
+  selectSession,
+  setFilter,
+  sortBy,
+  toggleFollow,
+  toggleReveal,
+  useView,
+} from './view.ts'
+
+export const FILTER_ID = 'filter'
+export const TABLE_ID = 'calls'
+export const focusOn = (id: string) => document.getElementById(id)?.focus()
+
+export const clearFilter: Action = { label: 'Clear the filter', icon: X, run: () => setFilter('') }
+
+export const closeDetail: Action = {
+  label: 'Close the call',
+  icon: X,
+  key: SHORTCUTS.close.key,
+  run: () => {
+    closeCall()
+    focusOn(TABLE_ID)
+  },
+}
+
+export function sessionActions({ id, pinned }: SessionRow): Action[] {
+  return [
+    {
+      label: 'Rename',
+      icon: Pencil,
+      key: SHORTCUTS.rename.key,
+      run: () => useView.setState({ renaming: id }),
+    },
+    {
+      label: pinned ? 'Unpin' : 'Pin',
+      icon: pinned ? PinOff : Pin,
+      run: () => attempt(updateSession({ id, pinned: !pinned })),
+    },
+    { label: 'Delete', icon: Trash2, destructive: true, run: () => useView.setState({ deleting: id }) },
+  ]
+}
+
+async function copyFrame(id: number, kind: 'request' | 'response'): Promise<void> {
+  const reveal = useView.getState().revealed === id
+  const { frames } = await rpc.call('calls.get', { id, reveal })
+  const frame = frames.findLast((each) => each.kind === kind)
+  if (!frame) throw new Error(`This call has no ${kind}.`)
+  copyText((frame.truncated ? await rpc.call('frames.get', { id: frame.id, reveal }) : frame).text)
+}
+
+function filterBy(field: string, value: string): Action {
+  const pattern = value.replaceAll(MASK, '*')
+  const term = `${field}:${/^[^\s()"]+$/.test(pattern) ? pattern : `"${pattern.replaceAll('"', '\\"')}"`}`
+  const hides = field.startsWith('-')
+  return {
+    label: `${hides ? 'Hide' : 'Show only'} ${term.replace(/^-/, '')}`,
+    icon: hides ? FunnelX : Funnel,
+    run: () => addFilterTerm(term),
+  }
+}
+
+export function callActions({ id, name, method, server, session, status, responseBytes }: CallRow): Action[] {
+  const actions: (Action | false)[] = [
+    { label: 'Copy the request', icon: Copy, run: () => attempt(copyFrame(id, 'request')) },
+    responseBytes > 0 && {
+      label: 'Copy the response',
+      icon: Copy,
+      run: () => attempt(copyFrame(id, 'response')),
+    },
+    name !== null && { label: 'Copy the name', icon: Copy, run: () => copyText(name) },
+    name !== null && filterBy(method === 'tools/call' ? 'tool' : 'name', name),
+    filterBy('server', server),
+    filterBy('method', method),
+    filterBy('status', status),
+    filterBy('-method', method),
+    { label: 'Open its session', icon: Server, run: () => selectSession(session) },
+  ]
+  return actions.filter((action) => action !== false)
+}
+
+function openCallActions(call: CallRow): Action[] {
+  const revealed = useView.getState().revealed === call.id
+  return [
+    ...callActions(call),
+    {
+      label: revealed ? 'Mask secrets' : 'Reveal secrets',
+      icon: revealed ? EyeOff : Eye,
+      key: SHORTCUTS.reveal.key,
+      run: toggleReveal,
+    },
+    ...DETAIL_TABS.map((tab, index) => ({
+      label: `Show ${tab}`,
+      icon: PanelBottom,
+      key: String(index + 1),
+      run: () => useView.setState({ tab }),
+    })),
+    closeDetail,
+  ]
+}
+
+function tableActions(): Action[] {
+  const { following, filterText, query } = useView.getState()
+  return [
+    { label: 'Filter calls', icon: Search, key: SHORTCUTS.filter.key, run: () => focusOn(FILTER_ID) },
+    ...(filterText ? [clearFilter] : []),
+    {
+      label: following ? 'Stop following' : 'Follow new calls',
+      icon: ArrowDownToLine,
+      key: SHORTCUTS.follow.key,
+      run: toggleFollow,
+    },
+    { label: 'Show all traffic', icon: Layers, run: () => selectSession(undefined) },
+    ...SORTABLE_COLUMNS.map(({ sort, title, largestFirst }) => ({
+      label: `Sort by ${title}`,
+      icon: ArrowUpDown,
+      run: () => sortBy(sort, query.sort === sort ? !query.descending : largestFirst),
+    })),
+  ]
+}
+
+export function trafficActions(): ActionGroup[] {
+  const { selected, query } = useView.getState()
+  const { sessions } = useSessions.getState()
+  const session = sessions?.get(query.session ?? '')
+  const demo = { label: 'Start the demo', icon: Play, run: () => attempt(rpc.call('demo.start', {})) }
+  return [
+    { title: 'This call', actions: selected ? openCallActions(selected) : [] },
+    { title: 'This session', actions: session ? sessionActions(session) : [] },
+    { title: 'Traffic', actions: [...(sessions?.size ? tableActions() : []), demo] },
+  ]
+}

@@ -1,0 +1,101 @@
+import { Tabs } from 'radix-ui'
+import type { ComponentType } from 'react'
+import { formatBytes, formatDuration } from '../../../shared/format.ts'
+import { FLAGS, type CallDetail, type CallRow } from '../../../shared/model.ts'
+import { Banner } from '../../components/banner.tsx'
+import { ErrorBoundary } from '../../components/error-boundary.tsx'
+import { IconButton } from '../../components/icon-button.tsx'
+import { Awaited } from '../../components/placeholder.tsx'
+import { countSecrets, RevealButton, RevealContext } from '../../components/secrets.tsx'
+import { closeDetail } from '../actions.ts'
+import { PreviewTab } from '../preview/preview-tab.tsx'
+import { Status } from '../status.tsx'
+import { DETAIL_TABS, toggleReveal, useView, type DetailTab } from '../view.ts'
+import './detail.css'
+import { LogsTab } from './logs-tab.tsx'
+import { RequestTab, ResponseTab } from './message-tab.tsx'
+import { RawTab } from './raw-tab.tsx'
+import { TimingTab } from './timing-tab.tsx'
+import { useCallDetail } from './use-call-detail.ts'
+
+const TAB_VIEWS: Record<DetailTab, ComponentType<{ detail: CallDetail }>> = {
+  Preview: PreviewTab,
+  Request: RequestTab,
+  Response: ResponseTab,
+  Raw: RawTab,
+  Timing: TimingTab,
+  Logs: LogsTab,
+}
+
+function Heading({ call }: { call: CallRow }) {
+  return (
+    <div className="call-heading grow">
+      <h2 className="clipped" title={call.name ?? call.method}>
+        {call.name ?? call.method}
+      </h2>
+      <Status call={call} />
+      {call.durationMs !== null && <span className="soft">{formatDuration(call.durationMs)}</span>}
+    </div>
+  )
+}
+
+export function CallPane({ id }: { id: number }) {
+  const tab = useView((view) => view.tab)
+  const reveal = useView((view) => view.revealed === id)
+  const { data: detail, error, reload, isLoadingWhole, loadWhole } = useCallDetail(id, reveal)
+  // The call before stays while this one loads, but not in place of an error.
+  const shown = error === undefined || detail?.call.id === id ? detail : undefined
+  const frames = shown?.frames ?? []
+  const secrets = countSecrets(frames)
+  const cut = frames.find((frame) => frame.truncated)
+  const flags = new Set([...(shown?.call.flags ?? []), ...frames.flatMap((frame) => frame.flags)])
+  const View = TAB_VIEWS[tab]
+
+  const loadButton = (
+    <button type="button" className="button" disabled={isLoadingWhole} onClick={loadWhole}>
+      {isLoadingWhole ? 'Loading…' : 'Load all'}
+    </button>
+  )
+
+  return (
+    <Tabs.Root asChild value={tab} onValueChange={(value) => useView.setState({ tab: value as DetailTab })}>
+      <section className="stack pane" aria-label="Call">
+        <div className="bar pane-bar">
+          <Tabs.List className="tabs" aria-label="Views of the call">
+            {DETAIL_TABS.map((name) => (
+              <Tabs.Trigger key={name} value={name}>
+                {name}
+              </Tabs.Trigger>
+            ))}
+          </Tabs.List>
+          {shown ? <Heading call={shown.call} /> : <span className="grow" />}
+          {tab !== 'Logs' && (
+            <RevealButton count={secrets} revealed={shown?.revealed ?? false} onToggle={toggleReveal} />
+          )}
+          <IconButton action={closeDetail} />
+        </div>
+        {[...flags].map((flag) => (
+          <Banner key={flag} tone="warning">
+            {FLAGS[flag]}
+          </Banner>
+        ))}
+        {cut && (
+          <Banner tone="info" control={!shown?.whole && loadButton}>
+            The {cut.kind} is {formatBytes(cut.bytes)}, and only its start is shown. Raw can save all of it.
+          </Banner>
+        )}
+        <Tabs.Content value={tab} className="fill" tabIndex={-1}>
+          {shown ? (
+            <RevealContext value={secrets > 0 && !shown.revealed ? toggleReveal : null}>
+              <ErrorBoundary key={`${shown.call.id} ${tab}`}>
+                <View detail={shown} />
+              </ErrorBoundary>
+            </RevealContext>
+          ) : (
+            <Awaited what="the call" error={error} reload={reload} />
+          )}
+        </Tabs.Content>
+      </section>
+    </Tabs.Root>
+  )
+}

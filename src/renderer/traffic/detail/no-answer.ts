@@ -1,0 +1,11 @@
+import type { CallRow } from '../../../shared/model.ts'
+
+/** Why a call has no response. */
+export function noAnswer({ status, problem, progress, method }: CallRow): string {
+  if (status === 'cancelled') return problem ? `Cancelled: ${problem}` : 'Cancelled before it was answered.'
+  if (status === 'unanswered') return 'The session ended before this was answered.'
+  if (status !== 'pending') return 'No answer was recorded.'
+  if (method === 'subscriptions/listen') return 'A subscription stays open. Timing and Raw list its messages.'
+  if (!progress) return 'Waiting for the answer.'
+  return `Waiting for the answer. Progress: ${progress.value}${progress.total === null ? '' : ` of ${progress.total}`}.`
+}

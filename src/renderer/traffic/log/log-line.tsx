@@ -1,0 +1,63 @@
+import { memo } from 'react'
+import { formatTime } from '../../../shared/format.ts'
+import { FLAGS, type FrameBody } from '../../../shared/model.ts'
+import { LongText } from '../../components/gradual.tsx'
+import { messageIn } from '../../components/json.ts'
+
+// oxlint-disable-next-line no-control-regex -- colour codes start with the escape character
+const TERMINAL_COLOURS = /\u001b\[[\d;]*m/g
+const SEVERE_LEVELS = ['error', 'critical', 'alert', 'emergency']
+
+interface Line {
+  source: string
+  text: string
+  tone?: 'warning' | 'error'
+}
+
+function notificationLine({ method, text, from }: FrameBody): Line {
+  const params = messageIn(text).get('params')?.without(['_meta'])
+  if (method !== 'notifications/message')
+    return { source: from, text: `${method} ${params?.size ? params.text : ''}` }
+  const level = params?.get('level')?.string ?? 'log'
+  const logger = params?.get('logger')?.string
+  return {
+    source: `log ${level}`,
+    text: (logger ? `${logger}: ` : '') + (params?.get('data')?.display ?? ''),
+    tone: SEVERE_LEVELS.includes(level) ? 'error' : level === 'warning' ? 'warning' : undefined,
+  }
+}
+
+function lineOf(frame: FrameBody): Line {
+  const text = frame.text.replace(TERMINAL_COLOURS, '')
+  switch (frame.kind) {
+    case 'notification':
+      return notificationLine(frame)
+    case 'noise':
+      return { source: frame.from === 'client' ? 'stray stdin' : 'stray stdout', text, tone: 'warning' }
+    case 'response':
+      return { source: 'stray answer', text, tone: 'warning' }
+    case 'gap':
+      return { source: 'gap', text, tone: 'error' }
+    default:
+      return { source: frame.from, text }
+  }
+}
+
+export const LogLine = memo(function LogLine({ frame, marked }: { frame: FrameBody; marked: boolean }) {
+  const { source, text, tone } = lineOf(frame)
+  return (
+    <div className="log-line" data-tone={tone} data-marked={marked || undefined}>
+      <span className="faint">{formatTime(frame.at)}</span>
+      <span className="log-source clipped">{source}</span>
+      <span className="log-text">
+        <LongText text={text} first={1000} />
+        {frame.truncated && <span className="tag">cut short</span>}
+        {frame.flags.map((flag) => (
+          <span key={flag} className="log-flag">
+            {FLAGS[flag]}
+          </span>
+        ))}
+      </span>
+    </div>
+  )
+})

@@ -1,0 +1,41 @@
+import { useCallback } from 'react'
+import { rpc, touchesSession } from '../../api/connection.ts'
+import { useRemote } from '../../api/use-remote.ts'
+import { IconButton } from '../../components/icon-button.tsx'
+import { Awaited } from '../../components/placeholder.tsx'
+import { sessionTitle, useSession } from '../../state/sessions.ts'
+import { sessionActions } from '../actions.ts'
+import { LogView } from '../log/log-view.tsx'
+import { SessionDot, SessionState } from '../sessions/session-state.tsx'
+import './overview.css'
+import { SessionFacts } from './session-facts.tsx'
+
+export function SessionPane({ id }: { id: string }) {
+  const session = useSession(id)
+  const { data, error, reload } = useRemote(
+    useCallback(() => rpc.call('sessions.get', { id }), [id]),
+    (batch) => touchesSession(batch, id),
+  )
+  if (!session) return null
+  return (
+    <section className="stack pane" aria-label="Session">
+      <div className="bar pane-bar">
+        <SessionDot session={session} />
+        <h2 className="clipped">{sessionTitle(session)}</h2>
+        <SessionState session={session} />
+        <span className="grow" />
+        {sessionActions(session).map((action, index) => (
+          <IconButton key={index} action={action} />
+        ))}
+      </div>
+      <div className="fill overview">
+        {data ? (
+          <SessionFacts session={data} />
+        ) : (
+          <Awaited what="the session" error={error} reload={reload} />
+        )}
+        <LogView session={id} heading={<h3 className="caption">Log</h3>} emptyTitle="Nothing logged" />
+      </div>
+    </section>
+  )
+}

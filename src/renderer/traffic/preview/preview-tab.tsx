@@ -1,0 +1,93 @@
+import { useMemo } from 'react'
+import type { CallDetail, CallRow } from '../../../shared/model.ts'
+import { Banner } from '../../components/banner.tsx'
+import { LongText } from '../../components/gradual.tsx'
+import { messageIn, type Json } from '../../components/json.ts'
+import { noAnswer } from '../detail/no-answer.ts'
+import { roundsOf, type Round } from '../detail/rounds.ts'
+import { JsonBlock } from './content.tsx'
+import { Payload } from './payload.tsx'
+import './preview.css'
+
+const SHOWN_IN_HEADING = ['name']
+const REPEATED_IN_RETRY = ['name', 'uri', 'arguments']
+
+const ERROR_NAMES: Record<string, string> = {
+  '-32700': 'Parse error',
+  '-32600': 'Invalid request',
+  '-32601': 'Method not found',
+  '-32602': 'Invalid params',
+  '-32603': 'Internal error',
+}
+
+function ProtocolError({ error }: { error: Json }) {
+  const code = error.get('code')?.text.slice(0, 40) ?? ''
+  const data = error.get('data')
+  return (
+    <>
+      <Banner tone="error">
+        <strong>
+          {ERROR_NAMES[code] ?? 'Error'} {code}
+        </strong>
+        <p className="as-written">
+          <LongText text={(error.get('message') ?? error).display} />
+        </p>
+      </Banner>
+      {data && <JsonBlock kind="Error data" value={data} />}
+    </>
+  )
+}
+
+function Answer({ text }: { text: string }) {
+  const message = useMemo(() => messageIn(text), [text])
+  const result = message.get('result')
+  const error = message.get('error')
+  if (error && error.text !== 'null') return <ProtocolError error={error} />
+  return (
+    <>
+      {result?.get('isError')?.text === 'true' && <Banner tone="error">The tool reported an error.</Banner>}
+      {result?.get('resultType')?.string === 'input_required' && (
+        <Banner tone="info">The server needs input before it can answer.</Banner>
+      )}
+      <Payload value={result} kind="Result" whenEmpty="An empty result." />
+    </>
+  )
+}
+
+function RoundPreview({ call, round, index }: { call: CallRow; round: Round; index: number }) {
+  const { request, response } = round
+  const params = useMemo(() => messageIn(request.text).get('params'), [request.text])
+  const prefix = call.rounds > 1 ? `Round ${index + 1} · ` : ''
+  return (
+    <div className="preview-round">
+      <div className="blocks">
+        <h3 className="caption clipped">
+          {prefix}Sent by the {request.from} <span className="faint">· {call.method}</span>
+        </h3>
+        <Payload
+          value={params}
+          kind="Parameters"
+          omit={index === 0 ? SHOWN_IN_HEADING : REPEATED_IN_RETRY}
+          whenEmpty="No arguments."
+        />
+      </div>
+      <div className="blocks">
+        <h3 className="caption">
+          {prefix}
+          {response ? `Answered by the ${response.from}` : 'Answer'}
+        </h3>
+        {response ? <Answer text={response.text} /> : <p className="soft">{noAnswer(call)}</p>}
+      </div>
+    </div>
+  )
+}
+
+export function PreviewTab({ detail: { call, frames } }: { detail: CallDetail }) {
+  return (
+    <div className="scroller padded preview" tabIndex={0}>
+      {roundsOf(frames).map((round, index) => (
+        <RoundPreview key={round.request.id} call={call} round={round} index={index} />
+      ))}
+    </div>
+  )
+}

@@ -1,0 +1,70 @@
+import { CornerDownLeft, TriangleAlert } from 'lucide-react'
+import { formatDate, formatTime, plural } from '../../../shared/format.ts'
+import { membersOf } from '../../../shared/json-text.ts'
+import { FLAGS, type CallRow } from '../../../shared/model.ts'
+import { useSessions } from '../../state/sessions.ts'
+
+type Props = { call: CallRow }
+
+export function Time({ call }: Props) {
+  const [clock, milliseconds] = formatTime(call.startedAt).split('.')
+  return (
+    <span className="soft" title={formatDate(call.startedAt)}>
+      {clock}
+      <span className="faint">.{milliseconds}</span>
+    </span>
+  )
+}
+
+export function ServerName({ call }: Props) {
+  const name = useSessions(({ sessions }) => sessions?.get(call.session)?.label) ?? call.server
+  return (
+    <span className="clipped" title={name}>
+      {name}
+    </span>
+  )
+}
+
+export function Method({ call }: Props) {
+  const asker = call.requester === 'server' ? 'Asked by the server' : 'Asked by Sluice'
+  return (
+    <>
+      {call.requester !== 'client' && (
+        <span className="direction" role="img" aria-label={asker} title={asker}>
+          <CornerDownLeft />
+        </span>
+      )}
+      <span className="clipped soft" title={call.method}>
+        {call.method}
+      </span>
+    </>
+  )
+}
+
+/** `{"a":1,"b":"x"}` reads as `a: 1, b: "x"`. The summary may stop anywhere. */
+function inShort(summary: string): string {
+  if (!summary.startsWith('{')) return summary
+  return membersOf(summary)
+    .map(({ key, start, end }) => `${key}: ${summary.slice(start, end)}`)
+    .join(', ')
+}
+
+export function Subject({ call }: Props) {
+  const { name, problem, rounds, flags } = call
+  const args = inShort(call.summary)
+  const oddities = flags.map((flag) => FLAGS[flag]).join('\n')
+  return (
+    <>
+      <span className="clipped grow subject" title={[name, args, problem].filter(Boolean).join('\n')}>
+        {name !== null && <bdi className="strong">{name}</bdi>}{' '}
+        {problem && <bdi className="toned">{problem}</bdi>} <bdi className="faint">{args}</bdi>
+      </span>
+      {rounds > 1 && <span className="tag">{plural(rounds, 'round')}</span>}
+      {flags.length > 0 && (
+        <span className="toned" data-tone="warning" role="img" aria-label={oddities} title={oddities}>
+          <TriangleAlert />
+        </span>
+      )}
+    </>
+  )
+}

@@ -1,0 +1,87 @@
+import {
+  columnResizingFeature,
+  columnSizingFeature,
+  columnVisibilityFeature,
+  createColumnHelper,
+  rowSortingFeature,
+  tableFeatures,
+} from '@tanstack/react-table'
+import type { ComponentType } from 'react'
+import type { CallQuery } from '../../../shared/api.ts'
+import { formatBytes } from '../../../shared/format.ts'
+import type { CallRow } from '../../../shared/model.ts'
+import { Status } from '../status.tsx'
+import { Method, ServerName, Subject, Time } from './cells.tsx'
+import { Took, WaterfallBar, WaterfallHeading } from './waterfall.tsx'
+
+export const features = tableFeatures({
+  rowSortingFeature,
+  columnSizingFeature,
+  columnResizingFeature,
+  columnVisibilityFeature,
+})
+export type Features = typeof features
+
+function Size({ call: { requestBytes, responseBytes } }: { call: CallRow }) {
+  return (
+    <span
+      className="soft"
+      title={`Request ${formatBytes(requestBytes)}, response ${formatBytes(responseBytes)}`}
+    >
+      {formatBytes(requestBytes + responseBytes)}
+    </span>
+  )
+}
+
+interface SortableColumn {
+  sort: CallQuery['sort']
+  title: string
+  Cell: ComponentType<{ call: CallRow }>
+  largestFirst: boolean
+}
+
+export const SORTABLE_COLUMNS: SortableColumn[] = [
+  { sort: 'time', title: 'Time', Cell: Time, largestFirst: false },
+  { sort: 'server', title: 'Server', Cell: ServerName, largestFirst: false },
+  { sort: 'method', title: 'Method', Cell: Method, largestFirst: false },
+  { sort: 'name', title: 'Name and args', Cell: Subject, largestFirst: false },
+  { sort: 'status', title: 'Status', Cell: Status, largestFirst: false },
+  { sort: 'duration', title: 'Took', Cell: Took, largestFirst: true },
+  { sort: 'size', title: 'Size', Cell: Size, largestFirst: true },
+]
+
+const helper = createColumnHelper<Features, CallRow>()
+
+export const columns = helper.columns([
+  ...SORTABLE_COLUMNS.map(({ sort, title, Cell, largestFirst }) =>
+    // The store sorts, but only a column with an accessor counts as sortable.
+    helper.accessor((call) => call.id, {
+      id: sort,
+      header: title,
+      minSize: 48,
+      sortDescFirst: largestFirst,
+      cell: ({ row }) => <Cell call={row.original} />,
+    }),
+  ),
+  helper.display({
+    id: 'waterfall',
+    header: WaterfallHeading,
+    enableResizing: false,
+    cell: ({ row }) => <WaterfallBar call={row.original} />,
+  }),
+])
+
+export const NARROWEST_WATERFALL = 76
+
+/** Widths that fill the table. The name takes most of what is spare, and the waterfall the rest. */
+export function fittedColumns(width: number, showsServer: boolean) {
+  const narrow = width < 860
+  const visibility = { server: showsServer, size: !(narrow && showsServer) }
+  const fixed = narrow
+    ? { time: 102, server: 76, method: 96, status: 92, duration: 64, size: 62 }
+    : { time: 108, server: 104, method: 168, status: 108, duration: 78, size: 70 }
+  const taken = Object.values(fixed).reduce((sum, size) => sum + size, 0)
+  const spare = width - taken + (visibility.server ? 0 : fixed.server) + (visibility.size ? 0 : fixed.size)
+  const name = Math.max(100, Math.floor(Math.min(spare * 0.64, spare - NARROWEST_WATERFALL)))
+  return { visibility, sizing: { ...fixed, name } }
+}

@@ -1,0 +1,33 @@
+import { Radio, SearchX } from 'lucide-react'
+import { Placeholder } from '../../components/placeholder.tsx'
+import { useSession } from '../../state/sessions.ts'
+import { clearFilter } from '../actions.ts'
+import { selectSession } from '../view.ts'
+
+export function NoCalls({ filter, session }: { filter: string; session?: string }) {
+  const ended = useSession(session ?? null)?.ending
+  if (filter !== '')
+    return (
+      <Placeholder icon={SearchX} title="No calls match this filter">
+        <div className="button-row">
+          <button type="button" className="button" onClick={clearFilter.run}>
+            Show every call
+          </button>
+          {session !== undefined && (
+            <button type="button" className="button" onClick={() => selectSession(undefined)}>
+              Search all traffic
+            </button>
+          )}
+        </div>
+      </Placeholder>
+    )
+  if (ended) return <Placeholder icon={Radio} title="This session ended without a call" />
+  return (
+    <Placeholder icon={Radio} title="No calls yet">
+      <p>
+        They appear here as they pass.{' '}
+        {session === undefined && 'Select a session to see its command and its log.'}
+      </p>
+    </Placeholder>
+  )
+}

@@ -1,0 +1,42 @@
+import { functionalUpdate, useTable, type ColumnSizingState } from '@tanstack/react-table'
+import { useMemo } from 'react'
+import { create } from 'zustand'
+import { persist } from 'zustand/middleware'
+import type { CallRow } from '../../../shared/model.ts'
+import { sortBy, useView } from '../view.ts'
+import { columns, features, fittedColumns, SORTABLE_COLUMNS } from './columns.tsx'
+
+/** Only the widths that the user has dragged. The others follow the window. */
+const useWidths = create<ColumnSizingState>()(persist(() => ({}), { name: 'sluice.columns' }))
+
+export function resetWidth(column: string): void {
+  useWidths.setState(({ [column]: _forgotten, ...others }) => others, true)
+}
+
+export function useCallTable(data: CallRow[], width: number) {
+  const { sort, descending, session } = useView((view) => view.query)
+  const dragged = useWidths()
+  const state = useMemo(() => {
+    const { visibility, sizing } = fittedColumns(width, session === undefined)
+    const columnSizing: ColumnSizingState = { ...sizing, ...dragged }
+    return { sorting: [{ id: sort, desc: descending }], columnVisibility: visibility, columnSizing }
+  }, [width, session, dragged, sort, descending])
+
+  return useTable({
+    features,
+    columns,
+    data,
+    state,
+    getRowId: (call) => String(call.id),
+    manualSorting: true,
+    enableMultiSort: false,
+    enableSortingRemoval: false,
+    columnResizeMode: 'onChange',
+    onColumnSizingChange: (update) => useWidths.setState((widths) => functionalUpdate(update, widths)),
+    onSortingChange: (update) => {
+      const [next] = functionalUpdate(update, state.sorting)
+      const column = SORTABLE_COLUMNS.find((each) => each.sort === next?.id)
+      if (next && column) sortBy(column.sort, next.desc)
+    },
+  })
+}

@@ -1,0 +1,65 @@
+import { useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from 'react'
+import { lastTop, resizeCalls, scrollCalls, useCallList } from './call-list.ts'
+
+export const ROW_HEIGHT = 24
+export const HEADER_HEIGHT = 26
+/** Browsers cap an element's height, at less the denser the screen. Past this, a pixel of scrolling moves further. */
+const LONGEST_SCROLL = 6_000_000
+
+/** Ties a native scrollbar to the call list's position, for any number of rows. */
+export function useScaledScroll() {
+  const scroller = useRef<HTMLDivElement>(null)
+  const [size, setSize] = useState({ width: 0, height: 0 })
+  const top = useCallList((list) => list.top)
+  const furthest = useCallList(({ page, height }) => lastTop(page?.total ?? 0, height))
+  const range = Math.min(Math.round(furthest * ROW_HEIGHT), LONGEST_SCROLL)
+  /** The scroll offset that stands for `top`. Any other was made by the reader. */
+  const mirrored = useRef(0)
+
+  useLayoutEffect(() => {
+    const element = scroller.current
+    if (!element) return undefined
+    const measure = () => {
+      setSize({ width: element.clientWidth, height: element.clientHeight })
+      resizeCalls(Math.max(1, (element.clientHeight - HEADER_HEIGHT) / ROW_HEIGHT))
+    }
+    const observer = new ResizeObserver(measure)
+    observer.observe(element)
+    measure()
+    return () => observer.disconnect()
+  }, [])
+
+  useLayoutEffect(() => {
+    const element = scroller.current
+    if (!element) return
+    const wanted = furthest === 0 ? 0 : (top / furthest) * range
+    // Writing an offset that has not changed would cut a smooth scroll short.
+    if (Math.abs(wanted - mirrored.current) < 1) return
+    element.scrollTop = wanted
+    mirrored.current = element.scrollTop
+  }, [top, furthest, range])
+
+  const onScroll = () => {
+    const offset = scroller.current?.scrollTop ?? 0
+    if (offset === mirrored.current) return
+    mirrored.current = offset
+    scrollCalls(offset >= range - 1 ? furthest : (offset / range) * furthest)
+  }
+
+  const onWheel = useEffectEvent((event: WheelEvent) => {
+    if (event.ctrlKey || Math.abs(event.deltaX) >= Math.abs(event.deltaY)) return
+    event.preventDefault()
+    scrollCalls(useCallList.getState().top + event.deltaY / ROW_HEIGHT)
+  })
+  const isScaled = range === LONGEST_SCROLL
+  useEffect(() => {
+    const element = scroller.current
+    if (!isScaled || !element) return undefined
+    // On a scaled bar the native wheel would skip rows.
+    const listener = (event: WheelEvent) => onWheel(event)
+    element.addEventListener('wheel', listener, { passive: false })
+    return () => element.removeEventListener('wheel', listener)
+  }, [isScaled])
+
+  return { scroller, onScroll, size, range }
+}

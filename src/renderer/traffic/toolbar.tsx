@@ -1,0 +1,36 @@
+import { ArrowDownToLine } from 'lucide-react'
+import { plural } from '../../shared/format.ts'
+import { SHORTCUTS } from '../state/actions.ts'
+import { FilterBox } from './filter-box.tsx'
+import { useCallList } from './table/call-list.ts'
+import { toggleFollow, useView } from './view.ts'
+
+function Count() {
+  const total = useCallList(({ page }) => page?.total)
+  const filtered = useView(({ query }) => query.filter !== '')
+  return (
+    <span className="call-count">
+      {total !== undefined && plural(total, filtered ? 'matching call' : 'call')}
+    </span>
+  )
+}
+
+export function Toolbar() {
+  const following = useView((view) => view.following)
+  return (
+    <div className="bar toolbar">
+      <FilterBox />
+      <Count />
+      <button
+        type="button"
+        className="button"
+        aria-pressed={following}
+        title={`Keep the newest call in view (${SHORTCUTS.follow.key})`}
+        onClick={toggleFollow}
+      >
+        <ArrowDownToLine />
+        Follow
+      </button>
+    </div>
+  )
+}

@@ -1,0 +1,87 @@
+import { Panel } from 'react-resizable-panels'
+import { plural } from '../../shared/format.ts'
+import { Banner } from '../components/banner.tsx'
+import { ErrorBoundary } from '../components/error-boundary.tsx'
+import { Awaited } from '../components/placeholder.tsx'
+import { Split, SplitHandle } from '../components/split.tsx'
+import { loadSessions, useSession, useSessions } from '../state/sessions.ts'
+import { CallPane } from './detail/call-pane.tsx'
+import { FirstRun } from './first-run.tsx'
+import { SessionPane } from './overview/session-pane.tsx'
+import { DeleteDialog } from './sessions/delete-dialog.tsx'
+import { Sidebar } from './sessions/sidebar.tsx'
+import { CallTable } from './table/call-table.tsx'
+import { Toolbar } from './toolbar.tsx'
+import './traffic.css'
+import { useView } from './view.ts'
+
+function GapBanner({ id }: { id: string }) {
+  const gaps = useSession(id)?.gaps ?? 0
+  if (gaps === 0) return null
+  return (
+    <Banner tone="warning">
+      <strong>This recording has {plural(gaps, 'gap')}.</strong> Some traffic passed but is not here. The
+      session's log says where and why.
+    </Banner>
+  )
+}
+
+function Calls() {
+  const call = useView(({ selected }) => selected?.id)
+  const session = useView(({ query }) => query.session)
+  const pane =
+    call !== undefined ? (
+      <CallPane id={call} />
+    ) : (
+      session !== undefined && <SessionPane key={session} id={session} />
+    )
+  return (
+    <div className="stack">
+      <Toolbar />
+      {session !== undefined && <GapBanner id={session} />}
+      <div className="fill">
+        <Split id="calls" orientation="vertical" panelIds={pane ? ['table', 'pane'] : ['table']}>
+          <Panel id="table" minSize={100}>
+            <CallTable />
+          </Panel>
+          {pane && (
+            <>
+              <SplitHandle label="Resize the details" />
+              <Panel id="pane" defaultSize="48%" minSize={120}>
+                <ErrorBoundary>{pane}</ErrorBoundary>
+              </Panel>
+            </>
+          )}
+        </Split>
+      </div>
+    </div>
+  )
+}
+
+export function TrafficScreen() {
+  const count = useSessions(({ sessions }) => sessions?.size)
+  const error = useSessions((state) => state.error)
+  if (count === undefined || error !== undefined)
+    return <Awaited what="the sessions" error={error} reload={loadSessions} />
+  if (count === 0) return <FirstRun />
+  return (
+    <>
+      <Split id="traffic" orientation="horizontal" panelIds={['sidebar', 'traffic']}>
+        <Panel
+          id="sidebar"
+          defaultSize={innerWidth < 1100 ? 200 : 240}
+          minSize={160}
+          maxSize="40%"
+          groupResizeBehavior="preserve-pixel-size"
+        >
+          <Sidebar />
+        </Panel>
+        <SplitHandle label="Resize the sessions" />
+        <Panel id="traffic">
+          <Calls />
+        </Panel>
+      </Split>
+      <DeleteDialog />
+    </>
+  )
+}
