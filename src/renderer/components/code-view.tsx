@@ -16,7 +16,7 @@ const OPTIONS: editor.IStandaloneEditorConstructionOptions = {
   contextmenu: false,
   minimap: { enabled: false },
   stickyScroll: { enabled: false },
-  bracketPairColorization: { enabled: false },
+  guides: { highlightActiveIndentation: false },
   occurrencesHighlight: 'off',
   renderLineHighlight: 'none',
   overviewRulerLanes: 0,
@@ -45,6 +45,9 @@ export default function CodeView({ text, label }: { text: string; label: string 
     const created = editor.create(host.current, {
       ...OPTIONS,
       fontFamily: getComputedStyle(host.current).fontFamily,
+    })
+    created.getModel()?.updateOptions({
+      bracketColorizationOptions: { enabled: false, independentColorPoolPerBracketType: false },
     })
     created.onMouseDown(({ target }) => {
       if (target.element?.classList.contains('mask')) onMaskClick()

@@ -8,6 +8,8 @@ import './json-tree.css'
 const DEEPEST_OPEN = 5
 const SMALL_CHARACTERS = 6000
 const FEW_MEMBERS = 8
+/** A value this short is all there in its closed line. */
+const ONE_LINE_CHARACTERS = 56
 
 /** Small values open fully and large ones a little, which bounds what is laid out at first. */
 const opensChildren = (parent: Json, depth: number) =>
@@ -32,8 +34,8 @@ function Members({ parent, depth }: { parent: Json; depth: number }) {
 }
 
 function Node({ value, depth, startsOpen }: { value: Json; depth: number; startsOpen: boolean }) {
-  const [open, setOpen] = useState(startsOpen)
   const branch = value.embedded ?? value
+  const [open, setOpen] = useState(startsOpen && (depth === 1 || branch.text.length > ONE_LINE_CHARACTERS))
   const name = <span className="json-key">{String(value.key).slice(0, 500)}</span>
   if (branch.size === 0)
     return (
@@ -47,7 +49,7 @@ function Node({ value, depth, startsOpen }: { value: Json; depth: number; starts
         <ChevronRight />
         {name}
         {value.embedded && <span className="tag">JSON in a string</span>}
-        <span className="clipped faint">
+        <span className={open ? 'clipped faint' : 'clipped'}>
           {open ? plural(branch.size, branch.kind === 'array' ? 'item' : 'key') : branch.text.slice(0, 160)}
         </span>
       </button>

@@ -1,13 +1,8 @@
-// Monaco, with only the features that reading needs. Links are not among them.
+// Every feature is registered up front: the JSON language would load the rest after their services had started.
 import { editor } from 'monaco-editor/editor'
 // oxlint-disable-next-line import/default -- Vite makes the export
 import EditorWorker from 'monaco-editor/editor/editor.worker?worker'
-import 'monaco-editor/features/bracketMatching/register'
-import 'monaco-editor/features/clipboard/register'
-import 'monaco-editor/features/codicon/register'
-import 'monaco-editor/features/find/register'
-import 'monaco-editor/features/folding/register'
-import 'monaco-editor/features/wordOperations/register'
+import 'monaco-editor/features/register.all'
 import { jsonDefaults } from 'monaco-editor/languages/features/json/register'
 
 self.MonacoEnvironment = { getWorker: () => new EditorWorker() }

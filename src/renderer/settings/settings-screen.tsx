@@ -29,7 +29,7 @@ const LIMITS = [
     name: 'journalMegabytes',
     title: 'Journal cap',
     unit: 'MB',
-    note: 'The most that is recorded while Sluice is closed. Above it the oldest is dropped.',
+    note: 'The most that is kept while Sluice is closed. The oldest goes first.',
   },
 ] as const
 

@@ -6,7 +6,7 @@ import { IconButton } from '../components/icon-button.tsx'
 import { Keys } from '../components/keys.tsx'
 import { SHORTCUTS } from '../state/actions.ts'
 import { clearFilter, FILTER_ID, focusOn, TABLE_ID } from './actions.ts'
-import { addFilterTerm, setFilter, useView } from './view.ts'
+import { addFilterTerm, setFilter, typeFilter, useView } from './view.ts'
 
 const EXAMPLES = {
   timeout: 'A word in a request or response',
@@ -88,7 +88,7 @@ export function FilterBox() {
         autoComplete="off"
         spellCheck={false}
         value={text}
-        onChange={(event) => setFilter(event.target.value)}
+        onChange={(event) => typeFilter(event.target.value)}
         onKeyDown={onKeyDown}
       />
       {text === '' ? <Keys keys={SHORTCUTS.filter.key} /> : <IconButton action={clearFilter} />}

@@ -1,3 +1,4 @@
+import type { ReactNode } from 'react'
 import { Panel } from 'react-resizable-panels'
 import { plural } from '../../shared/format.ts'
 import { Banner } from '../components/banner.tsx'
@@ -26,9 +27,31 @@ function GapBanner({ id }: { id: string }) {
   )
 }
 
+function TableAbove({ pane }: { pane: ReactNode }) {
+  return (
+    <Split id="calls" orientation="vertical" panelIds={pane ? ['table', 'pane'] : ['table']}>
+      <Panel id="table" minSize={100}>
+        <CallTable />
+      </Panel>
+      {pane && (
+        <>
+          <SplitHandle label="Resize the details" />
+          <Panel id="pane" defaultSize="48%" minSize={120}>
+            <ErrorBoundary>{pane}</ErrorBoundary>
+          </Panel>
+        </>
+      )}
+    </Split>
+  )
+}
+
 function Calls() {
   const call = useView(({ selected }) => selected?.id)
   const session = useView(({ query }) => query.session)
+  const isWithoutCalls = useSessions(({ sessions }) => {
+    const row = sessions?.get(session ?? '')
+    return row?.calls === 0 && row.ending !== null
+  })
   const pane =
     call !== undefined ? (
       <CallPane id={call} />
@@ -39,21 +62,7 @@ function Calls() {
     <div className="stack">
       <Toolbar />
       {session !== undefined && <GapBanner id={session} />}
-      <div className="fill">
-        <Split id="calls" orientation="vertical" panelIds={pane ? ['table', 'pane'] : ['table']}>
-          <Panel id="table" minSize={100}>
-            <CallTable />
-          </Panel>
-          {pane && (
-            <>
-              <SplitHandle label="Resize the details" />
-              <Panel id="pane" defaultSize="48%" minSize={120}>
-                <ErrorBoundary>{pane}</ErrorBoundary>
-              </Panel>
-            </>
-          )}
-        </Split>
-      </div>
+      <div className="fill">{isWithoutCalls ? pane : <TableAbove pane={pane} />}</div>
     </div>
   )
 }

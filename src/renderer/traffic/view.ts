@@ -9,6 +9,8 @@ import { useSessions } from '../state/sessions.ts'
 export const DETAIL_TABS = ['Preview', 'Request', 'Response', 'Raw', 'Timing', 'Logs'] as const
 export type DetailTab = (typeof DETAIL_TABS)[number]
 
+const TYPING_PAUSE_MS = 180
+
 interface View {
   /** Its filter is the last one that could be read. */
   query: CallQuery
@@ -75,7 +77,17 @@ export function toggleFollow(): void {
   }))
 }
 
+let typingTimer: number | undefined
+
+/** Waits for a pause, since most of a term that is being typed is an error or another search. */
+export function typeFilter(filterText: string): void {
+  useView.setState({ filterText })
+  clearTimeout(typingTimer)
+  typingTimer = setTimeout(() => setFilter(filterText), TYPING_PAUSE_MS)
+}
+
 export function setFilter(filterText: string): void {
+  clearTimeout(typingTimer)
   try {
     parseFilter(filterText)
   } catch (error) {

@@ -13,17 +13,20 @@ import { Facts } from '../../components/facts.tsx'
 import { endedBadly } from '../sessions/session-state.tsx'
 
 const peer = (info: PeerInfo | null) => info && `${info.name} ${info.version ?? ''}`
-const mono = (text: string | null) => text && <span className="mono">{text}</span>
+const mono = (text: string | null) => text && <pre>{text}</pre>
 const moment = (at: number) => `${formatDate(at)} ${formatTime(at).slice(0, 8)}`
 
+/** One folder a line. A Windows PATH has colons inside its folders. */
+const pathLines = (path: string) => path.split(/;|^[a-z]:\\/i.test(path) ? ';' : ':').join('\n')
+
 function Trouble({ session }: { session: SessionDetail }) {
-  const { ending } = session
+  const { ending, path } = session
   if (!ending || !endedBadly(session)) return null
   if (ending.reason === 'spawn-failed')
     return (
       <Banner tone="error">
         <strong>The server did not start.</strong>
-        <p className="as-written">{ending.message}</p>
+        <pre>{path ? ending.message.replace(path, () => `\n${pathLines(path)}`) : ending.message}</pre>
       </Banner>
     )
   return (
@@ -36,7 +39,8 @@ function Trouble({ session }: { session: SessionDetail }) {
 }
 
 export function SessionFacts({ session }: { session: SessionDetail }) {
-  const { startedAt, endedAt, calls, errors, noise } = session
+  const { startedAt, endedAt, ending, calls, errors, noise, path } = session
+  const hasRun = ending?.reason !== 'spawn-failed'
   return (
     <div className="scroller padded blocks session-facts">
       <Trouble session={session} />
@@ -55,10 +59,12 @@ export function SessionFacts({ session }: { session: SessionDetail }) {
           Protocol: session.protocolVersion && `${session.protocolVersion} over ${session.transport}`,
           Started: moment(startedAt),
           Ended:
-            endedAt && `${formatState(session)}, after ${formatDuration(Math.max(0, endedAt - startedAt))}`,
+            hasRun && endedAt
+              ? `${formatState(session)}, after ${formatDuration(Math.max(0, endedAt - startedAt))}`
+              : null,
           Traffic: `${plural(calls, 'call')}${errors > 0 ? `, ${errors} failed` : ''}, ${formatBytes(session.bytes)}`,
           Secrets: session.redacted ? 'Removed before recording' : null,
-          PATH: mono(session.path),
+          PATH: path && (hasRun || !ending.message.includes(path)) ? mono(pathLines(path)) : null,
         }}
       />
     </div>

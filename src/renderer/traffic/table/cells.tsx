@@ -9,8 +9,8 @@ type Props = { call: CallRow }
 export function Time({ call }: Props) {
   const [clock, milliseconds] = formatTime(call.startedAt).split('.')
   return (
-    <span className="soft" title={formatDate(call.startedAt)}>
-      {clock}
+    <span className="call-time soft" title={`${formatDate(call.startedAt)} ${clock}.${milliseconds}`}>
+      <span>{clock}</span>
       <span className="faint">.{milliseconds}</span>
     </span>
   )

@@ -71,15 +71,15 @@ export const columns = helper.columns([
   }),
 ])
 
-export const NARROWEST_WATERFALL = 76
+export const NARROWEST_WATERFALL = 80
 
 /** Widths that fill the table. The name takes most of what is spare, and the waterfall the rest. */
 export function fittedColumns(width: number, showsServer: boolean) {
   const narrow = width < 860
   const visibility = { server: showsServer, size: !(narrow && showsServer) }
   const fixed = narrow
-    ? { time: 102, server: 76, method: 96, status: 92, duration: 64, size: 62 }
-    : { time: 108, server: 104, method: 168, status: 108, duration: 78, size: 70 }
+    ? { time: 72, server: 72, method: 88, status: 92, duration: 62, size: 62 }
+    : { time: 104, server: 96, method: width < 1200 ? 120 : 176, status: 104, duration: 72, size: 66 }
   const taken = Object.values(fixed).reduce((sum, size) => sum + size, 0)
   const spare = width - taken + (visibility.server ? 0 : fixed.server) + (visibility.size ? 0 : fixed.size)
   const name = Math.max(100, Math.floor(Math.min(spare * 0.64, spare - NARROWEST_WATERFALL)))

@@ -1,11 +1,9 @@
 import { Radio, SearchX } from 'lucide-react'
 import { Placeholder } from '../../components/placeholder.tsx'
-import { useSession } from '../../state/sessions.ts'
 import { clearFilter } from '../actions.ts'
 import { selectSession } from '../view.ts'
 
 export function NoCalls({ filter, session }: { filter: string; session?: string }) {
-  const ended = useSession(session ?? null)?.ending
   if (filter !== '')
     return (
       <Placeholder icon={SearchX} title="No calls match this filter">
@@ -21,7 +19,6 @@ export function NoCalls({ filter, session }: { filter: string; session?: string 
         </div>
       </Placeholder>
     )
-  if (ended) return <Placeholder icon={Radio} title="This session ended without a call" />
   return (
     <Placeholder icon={Radio} title="No calls yet">
       <p>

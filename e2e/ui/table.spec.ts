@@ -1,0 +1,119 @@
+import { script } from '../support/sandbox.ts'
+import { expect, rawServer, test } from './window.ts'
+
+const callMany = (server, count, nameOf) =>
+  Promise.all(Array.from({ length: count }, (_, index) => server.call(nameOf(index))))
+
+test('filters by words and fields, and keeps its rows through a mistake', async ({ app, box, page }) => {
+  const server = await rawServer(box)
+  await server.call('echo', { text: 'a needle in here' })
+  await server.call('echo', { text: 'only hay' })
+  await server.call('fail')
+  await app.expectCalls(4)
+
+  await page.keyboard.press('/')
+  await page.keyboard.type('needle')
+  await expect(app.rows).toHaveText([/needle/])
+  await server.call('later', { text: 'another needle' })
+  await expect(app.rows).toHaveText([/a needle/, /another needle/])
+
+  await app.filter.fill('needle colour:red')
+  await expect(page.getByRole('alert')).toContainText('There is no field "colour"')
+  await expect(app.rows).toHaveCount(2)
+
+  await app.filter.fill('status:error OR tool:lat*')
+  await expect(app.rows).toHaveText([/It failed/, /later/])
+  await app.filter.fill('nowhere')
+  await app.button('Show every call').click()
+  await app.expectCalls(5)
+
+  await app.chooseFromMenu(app.row('only hay'), 'Show only tool:echo')
+  await expect(app.filter).toHaveValue('tool:echo')
+  await expect(app.rows).toHaveText([/needle/, /hay/])
+})
+
+test('follows new calls until the reader scrolls away', async ({ app, box, page }) => {
+  const server = await rawServer(box)
+  await callMany(server, 200, (index) => `early-${index}`)
+  await expect(app.row('early-199')).toBeInViewport()
+
+  await app.table.evaluate((table) => (table.scrollTop = 1200))
+  await expect(app.button('Follow')).toHaveAttribute('aria-pressed', 'false')
+  await expect(app.rows.first()).toContainText('early-49')
+  await callMany(server, 100, (index) => `late-${index}`)
+  await app.expectCalls(301)
+  await expect(app.rows.first()).toContainText('early-49')
+  expect(await app.table.evaluate((table) => table.scrollTop)).toBe(1200)
+
+  await page.keyboard.press('f')
+  await expect(app.row('late-99')).toBeInViewport()
+  await server.call('newest')
+  await expect(app.row('newest')).toBeInViewport()
+})
+
+for (const order of ['Time', 'Name and args']) {
+  test(`holds the selected row still while calls arrive above it, sorted by ${order}`, async ({
+    app,
+    box,
+    page,
+  }) => {
+    const server = await rawServer(box)
+    await callMany(server, 200, (index) => `m-${1000 + index}`)
+    await app.expectCalls(201)
+    await app.sortBy(order)
+    await app.expectCalls(201)
+    await app.table.focus()
+    for (const key of ['Home', 'PageDown', 'PageDown', 'ArrowUp']) await page.keyboard.press(key)
+    const name = /m-\d+/.exec(await app.selectedRow.innerText())[0]
+    await expect(app.call.getByRole('heading', { name })).toBeVisible()
+    const place = await app.selectedRow.boundingBox()
+    const index = Number(await app.selectedRow.getAttribute('aria-rowindex'))
+
+    await callMany(server, 150, (each) => `a-${each}`)
+    await expect(app.selectedRow).toHaveAttribute('aria-rowindex', String(index + 150))
+    await expect(app.selectedRow).toContainText(name)
+    expect(await app.selectedRow.boundingBox()).toEqual(place)
+  })
+}
+
+test('sorts in the store, resizes columns and moves by keyboard', async ({ app, box, page }) => {
+  const server = await rawServer(box)
+  await server.call('blob', { bytes: 50_000 })
+  await callMany(server, 300, (index) => `small-${index}`)
+  await app.expectCalls(302)
+
+  await app.table.focus()
+  await page.keyboard.press('Home')
+  await expect(app.selectedRow).toContainText('initialize')
+  await page.keyboard.press('End')
+  await expect(app.selectedRow).toContainText('small-299')
+  await page.keyboard.press('ArrowUp')
+  await expect(app.call.getByRole('heading', { name: 'small-298' })).toBeVisible()
+  await page.keyboard.press('Escape')
+  await expect(app.call).toBeHidden()
+
+  await app.sortBy('Size')
+  await expect(app.rows.first()).toContainText('blob')
+
+  const header = app.table.getByRole('columnheader', { name: 'Server' })
+  const { x, y, width } = await header.boundingBox()
+  await page.mouse.move(x + width - 1, y + 10)
+  await page.mouse.down()
+  await page.mouse.move(x + width + 39, y + 10, { steps: 2 })
+  await page.mouse.up()
+  await page.reload()
+  await expect.poll(async () => (await header.boundingBox()).width).toBeCloseTo(width + 40, 0)
+})
+
+test('reaches both ends of more rows than its scrollbar has pixels for', async ({ app, box }) => {
+  const count = 260_000
+  const lines = Array.from({ length: count }, (_, id) => `{"jsonrpc":"2.0","id":${id},"method":"m${id}"}\n`)
+  box.start(['--', ...script('process.stdin.resume()')]).write(lines.join(''))
+  await app.expectCalls(count)
+  expect(await app.table.evaluate((table) => table.scrollHeight)).toBeLessThan(count * 24)
+
+  await app.table.evaluate((table) => (table.scrollTop = 0))
+  await expect(app.rows.first()).toContainText('m0')
+  await app.table.evaluate((table) => (table.scrollTop = table.scrollHeight))
+  await expect(app.row(`m${count - 1}`)).toBeInViewport({ ratio: 0.9 })
+})
