@@ -1,4 +1,6 @@
+import { readFileSync } from 'node:fs'
 import { test as base } from 'vitest'
+import { pidExists } from '../../src/main/system/liveness.ts'
 import { Sandbox } from './sandbox.ts'
 
 /** Vitest's `test`, with a sandbox of its own as `box`. */
@@ -12,3 +14,13 @@ export const test = base.extend({
 })
 
 export const isWindows = process.platform === 'win32'
+
+/** A process that has ended but has not been collected does not count. */
+export function isRunning(pid) {
+  if (process.platform !== 'linux') return pidExists(pid)
+  try {
+    return !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'utf8'))
+  } catch {
+    return false
+  }
+}

@@ -8,7 +8,7 @@ export const MASK = '••••••••'
 export const REDACTED = '[REDACTED]'
 
 // A token may follow an escape such as \n directly, where \b sees no boundary.
-const WORD_START = String.raw`(?:\b|(?<=\\[nrt]))`
+const WORD_START = String.raw`(?:(?<!\\)\b|(?<=\\[nrt]))`
 
 const TOKEN_SHAPE = new RegExp(
   WORD_START +
@@ -28,12 +28,14 @@ const TOKEN_SHAPE = new RegExp(
       /pypi-[\w-]{50,1024}/,
       /SG\.[\w-]{20,64}\.[\w-]{20,64}/,
       /eyJ[\w-]{8,1024}\.eyJ[\w-]{8,16384}\.[\w-]{0,2048}/,
-      /-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(?:[\w+/=\s:,]|\\{1,4}[nr/]){1,16384}(?:-----END [A-Z ]{1,40}-----)?/,
     ]
       .map((shape) => shape.source)
       .join('|')})`,
   'g',
 )
+
+const PRIVATE_KEY =
+  /-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(?:[\w+/=\s:,]|\\{1,4}[nr/]){1,16384}(?:-----END [A-Z ]{1,40}-----)?/g
 
 // In each of these the secret is the group, which ends the match.
 const AFTER_SCHEME = /(?:Bearer|Basic) ((?=[\w.~+/=-]{0,64}[\d=_-])[\w.~+/=-]{8,16384})/g
@@ -74,7 +76,10 @@ function quotedEnd(text: string, start: number, quote: string): number {
   return text.length
 }
 
+const isUnescaped = (quote: string) => quote.endsWith('"') && quote.length % 2 === 1
+
 function namedValues(text: string): Span[] {
+  const isJson = /^\s{0,8}(?:\{\s{0,8}"|\[\s{0,8}[{["])/.test(text)
   const spans: Span[] = []
   NAME_END.lastIndex = 0
   for (let match = NAME_END.exec(text); match; match = NAME_END.exec(text)) {
@@ -84,8 +89,8 @@ function namedValues(text: string): Span[] {
     const start = match.index + whole.length
     let end = start
     if (valueQuote) {
-      // In `"Enter your password:"` the quote closes a string; it opens no value.
-      if (!nameQuote && /^\s{0,8}(?:[,}\]:]|$)/.test(text.slice(start, start + 10))) continue
+      // In `["Enter your password:", …]` the quote closes a string; it opens no value.
+      if (isJson && isUnescaped(valueQuote) && !isUnescaped(nameQuote)) continue
       end = quotedEnd(text, start, valueQuote)
     } else if (!nameQuote) {
       BARE_VALUE.lastIndex = start
@@ -113,6 +118,7 @@ function matches(text: string, pattern: RegExp): Span[] {
 export function findSecrets(text: string): Span[] {
   const found = namedValues(text).concat(
     matches(text, TOKEN_SHAPE),
+    matches(text, PRIVATE_KEY),
     matches(text, AFTER_SCHEME),
     matches(text, URL_PASSWORD),
     text.length <= KEY_LINE_BYTES ? matches(text, KEY_LINE) : [],

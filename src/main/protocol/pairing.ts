@@ -19,7 +19,8 @@ export interface Call {
   requester: Requester
   method: string
   name: string | null
-  summary: string
+  /** Null for a short request, which is cheaper to sum up when it is shown than to store twice. */
+  summary: string | null
   status: CallStatus
   problem: string | null
   startedAt: number
@@ -43,6 +44,8 @@ export interface Arrival {
 /** Gives the first request of a call, which is only needed when the server asks for another round. */
 export type RequestLookup = (call: Call) => Request | undefined
 
+const SHORT_REQUEST_BYTES = 4000
+
 const otherSide = (from: Requester): Requester => (from === 'client' ? 'server' : 'client')
 const withOtherType = (id: string) => (id.startsWith('"') ? id.slice(1, -1) : `"${id}"`)
 const isUnfinished = (call: Call) => call.status === 'pending' || call.status === 'held'
@@ -56,20 +59,18 @@ export class Pairing {
   readonly #byId = new Map<string, Call[]>()
   readonly #byToken = new Map<string, Call>()
   readonly #awaitingRetry = new Set<Call>()
-  readonly #requestOf: RequestLookup
 
-  constructor(unfinished: Iterable<Call>, requestOf: RequestLookup) {
-    this.#requestOf = requestOf
+  constructor(unfinished: Iterable<Call>) {
     for (const call of unfinished) this.#link(call, call.links)
   }
 
   /** The call that a message begins or belongs to, brought up to date. */
-  accept(message: Message, arrival: Arrival): Call | undefined {
+  accept(message: Message, arrival: Arrival, requestOf: RequestLookup): Call | undefined {
     const call =
       message.kind === 'request'
         ? this.#request(message, arrival)
         : message.kind === 'response'
-          ? this.#response(message, arrival)
+          ? this.#response(message, arrival, requestOf)
           : this.#notification(message, arrival)
     if (call) flag(call, message.flags)
     return call
@@ -96,7 +97,7 @@ export class Pairing {
       requester: from,
       method: request.method.slice(0, 256),
       name,
-      summary: summaryOf(request),
+      summary: bytes > SHORT_REQUEST_BYTES ? summaryOf(request) : null,
       status: 'pending',
       problem: null,
       startedAt: at,
@@ -135,7 +136,7 @@ export class Pairing {
     return call
   }
 
-  #response(response: Response, { at, from, bytes }: Arrival): Call | undefined {
+  #response(response: Response, { at, from, bytes }: Arrival, requestOf: RequestLookup): Call | undefined {
     const requester = otherSide(from)
     const exact = this.#waitingOn(requester, response.id)
     const call = exact ?? this.#waitingOn(requester, withOtherType(response.id))
@@ -151,7 +152,7 @@ export class Pairing {
       // A server may both cancel a subscription and answer it.
       if (call.method !== 'subscriptions/listen') response.flags.push('late-answer')
     } else if (result.resultType === 'input_required') {
-      const request = this.#requestOf(call)
+      const request = requestOf(call)
       this.#link(call, {
         retry: { state: stringOr(result.requestState), arguments: request && argumentsKey(request) },
       })

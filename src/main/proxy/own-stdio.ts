@@ -1,7 +1,34 @@
-// This process's stdout and stderr, written so that a client that does not read cannot block the other streams.
-import { createWriteStream } from 'node:fs'
-import type { Writable } from 'node:stream'
+// This process's own stdio, handled so that a client that does not read one stream cannot block the others.
+import { closeSync, createWriteStream, fstatSync, openSync } from 'node:fs'
+import { Socket } from 'node:net'
+import { devNull } from 'node:os'
+import type { Readable, Writable } from 'node:stream'
 import { IS_WINDOWS } from './spawn.ts'
+
+const READ_BYTES = 65_536
+
+/**
+ * Starts reading stdin. `process.stdin` allocates a full buffer for each read, which costs a small call more
+ * than recording it does, so a pipe is read into one buffer and only what came is copied.
+ */
+export function readOwnStdin(onChunk: (chunk: Buffer) => void): Readable {
+  const stats = IS_WINDOWS ? undefined : fstatSync(0)
+  if (!stats?.isFIFO() && !stats?.isSocket()) return process.stdin.on('data', onChunk)
+  const buffer = Buffer.allocUnsafeSlow(READ_BYTES)
+  const callback = (length: number) => {
+    onChunk(Buffer.from(buffer.subarray(0, length)))
+    return true
+  }
+  return new Socket({ fd: 0, writable: false, onread: { buffer, callback } }).resume()
+}
+
+/** Lets the client see the end of stdout while this process lives on. */
+export function closeOwnStdout(): void {
+  if (IS_WINDOWS) return
+  closeSync(1)
+  // Whatever is opened next takes the number, and it must not be a file that matters.
+  openSync(devNull, 'w')
+}
 
 /** On Windows Node writes to these pipes synchronously; a file stream does it from the thread pool. */
 export function ownStream(name: 'stdout' | 'stderr'): Writable {

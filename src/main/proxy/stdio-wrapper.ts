@@ -4,7 +4,7 @@ import { Recorder } from '../journal/recorder.ts'
 import { pidExists } from '../system/liveness.ts'
 import { createLog, type LogLevel } from '../system/log.ts'
 import { noiseFilter } from './noise-filter.ts'
-import { flushed, ownStream, StderrCopy } from './own-stdio.ts'
+import { closeOwnStdout, flushed, ownStream, readOwnStdin, StderrCopy } from './own-stdio.ts'
 import { Relay } from './relay.ts'
 import { nameFromCommand } from './server-name.ts'
 import { ServerProcess } from './server-process.ts'
@@ -23,6 +23,8 @@ const FORWARDED: NodeJS.Signals[] = IS_WINDOWS
   ? ['SIGINT', 'SIGBREAK', 'SIGHUP']
   : ['SIGTERM', 'SIGINT', 'SIGHUP', 'SIGQUIT', 'SIGUSR1', 'SIGUSR2']
 const PARENT_POLL_MS = 500
+/** A server's stdout mostly ends as it exits. A client that saw that first might kill us before the exit is recorded. */
+const STDOUT_LINGER_MS = 250
 
 /** A dead client's pipes stay open where another process inherited them. */
 function whenParentDies(callback: () => void): void {
@@ -59,12 +61,15 @@ export async function runStdioWrapper(options: WrapperOptions): Promise<number> 
     { command },
     {
       stdout: (chunk) => relay.receive('server', chunk),
-      stdoutEnded: () => relay.finish('server'),
+      stdoutEnded() {
+        relay.finish('server')
+        setTimeout(() => void flushed(stdout).then(closeOwnStdout), STDOUT_LINGER_MS)
+      },
       stderr(chunk) {
         recorder.chunk('stderr', chunk)
         stderr.write(chunk)
       },
-      drained: () => process.stdin.resume(),
+      drained: () => stdin.resume(),
       ended: (ending) => onEnded(ending),
     },
   )
@@ -86,7 +91,7 @@ export async function runStdioWrapper(options: WrapperOptions): Promise<number> 
       if (clientReads && !stdout.write(bytes)) server.pause()
     },
     server(bytes) {
-      if (!server.write(bytes)) process.stdin.pause()
+      if (!server.write(bytes)) stdin.pause()
     },
     stderr: (bytes) => stderr.write(bytes),
   })
@@ -101,8 +106,8 @@ export async function runStdioWrapper(options: WrapperOptions): Promise<number> 
     server.resume()
     server.stop()
   })
-  process.stdin.on('data', (chunk: Buffer) => relay.receive('client', chunk))
-  process.stdin.on('end', inputEnded).on('error', inputEnded)
+  const stdin = readOwnStdin((chunk) => relay.receive('client', chunk))
+  stdin.on('end', inputEnded).on('error', inputEnded)
   whenParentDies(inputEnded)
 
   const ending = await ended

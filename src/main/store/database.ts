@@ -52,11 +52,11 @@ export class Database {
   }
 
   get<Row>(sql: string, ...values: SqlValue[]): Row | undefined {
-    return this.#prepare(sql).get(values) as Row | undefined
+    return this.prepare(sql).get(...values) as Row | undefined
   }
 
   all<Row>(sql: string, ...values: SqlValue[]): Row[] {
-    return this.#prepare(sql).all(values) as Row[]
+    return this.prepare(sql).all(...values) as Row[]
   }
 
   /** The first column of the first row, or 0 if there is none. */
@@ -65,7 +65,16 @@ export class Database {
   }
 
   run(sql: string, ...values: SqlValue[]): void {
-    this.#prepare(sql).run(values)
+    this.prepare(sql).run(...values)
+  }
+
+  prepare(sql: string): Sqlite.Statement {
+    let statement = this.#statements.get(sql)
+    if (!statement) {
+      if (this.#statements.size >= CACHED_STATEMENTS) this.#statements.clear()
+      this.#statements.set(sql, (statement = this.#sqlite.prepare(sql)))
+    }
+    return statement
   }
 
   pragma(text: string): void {
@@ -92,15 +101,6 @@ export class Database {
     this.#sqlite.close()
   }
 
-  #prepare(sql: string): Sqlite.Statement {
-    let statement = this.#statements.get(sql)
-    if (!statement) {
-      if (this.#statements.size >= CACHED_STATEMENTS) this.#statements.clear()
-      this.#statements.set(sql, (statement = this.#sqlite.prepare(sql)))
-    }
-    return statement
-  }
-
   #migrate(migrations: readonly string[]): void {
     const format = () => {
       const found = this.number('PRAGMA user_version')
@@ -111,6 +111,7 @@ export class Database {
       )
     }
     if (format() < migrations.length) {
+      this.#sqlite.pragma('page_size = 16384')
       this.#sqlite.pragma('auto_vacuum = INCREMENTAL')
       this.#useWriteAheadLog()
       this.write(() => {
@@ -120,7 +121,7 @@ export class Database {
     }
     this.#sqlite.pragma('synchronous = NORMAL')
     this.#sqlite.pragma('journal_size_limit = 64000000')
-    this.#sqlite.pragma('wal_autocheckpoint = 8000')
+    this.#sqlite.pragma('wal_autocheckpoint = 2000')
   }
 
   /** SQLite refuses this switch at once, without its usual wait, while another process makes it too. */

@@ -49,7 +49,8 @@ function bodyCondition(pattern: string): Condition {
   const longest = parts.toSorted((a, b) => b.length - a.length)[0] ?? ''
   if (Array.from(longest).length < 3 || longest.includes('\0'))
     return {
-      sql: 'EXISTS (SELECT 1 FROM frames WHERE call = calls.id AND body_has(body, ?))',
+      sql: `EXISTS (SELECT 1 FROM frames
+ WHERE (frames.id = calls.id OR (call = calls.id AND call != frames.id)) AND body_has(body, ?))`,
       values: [pattern],
     }
   const check =

@@ -1,10 +1,11 @@
 // Reading frames. Every text leaves through `toBody`, which masks secrets unless asked not to.
 import type { CheckedInput, Output } from '../../shared/api.ts'
 import { UserError } from '../../shared/errors.ts'
-import { textAt } from '../../shared/json-text.ts'
+import { textAt, tryParse } from '../../shared/json-text.ts'
 import type { CallDetail, FrameBody, FrameKind, Origin } from '../../shared/model.ts'
 import { findSecrets, MASK, replaceSpans } from '../../shared/secrets.ts'
 import { lineEndingOf } from '../protocol/line-framer.ts'
+import { stringOr } from '../protocol/message.ts'
 import type { Database, SqlValue } from './database.ts'
 import { flagsFrom } from './rows.ts'
 
@@ -21,20 +22,16 @@ interface StoredFrame {
   at: number
   origin: Origin
   kind: FrameKind
-  method: string | null
   call: number | null
   flags: string
   body: Buffer
 }
 
 const select = (db: Database, rest: string, ...values: SqlValue[]) =>
-  db.all<StoredFrame>(
-    `SELECT id, seq, at, origin, kind, method, call, flags, body FROM frames ${rest}`,
-    ...values,
-  )
+  db.all<StoredFrame>(`SELECT id, seq, at, origin, kind, call, flags, body FROM frames ${rest}`, ...values)
 
 function toBody(stored: StoredFrame, reveal: boolean, limit: number): FrameBody {
-  const { id, seq, at, origin, kind, method, call, flags, body } = stored
+  const { id, seq, at, origin, kind, call, flags, body } = stored
   const lineEnding = lineEndingOf(body)
   const length = body.length - lineEnding.length
   const read = body.toString('utf8', 0, Math.min(length, limit + LOOKAHEAD_BYTES))
@@ -47,7 +44,10 @@ function toBody(stored: StoredFrame, reveal: boolean, limit: number): FrameBody 
     at,
     from: origin,
     kind,
-    method,
+    method:
+      kind === 'request' || kind === 'notification'
+        ? stringOr(tryParse(textAt(read, ['method']) ?? ''))
+        : null,
     call,
     bytes: body.length,
     flags: flagsFrom(flags),
@@ -69,9 +69,16 @@ export const getFrame = (db: Database, id: number, reveal: boolean): FrameBody =
 
 export const frameBytes = (db: Database, id: number): Buffer => storedFrame(db, id).body
 
+const byId = (a: StoredFrame, b: StoredFrame) => a.id - b.id
+
 export function framesOfCall(db: Database, call: number, reveal: boolean): Omit<CallDetail, 'call'> {
-  const isNotification = "call = ? AND kind = 'notification'"
-  const rounds = select(db, "WHERE call = ? AND kind != 'notification' ORDER BY id", call)
+  const isNotification = "call = ? AND call != id AND kind = 'notification'"
+  const rounds = select(
+    db,
+    "WHERE id = ? OR (call = ? AND call != id AND kind != 'notification')",
+    call,
+    call,
+  )
   const notifications = select(
     db,
     `WHERE ${isNotification} ORDER BY id DESC LIMIT ?`,
@@ -79,11 +86,11 @@ export function framesOfCall(db: Database, call: number, reveal: boolean): Omit<
     CALL_NOTIFICATIONS,
   )
   return {
-    rpcIds: rounds.flatMap(({ kind, body }) =>
-      kind === 'request' ? (textAt(body.toString(), ['id']) ?? []) : [],
-    ),
+    rpcIds: rounds
+      .toSorted(byId)
+      .flatMap(({ kind, body }) => (kind === 'request' ? (textAt(body.toString(), ['id']) ?? []) : [])),
     frames: [...rounds, ...notifications]
-      .toSorted((a, b) => a.id - b.id)
+      .toSorted(byId)
       .map((frame) =>
         toBody(frame, reveal, frame.kind === 'notification' ? LOG_TEXT_BYTES : CALL_TEXT_BYTES),
       ),

@@ -15,7 +15,7 @@ import type { Database } from './database.ts'
 import { startOf, type StoredSession } from './rows.ts'
 import { GAP_REASONS, loadPairing, SessionWriter } from './session-writer.ts'
 
-const BATCH_BYTES = 512_000
+const BATCH_BYTES = 1_000_000
 
 interface Progress {
   /** More of the session can be read at once. */

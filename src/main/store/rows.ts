@@ -2,6 +2,8 @@
 import type { CallRow, CallStatus, Ending, Flag, PeerInfo, Requester } from '../../shared/model.ts'
 import type { SessionDetail, SessionRow, Transport } from '../../shared/model.ts'
 import type { SessionStart } from '../journal/record.ts'
+import { summaryOf } from '../protocol/describe.ts'
+import { readFrame } from '../protocol/message.ts'
 import type { Call, Links } from '../protocol/pairing.ts'
 import type { Database } from './database.ts'
 
@@ -50,7 +52,7 @@ export interface StoredCall {
   flags: string
   links: string | null
   problem: string | null
-  summary: string
+  summary: string | null
 }
 
 export const fromJson = <Value>(text: string | null): Value | null =>
@@ -120,12 +122,23 @@ export const toCall = (stored: StoredCall): Call => ({
   links: fromJson<Links>(stored.links),
 })
 
+function summarise(request: Buffer | null): string {
+  const reading = readFrame(request?.toString() ?? '')
+  return reading.kind === 'request' ? summaryOf(reading) : ''
+}
+
 /** `rest` continues `SELECT … FROM calls`, joined with their sessions. */
 export const selectCallRows = (db: Database, rest: string, ...values: (string | number)[]): CallRow[] =>
   db
-    .all<StoredCall & { session_id: string; server: string }>(
-      `SELECT calls.*, sessions.id AS session_id, sessions.name AS server
+    .all<StoredCall & { session_id: string; server: string; request: Buffer | null }>(
+      `SELECT calls.*, sessions.id AS session_id, sessions.name AS server,
+         iif(summary IS NULL, (SELECT body FROM frames WHERE frames.id = calls.id), NULL) AS request
        FROM calls CROSS JOIN sessions ON sessions.key = calls.session ${rest}`,
       ...values,
     )
-    .map((stored) => ({ ...callFields(stored), session: stored.session_id, server: stored.server }))
+    .map((stored) => ({
+      ...callFields(stored),
+      session: stored.session_id,
+      server: stored.server,
+      summary: stored.summary ?? summarise(stored.request),
+    }))

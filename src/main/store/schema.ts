@@ -53,14 +53,13 @@ export const MIGRATIONS: readonly string[] = [
     at REAL NOT NULL,
     origin TEXT NOT NULL,
     kind TEXT NOT NULL,
-    method TEXT,
     call INTEGER,
     parent INTEGER,                   -- the batch or noisy line that this message was found in
     flags TEXT NOT NULL,              -- separated by spaces
     body BLOB NOT NULL                -- the exact bytes, line ending included
   );
   CREATE INDEX frames_by_session ON frames (session);
-  CREATE INDEX frames_by_call ON frames (call) WHERE call IS NOT NULL;
+  CREATE INDEX frames_by_call ON frames (call) WHERE call != id;
   CREATE INDEX log_frames ON frames (session) WHERE call IS NULL;
 
   -- Pieces of frames whose end has not been read yet.
@@ -88,7 +87,7 @@ export const MIGRATIONS: readonly string[] = [
     flags TEXT NOT NULL,
     links TEXT,                       -- JSON; set while more may belong to the call
     problem TEXT,
-    summary TEXT NOT NULL
+    summary TEXT                      -- only of long requests; a short one is summed up when it is read
   );
   CREATE INDEX calls_by_time ON calls (started_at);
   CREATE INDEX calls_by_session ON calls (session, started_at);

@@ -3,9 +3,10 @@ import { isUtf8 } from 'node:buffer'
 import type { Ending, Flag, FrameKind, Origin, PeerInfo, Requester } from '../../shared/model.ts'
 import { parseEvent, type JournalRecord } from '../journal/record.ts'
 import { clientTitle, noteIntroductions, type Introductions } from '../protocol/introductions.ts'
-import { readFrame, type Message } from '../protocol/message.ts'
+import { readFrame, type Message, type Request } from '../protocol/message.ts'
 import { Pairing, type Call } from '../protocol/pairing.ts'
-import type { Database } from './database.ts'
+import { bulkInsert } from './bulk-insert.ts'
+import type { Database, SqlValue } from './database.ts'
 import { FrameAssembler, type Assembled } from './frame-assembler.ts'
 import { fromJson, toCall, toJson, touchSession, type StoredCall, type StoredSession } from './rows.ts'
 
@@ -16,12 +17,16 @@ export const GAP_REASONS = {
   unknown: 'Traffic is missing here: it was not recorded, or its files were removed.',
 }
 
+const FRAME_COLUMNS = 'id session seq at origin kind call parent flags body'.split(' ')
+const CHANGING_COLUMNS =
+  'status duration_ms request_bytes response_bytes rounds progress flags links problem'.split(' ')
+const FIXED_COLUMNS = 'id session requester method name started_at summary'.split(' ')
+
 interface NewFrame {
   from: Origin
   kind: FrameKind
   bytes: Buffer
   flags: Flag[]
-  method?: string
   call?: number
   parent?: number
 }
@@ -31,11 +36,7 @@ export function loadPairing(db: Database, session: number): Pairing {
     'SELECT * FROM calls INDEXED BY unfinished_calls WHERE session = ? AND links IS NOT NULL ORDER BY id',
     session,
   )
-  return new Pairing(unfinished.map(toCall), (call) => {
-    const first = db.get<{ body: Buffer }>('SELECT body FROM frames WHERE id = ?', call.id)
-    const reading = readFrame(first?.body.toString() ?? '')
-    return reading.kind === 'request' ? reading : undefined
-  })
+  return new Pairing(unfinished.map(toCall))
 }
 
 export class SessionWriter {
@@ -46,6 +47,7 @@ export class SessionWriter {
   readonly #peers: Introductions
   /** Written once at the end, so that a call which begins and ends in this batch costs one insert. */
   readonly #changedCalls = new Set<Call>()
+  readonly #newFrames: SqlValue[][] = []
   readonly #firstFrame: number
   #lastFrame: number
 
@@ -101,7 +103,8 @@ export class SessionWriter {
     const session = this.#session
     const { clientInfo, serverInfo, protocolVersion } = this.#peers
     this.#assembler.save()
-    for (const call of this.#changedCalls) this.#saveCall(call)
+    this.#saveFrames()
+    this.#saveCalls()
     const columns = {
       client: clientInfo && clientTitle(clientInfo),
       client_info: toJson(clientInfo),
@@ -123,9 +126,10 @@ export class SessionWriter {
   #frame({ stream, bytes, flag }: Assembled): void {
     const from = stream as Origin
     const flags: Flag[] = flag ? [flag] : []
-    if (flag !== 'oversize' && !isUtf8(bytes)) flags.push('invalid-utf8')
+    const text = flag === 'oversize' ? '' : bytes.toString()
+    if (text.includes('\uFFFD') && !isUtf8(bytes)) flags.push('invalid-utf8')
     if (from === 'stderr') return void this.#insert({ from, kind: 'stderr', bytes, flags })
-    const reading = readFrame(flag === 'oversize' ? '' : bytes.toString())
+    const reading = readFrame(text)
     if (reading.kind !== 'batch' && reading.kind !== 'noise') {
       reading.flags.push(...flags)
       return this.#message(reading, from, bytes)
@@ -139,71 +143,65 @@ export class SessionWriter {
   #message(message: Message, from: Requester, bytes: Buffer, parent?: number): void {
     const session = this.#session
     const frame = this.#lastFrame + 1
-    const call = this.#pairing.accept(message, { frame, at: session.last_at, from, bytes: bytes.length })
+    const call = this.#pairing.accept(
+      message,
+      { frame, at: session.last_at, from, bytes: bytes.length },
+      this.#requestOf,
+    )
     if (call) this.#changedCalls.add(call)
     if (call?.id === frame) session.calls++
     if (message.kind === 'response' && call?.status === 'error') session.errors++
     if (from !== 'sluice') noteIntroductions(this.#peers, from, message, call?.method)
-    const method = message.kind === 'response' ? undefined : message.method.slice(0, 256)
-    this.#insert({ from, kind: message.kind, bytes, flags: message.flags, method, call: call?.id, parent })
+    this.#insert({ from, kind: message.kind, bytes, flags: message.flags, call: call?.id, parent })
   }
 
-  #insert({ from, kind, bytes, flags, method, call, parent }: NewFrame): number {
+  #insert({ from, kind, bytes, flags, call, parent }: NewFrame): number {
     const session = this.#session
     if (parent === undefined) {
       session.last_seq++
       session.bytes += bytes.length
     }
     session.hidden = 0
-    this.#db.run(
-      `INSERT INTO frames (id, session, seq, at, origin, kind, method, call, parent, flags, body)
-       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-      ++this.#lastFrame,
-      session.key,
-      session.last_seq,
-      session.last_at,
-      from,
-      kind,
-      method ?? null,
-      call ?? null,
-      parent ?? null,
-      flags.join(' '),
-      bytes,
-    )
-    return this.#lastFrame
+    const id = ++this.#lastFrame
+    const { key, last_seq: seq, last_at: at } = session
+    this.#newFrames.push([id, key, seq, at, from, kind, call ?? null, parent ?? null, flags.join(' '), bytes])
+    return id
   }
 
-  #saveCall(call: Call): void {
-    const changing =
-      'status, duration_ms, request_bytes, response_bytes, rounds, progress, flags, links, problem'
-    const values = [
-      call.status,
-      call.durationMs,
-      call.requestBytes,
-      call.responseBytes,
-      call.rounds,
-      toJson(call.progress),
-      call.flags.join(' '),
-      toJson(call.links),
-      call.problem,
-      call.id,
-    ]
-    if (call.id < this.#firstFrame)
-      return this.#db.run(
-        `UPDATE calls SET (${changing}) = (?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?`,
-        ...values,
-      )
-    this.#db.run(
-      `INSERT INTO calls (${changing}, id, session, requester, method, name, started_at, summary)
-       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-      ...values,
-      this.#session.key,
-      call.requester,
-      call.method,
-      call.name,
-      call.startedAt,
-      call.summary,
-    )
+  #saveFrames(): void {
+    bulkInsert(this.#db, 'frames', FRAME_COLUMNS, this.#newFrames.splice(0))
+  }
+
+  #saveCalls(): void {
+    const added: SqlValue[][] = []
+    const update = `UPDATE calls SET ${CHANGING_COLUMNS.map((column) => `${column} = ?`).join()} WHERE id = ?`
+    for (const call of this.#changedCalls) {
+      const values: SqlValue[] = [
+        call.status,
+        call.durationMs,
+        call.requestBytes,
+        call.responseBytes,
+        call.rounds,
+        toJson(call.progress),
+        call.flags.join(' '),
+        toJson(call.links),
+        call.problem,
+        call.id,
+      ]
+      if (call.id < this.#firstFrame) this.#db.run(update, ...values)
+      else {
+        values.push(this.#session.key, call.requester, call.method, call.name, call.startedAt, call.summary)
+        added.push(values)
+      }
+    }
+    bulkInsert(this.#db, 'calls', [...CHANGING_COLUMNS, ...FIXED_COLUMNS], added)
+  }
+
+  #requestOf = (call: Call): Request | undefined => {
+    this.#saveFrames()
+    const first = this.#db.get<{ body: Buffer }>('SELECT body FROM frames WHERE id = ?', call.id)
+    const reading = readFrame(first?.body.toString() ?? '')
+    return reading.kind === 'request' ? reading : undefined
   }
 }
 

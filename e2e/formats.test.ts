@@ -1,0 +1,24 @@
+// Real files of each format, which every later Sluice must open whole. Add a folder; never change one.
+import { cpSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect } from 'vitest'
+import { ROOT } from './support/sandbox.ts'
+import { test } from './support/test.ts'
+
+test.for(['journal-1', 'database-1'])('%s opens whole', async (format, { box }) => {
+  cpSync(join(ROOT, 'e2e/fixtures/formats', format), box.home, { recursive: true })
+  expect(await box.json('sessions')).toMatchObject([
+    { name: 'fixture', client: 'Cursor', exitCode: 3, calls: 5, noise: 1 },
+  ])
+  expect((await box.json('calls')).map(({ name, status }) => [name, status])).toEqual([
+    [null, 'ok'],
+    ['echo', 'ok'],
+    ['fail', 'error'],
+    ['print', 'ok'],
+    ['exit', 'unanswered'],
+  ])
+  expect(await box.json('calls', '--filter', 'ż€𝄞')).toHaveLength(1)
+  const frames = await box.json('frames', '--session', 'last', '--reveal')
+  expect(frames).toHaveLength(12)
+  expect(frames.filter(({ from }) => from === 'stderr')).toMatchObject([{ text: 'a log line' }])
+})

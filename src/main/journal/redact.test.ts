@@ -1,0 +1,59 @@
+import { expect, test } from 'vitest'
+import { redactCommand, redactFrame, redactUrl } from './redact.ts'
+
+const R = '[REDACTED]'
+
+test.each([
+  [
+    ['--api-key', 'S', '--port', '80'],
+    ['--api-key', R, '--port', '80'],
+  ],
+  [
+    ['--token=S', '--max-token=5'],
+    [`--token=${R}`, '--max-token=5'],
+  ],
+  [
+    ['--no-auth', '/data'],
+    ['--no-auth', '/data'],
+  ],
+  [
+    ['--auth', '--verbose'],
+    ['--auth', '--verbose'],
+  ],
+  [
+    ['--header', 'X-Team: S'],
+    ['--header', `X-Team: ${R}`],
+  ],
+  [
+    ['-e', 'region=S', '-e', 'NAME'],
+    ['-e', `region=${R}`, '-e', 'NAME'],
+  ],
+  [
+    ['env', 'DB_URL=S', 'run'],
+    ['env', `DB_URL=${R}`, 'run'],
+  ],
+  [['postgres://me:S@db/x?ssl=S'], [`postgres://${R}@db/x?ssl=${R}`]],
+  [['ghp_' + 'a1B2'.repeat(9)], [R]],
+  [
+    ['-c', 'A=S exec "my server" --password \'S S\''],
+    ['-c', `A=${R} exec "my server" --password ${R}`],
+  ],
+])('%j is stored as %j', (command, stored) => {
+  expect(redactCommand(command)).toEqual(stored)
+})
+
+test('a URL loses its user part and the values of its query', () => {
+  expect(redactUrl('https://S@host/a@b?key=S==&S#S')).toBe(`https://${R}@host/a@b?key=${R}&${R}#${R}`)
+})
+
+test('a frame loses its secrets and its payment credential, and keeps every other byte', () => {
+  const frame = (secret, credential) =>
+    Buffer.concat([
+      Buffer.from(
+        `{"params":{"n":1.10,"password":"${secret}","_meta":{"org.paymentauth/credential":${credential}}},"t":"ż`,
+      ),
+      Buffer.from([0xff]),
+      Buffer.from('"}\r\n'),
+    ])
+  expect(redactFrame(frame('€S', '{"payload":{"proof":"S"}}'))).toEqual(frame(R, `"${R}"`))
+})
