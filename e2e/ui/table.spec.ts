@@ -63,7 +63,9 @@ for (const order of ['Time', 'Name and args']) {
     await app.sortBy(order)
     await app.expectCalls(201)
     await app.table.focus()
-    for (const key of ['Home', 'PageDown', 'PageDown', 'ArrowUp']) await page.keyboard.press(key)
+    await page.keyboard.press('Home')
+    await expect(app.call.getByRole('heading', { level: 2 })).toBeVisible()
+    for (const key of ['PageDown', 'PageDown', 'ArrowUp']) await page.keyboard.press(key)
     const name = /m-\d+/.exec(await app.selectedRow.innerText())[0]
     await expect(app.call.getByRole('heading', { name })).toBeVisible()
     const place = await app.selectedRow.boundingBox()

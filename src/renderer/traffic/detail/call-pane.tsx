@@ -44,7 +44,8 @@ export function CallPane({ id }: { id: number }) {
   const reveal = useView((view) => view.revealed === id)
   const { data: detail, error, reload, isLoadingWhole, loadWhole } = useCallDetail(id, reveal)
   // The call before stays while this one loads, but not in place of an error.
-  const shown = error === undefined || detail?.call.id === id ? detail : undefined
+  const shown =
+    error === undefined || (detail?.call.id === id && detail.revealed === reveal) ? detail : undefined
   const frames = shown?.frames ?? []
   const secrets = countSecrets(frames)
   const cut = frames.find((frame) => frame.truncated)

@@ -110,6 +110,12 @@ function coversScreen({ page, top, height }: CallList, margin: number): boolean 
   return page.offset <= Math.max(0, top - margin) && end >= Math.min(page.total, top + height + margin)
 }
 
+/** Rows that have not changed keep their identity, so that they are not rendered again. */
+function withKnownRows(page: CallPage): CallPage {
+  const known = new Map(useCallList.getState().page?.rows.map((row) => [JSON.stringify(row), row]))
+  return { ...page, rows: page.rows.map((row) => known.get(JSON.stringify(row)) ?? row) }
+}
+
 export const refreshCalls: () => void = coalesce(async () => {
   const { query, following } = useView.getState()
   const isNewQuery = query !== useCallList.getState().query
@@ -122,7 +128,7 @@ export const refreshCalls: () => void = coalesce(async () => {
     const { top, height } = useCallList.getState()
     const wanted = view.following ? newestTop(query, page.total, height) : place(top)
     useCallList.setState({
-      page,
+      page: withKnownRows(page),
       query,
       error: undefined,
       top: clamp(wanted, 0, lastTop(page.total, height)),

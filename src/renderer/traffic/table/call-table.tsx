@@ -41,7 +41,7 @@ export function CallTable() {
     '--fixed-width': `${fixedWidth}px`,
     '--row-height': `${ROW_HEIGHT}px`,
     '--header-height': `${HEADER_HEIGHT}px`,
-    height: size.height + range,
+    height: `calc(100% + ${range}px)`,
     minWidth: fixedWidth + NARROWEST_WATERFALL,
   } as CSSProperties
 

@@ -41,7 +41,7 @@ interface RowProps {
   selected: boolean
 }
 
-export const BodyRow = memo(function BodyRow({ call, cells, position, selected }: RowProps) {
+function Row({ call, cells, position, selected }: RowProps) {
   return (
     <div
       id={`call-${call.id}`}
@@ -63,4 +63,15 @@ export const BodyRow = memo(function BodyRow({ call, cells, position, selected }
       ))}
     </div>
   )
-})
+}
+
+/** The table makes new cells with every step of scrolling, so they are compared by column. */
+export const BodyRow = memo(
+  Row,
+  (a, b) =>
+    a.call === b.call &&
+    a.position === b.position &&
+    a.selected === b.selected &&
+    a.cells.length === b.cells.length &&
+    a.cells.every((cell, index) => cell.id === b.cells[index]?.id),
+)
