@@ -6,7 +6,16 @@ import { createLog } from '../../src/main/system/log.ts'
 export const EXITED = { reason: 'exited', exitCode: 0, signal: null }
 
 export function record(box, name = 'test', onLog = () => {}) {
-  const facts = { name, transport: 'stdio', command: [name], cwd: null, path: null, redacted: false }
+  const facts = {
+    name,
+    transport: 'stdio',
+    command: [name],
+    cwd: null,
+    path: null,
+    upstream: null,
+    listener: null,
+    redacted: false,
+  }
   const recorder = new Recorder(box.home, facts, createLog('info', onLog))
   const say = (from, message) =>
     recorder.chunk(from, Buffer.from(JSON.stringify({ jsonrpc: '2.0', ...message }) + '\n'))

@@ -2,6 +2,7 @@
 // Inputs are checked on arrival. Outputs come from our own service, so they are only typed.
 import { z } from 'zod'
 import type { CallDetail, CallRow, FrameBody, Notice, SessionDetail, SessionRow } from './model.ts'
+import { routeConfig, type Route } from './routes.ts'
 import { THEMES, type Settings } from './settings.ts'
 
 const SORT_COLUMNS = ['time', 'server', 'method', 'name', 'status', 'duration', 'size'] as const
@@ -35,6 +36,8 @@ export interface AppInfo {
 const id = z.number().int()
 const reveal = z.boolean().default(false)
 const nothing = z.object({})
+/** A route, or a session's `upstream` if nothing was removed from it. */
+const upstreamOwner = z.union([z.object({ route: z.string() }), z.object({ url: z.string() })])
 
 const takes = <Input extends z.ZodType>(input: Input) => ({
   gives: <Output>() => ({ input, output: z.custom<Output>() }),
@@ -88,6 +91,19 @@ export const api = {
     }),
   ).gives<{ frames: FrameBody[]; hasEarlier: boolean }>(),
 
+  /** In order of name. */
+  'routes.list': takes(nothing).gives<Route[]>(),
+  /** Adds a route, or changes the one named by `replaces`, and starts it. A failure to start is its `problem`. */
+  'routes.save': takes(z.object({ route: routeConfig, replaces: z.string().optional() })).gives<Route>(),
+  /** Remembered for the next launch. */
+  'routes.setRunning': takes(z.object({ name: z.string(), running: z.boolean() })).gives<Route>(),
+  'routes.delete': takes(z.object({ name: z.string() })).gives<null>(),
+
+  /** Opens the system's browser, and answers when the sign-in is over, which may take minutes. */
+  'auth.login': takes(upstreamOwner).gives<null>(),
+  'auth.logout': takes(upstreamOwner).gives<null>(),
+  'auth.status': takes(upstreamOwner).gives<{ signedIn: boolean }>(),
+
   'settings.get': takes(nothing).gives<Settings>(),
   'settings.update': takes(
     z
@@ -113,6 +129,10 @@ export interface Events {
   batch: Batch
   /** All that hold now. */
   notices: Notice[]
+  /** All of them, whenever one changes. */
+  routes: Route[]
+  /** A sign-in that `auth.login` began waits for the user at this address, which is https or loopback. */
+  signIn: { url: string }
   /** The store was replaced: whatever was read from it is void. */
   reset: null
 }

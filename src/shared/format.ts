@@ -13,6 +13,18 @@ export function formatDuration(ms: number): string {
     : `${Math.floor(minutes / 60)} h ${minutes % 60} min`
 }
 
+const TIME_UNITS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 }
+
+/** Milliseconds from a time as people type it: `250ms`, `90s`, `1h30m`. A unit is required. */
+export function parseDuration(text: string): number | undefined {
+  const part = /(\d+(?:\.\d+)?) ?(ms|[smhd])/g
+  if (text.trim() === '' || text.replaceAll(part, '').trim() !== '') return undefined
+  return [...text.matchAll(part)].reduce(
+    (sum, [, amount, unit = '']) => sum + Number(amount) * (TIME_UNITS[unit] ?? 0),
+    0,
+  )
+}
+
 export function formatBytes(bytes: number): string {
   if (bytes < 1000) return `${bytes} B`
   if (bytes < 999_500) return `${rounded(bytes / 1e3)} kB`
@@ -43,6 +55,8 @@ export function formatState({ ending }: Pick<SessionRow, 'ending'>): string {
       return ending.signal ?? `exit ${ending.exitCode}`
     case 'spawn-failed':
       return 'did not start'
+    case 'closed':
+      return 'closed'
     case 'lost':
       return 'killed'
   }

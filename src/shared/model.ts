@@ -31,6 +31,8 @@ export type Flag = keyof typeof FLAGS
 export type Ending =
   | { reason: 'exited'; exitCode: number; signal: string | null }
   | { reason: 'spawn-failed'; exitCode: number; message: string }
+  /** An HTTP conversation is over; `message` says why. */
+  | { reason: 'closed'; message: string }
   /** The recording process died without a word. */
   | { reason: 'lost' }
 
@@ -67,6 +69,10 @@ export interface SessionDetail extends SessionRow {
   command: string[] | null
   cwd: string | null
   path: string | null
+  /** The remote server's URL, without its secrets. */
+  upstream: string | null
+  /** The URL that the client used, if it speaks HTTP. */
+  listener: string | null
   /** Of the Sluice process that recorded the session. */
   pid: number
   clientInfo: PeerInfo | null
@@ -140,6 +146,27 @@ export interface FrameBody extends FrameRow, FrameText {
   lineEnding: '\n' | '\r\n' | ''
 }
 
+/** Names are in lower case. Credentials were replaced by `REDACTED` before recording. */
+export type HeaderList = [name: string, value: string][]
+
+/** One HTTP request and its response: Sluice's to the upstream if there is one, else the client's to Sluice. */
+export interface HttpExchange {
+  startedAt: number
+  method: string
+  url: string
+  requestHeaders: HeaderList
+  /** Null while no response has come. */
+  status: number | null
+  responseHeaders: HeaderList
+  firstByteMs: number | null
+  /** Null while the response is open. */
+  durationMs: number | null
+  /** The first events of an event stream. */
+  events: { at: number; name: string | null; id: string | null; retry: number | null; bytes: number }[]
+  eventCount: number
+  error: string | null
+}
+
 export interface CallDetail {
   call: CallRow
   /** The JSON-RPC id of each round, as JSON text. */
@@ -148,6 +175,8 @@ export interface CallDetail {
   frames: FrameBody[]
   /** Notifications left out of `frames` because there were too many. */
   omittedFrames: number
+  /** In order, with redirects, retries and resumptions. Empty on stdio. */
+  http: HttpExchange[]
 }
 
 /** Something about the store itself that the user should know. */

@@ -4,6 +4,7 @@ import type { Installation } from '../system/installation.ts'
 import { VERSION } from '../system/version.ts'
 import { addCalls } from './calls.ts'
 import { addFrames } from './frames.ts'
+import { addLogin } from './login.ts'
 import { examples } from './options.ts'
 import { proxyFlagList } from './proxy-flags.ts'
 import { addSessions } from './sessions.ts'
@@ -24,7 +25,9 @@ export async function runProgram(args: string[], installation: Installation): Pr
 
   const program = new Command('sluice')
     .description('A traffic inspector for the Model Context Protocol.')
-    .usage('[proxy flags] -- COMMAND...\n       sluice <command> [options]')
+    .usage(
+      '[proxy flags] -- COMMAND...\n       sluice [proxy flags] --upstream URL\n       sluice <command> [options]',
+    )
     .version(VERSION, '-v, --version')
     .enablePositionalOptions()
     .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : 2))
@@ -36,6 +39,8 @@ export async function runProgram(args: string[], installation: Installation): Pr
       examples(
         'sluice -- npx -y @modelcontextprotocol/server-everything',
         'sluice --name files --filter-stdout -- python server.py',
+        'sluice --upstream https://mcp.example.com/mcp --header-env Authorization=MY_TOKEN',
+        'sluice --transport http --port 7420 -- npx my-server',
         'sluice ui --demo',
         'sluice calls --session last --filter status:error',
       ) + '\n\nData lives in $SLUICE_HOME, by default ~/.sluice.',
@@ -45,5 +50,6 @@ export async function runProgram(args: string[], installation: Installation): Pr
   addSessions(program)
   addCalls(program)
   addFrames(program)
+  addLogin(program)
   await program.parseAsync(args.length > 0 ? args : ['--help'], { from: 'user' })
 }

@@ -1,6 +1,7 @@
 // The proxy's flags, declared once for both parsing and help. Commander is too slow to load on this path.
 import { parseArgs } from 'node:util'
 import { UserError } from '../../shared/errors.ts'
+import { parseDuration } from '../../shared/format.ts'
 import { LOG_LEVELS } from '../system/log.ts'
 
 interface Flag {
@@ -10,6 +11,8 @@ interface Flag {
   /** What the help calls its value. */
   value?: string
   choices?: readonly string[]
+  /** It means nothing without a remote server, or without a listener. */
+  needs?: 'upstream' | 'listener'
   help: string
 }
 
@@ -25,6 +28,81 @@ export const PROXY_FLAGS = {
     value: 'LEVEL',
     choices: LOG_LEVELS,
     help: `${LOG_LEVELS.join(', ')} (default: info)`,
+  },
+  transport: {
+    type: 'string',
+    value: 'KIND',
+    choices: ['stdio', 'http', 'sse'],
+    help: 'what the client speaks: stdio (default), http or sse',
+  },
+  upstream: { type: 'string', value: 'URL', help: 'a remote server, in place of a command' },
+  header: {
+    type: 'string',
+    multiple: true,
+    value: '"NAME: VALUE"',
+    needs: 'upstream',
+    help: 'a header for the upstream; repeatable',
+  },
+  'header-env': {
+    type: 'string',
+    multiple: true,
+    value: 'NAME=VARIABLE',
+    needs: 'upstream',
+    help: 'the same, with the value from a variable',
+  },
+  'ca-file': {
+    type: 'string',
+    value: 'FILE',
+    needs: 'upstream',
+    help: 'a PEM file of further authorities to trust',
+  },
+  insecure: { type: 'boolean', needs: 'upstream', help: "do not check this upstream's certificate" },
+  'client-id': {
+    type: 'string',
+    value: 'ID',
+    needs: 'upstream',
+    help: 'the OAuth client, where the server registers none',
+  },
+  scope: {
+    type: 'string',
+    value: 'SCOPE',
+    needs: 'upstream',
+    help: 'OAuth scopes to ask for, beside those that the server names',
+  },
+  'callback-port': {
+    type: 'string',
+    value: 'PORT',
+    needs: 'upstream',
+    help: 'the port that the browser returns to after signing in',
+  },
+  'no-open': {
+    type: 'boolean',
+    needs: 'upstream',
+    help: 'print the sign-in address without opening a browser',
+  },
+  bind: {
+    type: 'string',
+    value: 'ADDRESS',
+    needs: 'listener',
+    help: 'the address to listen on (default: 127.0.0.1)',
+  },
+  port: {
+    type: 'string',
+    value: 'PORT',
+    needs: 'listener',
+    help: 'the port to listen on (default: a free one)',
+  },
+  token: {
+    type: 'string',
+    value: 'TOKEN',
+    needs: 'listener',
+    help: 'a bearer token that clients must send; required off loopback',
+  },
+  'idle-timeout': {
+    type: 'string',
+    value: 'TIME',
+    needs: 'listener',
+    help: 'end a session that has nothing open for this long (default: 30m)',
   },
 } as const satisfies Record<string, Flag>
 
@@ -45,10 +123,15 @@ export const usageError = (problem: string): UserError =>
 export function parseProxyCall(args: string[]): { flags: ProxyFlags; command: string[] } {
   const split = args.includes('--') ? args.indexOf('--') : args.length
   const command = args.slice(split + 1)
-  if (split === 0) return { flags: {}, command }
+  const flags = split === 0 ? {} : parseFlags(args.slice(0, split))
+  checkMode(flags, command)
+  return { flags, command }
+}
+
+function parseFlags(args: string[]): ProxyFlags {
   // Lenient, so that the messages are ours and never repeat a value, which may be a secret.
   const { values, tokens } = parseArgs({
-    args: args.slice(0, split),
+    args,
     options: PROXY_FLAGS,
     strict: false,
     tokens: true,
@@ -65,5 +148,35 @@ export function parseProxyCall(args: string[]): { flags: ProxyFlags; command: st
     if (flag.choices && !flag.choices.includes(token.value ?? ''))
       throw usageError(`${token.rawName} must be one of ${flag.choices.join(', ')}, not "${token.value}".`)
   }
-  return { flags: values as ProxyFlags, command }
+  return values as ProxyFlags
+}
+
+function checkMode(flags: ProxyFlags, command: string[]): void {
+  const has = { upstream: flags.upstream !== undefined, listener: (flags.transport ?? 'stdio') !== 'stdio' }
+  if (has.upstream && command.length > 0) throw usageError('Give either --upstream or a command, not both.')
+  if (!has.upstream && !command[0])
+    throw usageError(
+      `Give the server's command after "--", as in: sluice -- npx my-server, or its URL with --upstream.`,
+    )
+  for (const [name, { needs }] of proxyFlagList()) {
+    if (needs && name in flags && !has[needs])
+      throw usageError(
+        `--${name} needs ${needs === 'upstream' ? '--upstream' : '--transport http or --transport sse'}.`,
+      )
+  }
+}
+
+export function portOf(flags: ProxyFlags, name: 'port' | 'callback-port'): number | undefined {
+  const text = flags[name]
+  if (text === undefined) return undefined
+  if (/^\d+$/.test(text) && Number(text) <= 65_535) return Number(text)
+  throw usageError(`--${name} must be a number from 0 to 65535, not "${text}".`)
+}
+
+export function durationOf(flags: ProxyFlags, name: 'idle-timeout'): number | undefined {
+  const text = flags[name]
+  const ms = text === undefined ? undefined : parseDuration(text)
+  if (text !== undefined && !ms)
+    throw usageError(`--${name} must be a time such as 90s or 10m, not "${text}".`)
+  return ms
 }

@@ -1,6 +1,10 @@
+import type { ProxyContext } from '../proxy/context.ts'
+import { StderrCopy } from '../proxy/own-stdio.ts'
+import { nameFromCommand } from '../proxy/server-name.ts'
 import { runStdioWrapper } from '../proxy/stdio-wrapper.ts'
 import { dataFolder } from '../system/home.ts'
-import { parseProxyCall, usageError } from './proxy-flags.ts'
+import { createLog } from '../system/log.ts'
+import { parseProxyCall } from './proxy-flags.ts'
 
 const NOT_PROXYING = new Set(['-h', '--help', '-v', '--version'])
 
@@ -10,15 +14,21 @@ export function isProxyCall(args: string[]): boolean {
 }
 
 /** Gives the exit code. */
-export function runProxy(args: string[]): Promise<number> {
+export async function runProxy(args: string[]): Promise<number> {
   const { flags, command } = parseProxyCall(args)
-  if (!command[0]) throw usageError(`Give the server's command after "--", as in: sluice -- npx my-server.`)
-  return runStdioWrapper({
+  const stderr = new StderrCopy()
+  const context: ProxyContext = {
     home: dataFolder(),
-    command,
-    name: flags.name,
+    name: flags.name ?? nameFromCommand(command),
     filterStdout: flags['filter-stdout'] ?? false,
     redact: flags.redact ?? false,
-    logLevel: flags['log-level'] ?? 'info',
-  })
+    log: createLog(flags['log-level'] ?? 'info', (line) => stderr.write(line)),
+    stderr: (bytes) => stderr.write(bytes),
+  }
+  const isAllStdio = flags.upstream === undefined && (flags.transport ?? 'stdio') === 'stdio'
+  const code = await (isAllStdio
+    ? runStdioWrapper(context, command)
+    : (await import('./proxy-http.ts')).runHttpProxy(context, flags, command))
+  await stderr.flush()
+  return code
 }

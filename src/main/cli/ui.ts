@@ -1,4 +1,5 @@
 import type { Command } from 'commander'
+import { openInBrowser } from '../system/browser.ts'
 import { dataFolder } from '../system/home.ts'
 import type { Installation } from '../system/installation.ts'
 import { examples, wholeNumber } from './options.ts'
@@ -8,11 +9,6 @@ interface Options {
   port: number
   open: boolean
   demo?: boolean
-}
-
-async function openInBrowser(url: string): Promise<void> {
-  const { default: open } = await import('open')
-  await open(url).catch(() => tell('no browser could be started. Open the address above yourself.'))
 }
 
 async function serve(options: Options, installation: Installation): Promise<void> {
@@ -30,7 +26,10 @@ async function serve(options: Options, installation: Installation): Promise<void
   })
   await print([host.url])
   tell('serving the app at that address. Press Ctrl+C to stop; wrapped servers go on being recorded.')
-  if (options.open) await openInBrowser(host.url)
+  if (options.open)
+    void openInBrowser(new URL(host.url)).then(
+      (isOpen) => isOpen || tell('no browser could be started. Open the address above yourself.'),
+    )
   if (options.demo) await Promise.race([service.startDemo(), stopped])
   await stopped
   host.close()

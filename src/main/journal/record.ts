@@ -1,14 +1,17 @@
-// A segment is a run of records, each a fixed head and a payload. docs/formats.md has the layout.
+// A segment is a run of records, each a fixed head and a payload. docs/storage.md has the layout.
 import { isObject, tryParse } from '../../shared/json-text.ts'
-import type { Ending, Origin, Transport } from '../../shared/model.ts'
+import type { CallStatus, Ending, HeaderList, Origin, Transport } from '../../shared/model.ts'
 import type { ProcessIdentity } from '../system/liveness.ts'
 
 export const JOURNAL_FORMAT = 1
-export const HEAD_BYTES = 24
+export const HEAD_BYTES = 28
 const MARK = 0xa5
 
-/** `header` opens each segment, `chunk` is a piece of a stream of lines, and `event` is a `JournalEvent`. */
-const KINDS = ['header', 'chunk', 'event'] as const
+/**
+ * `header` opens each segment, `chunk` is a piece of a stream of lines, and `event` is a `JournalEvent`.
+ * A `message` is a whole frame, or the last part of one whose earlier parts came as `piece`s on its channel.
+ */
+const KINDS = ['header', 'chunk', 'event', 'message', 'piece'] as const
 export type RecordKind = (typeof KINDS)[number]
 const ORIGINS = ['sluice', 'client', 'server', 'stderr'] as const satisfies Origin[]
 
@@ -18,6 +21,8 @@ export interface RecordHead {
   /** Counts from 1 through a session, so a skipped number is a gap. Headers have 0. */
   number: number
   at: number
+  /** The client's HTTP request that a message came in or answers, else 0. */
+  channel: number
 }
 export interface JournalRecord extends RecordHead {
   payload: Buffer
@@ -31,6 +36,8 @@ export interface SessionStart {
   command: string[] | null
   cwd: string | null
   path: string | null
+  upstream: string | null
+  listener: string | null
   redacted: boolean
   writer: ProcessIdentity
 }
@@ -41,14 +48,35 @@ export interface SegmentHeader {
   session: SessionStart
 }
 
+/** `exchange` numbers the HTTP requests of a session, and `ids` are the JSON-RPC requests that one is about. */
+export type HttpEvent =
+  | {
+      type: 'http-request'
+      exchange: number
+      ids: string[]
+      channel?: number
+      method: string
+      url: string
+      headers: HeaderList
+    }
+  | { type: 'http-response'; exchange: number; status: number; headers: HeaderList }
+  | { type: 'http-event'; exchange: number; name?: string; id?: string; retry?: number; bytes: number }
+  | { type: 'http-end'; exchange: number; events: number; error?: string }
+
 export type JournalEvent =
+  | HttpEvent
+  | { type: 'note'; text: string }
+  /** The upstream's transport has been detected. */
+  | { type: 'transport'; transport: Transport }
+  /** A call ended with no JSON-RPC answer. */
+  | { type: 'outcome'; id: string; channel?: number; status: CallStatus; problem: string }
   | { type: 'end'; ending: Ending }
   /** Stands in for the records that the size cap dropped, under the number of the last. */
   | { type: 'dropped' }
 
 export function writeHead(
   target: Buffer,
-  { kind, from, number, at }: RecordHead,
+  { kind, from, number, at, channel }: RecordHead,
   payloadBytes: number,
 ): void {
   target[0] = MARK
@@ -58,6 +86,7 @@ export function writeHead(
   target.writeUInt32LE(payloadBytes, 4)
   target.writeDoubleLE(number, 8)
   target.writeDoubleLE(at, 16)
+  target.writeUInt32LE(channel >>> 0, 24)
 }
 
 export function encodeRecord(head: RecordHead, payload: Buffer): Buffer {
@@ -90,7 +119,15 @@ export function decodeRecords(bytes: Buffer): Decoded {
     if (bytes[consumed] !== MARK || !kind || !from || !Number.isSafeInteger(number) || !Number.isFinite(at))
       return { records, consumed, nextBytes: undefined, damaged: true }
     if (consumed + size > bytes.length) return { records, consumed, nextBytes: size, damaged: false }
-    records.push({ kind, from, number, at, payload: bytes.subarray(consumed + HEAD_BYTES, consumed + size) })
+    const channel = bytes.readUInt32LE(consumed + 24)
+    records.push({
+      kind,
+      from,
+      number,
+      at,
+      channel,
+      payload: bytes.subarray(consumed + HEAD_BYTES, consumed + size),
+    })
     consumed += size
   }
   return { records, consumed, nextBytes: undefined, damaged: false }

@@ -7,8 +7,8 @@ import { journalFolder } from '../system/home.ts'
 import { ownIdentity } from '../system/liveness.ts'
 import type { Log } from '../system/log.ts'
 import { readSettings } from '../system/settings-file.ts'
-import { jsonPayload, type SessionStart } from './record.ts'
-import { redactCommand, redactFrame } from './redact.ts'
+import { jsonPayload, type JournalEvent, type SessionStart } from './record.ts'
+import { redactCommand, redactFrame, redactUrl } from './redact.ts'
 import { JournalWriter } from './writer.ts'
 
 export type SessionFacts = Omit<SessionStart, 'id' | 'startedAt' | 'writer'>
@@ -19,12 +19,16 @@ const newSessionId = () => (2 ** 48 + Math.floor(Math.random() * 2 ** 48)).toStr
 /** Records one session, leaving out what must not be stored. */
 export class Recorder {
   readonly id = newSessionId()
+  readonly isRedacting: boolean
   readonly #journal: JournalWriter
   /** Only under redaction, which needs whole lines: a secret may straddle two chunks. */
   readonly #lines: Map<Origin, LineFramer> | undefined
+  readonly #pieces = new Map<number | undefined, Buffer[]>()
+  #lastNumber = 0
 
   constructor(home: string, facts: SessionFacts, log: Log) {
     const command = facts.command && redactCommand(facts.command)
+    const upstream = facts.upstream && redactUrl(facts.upstream)
     const folder = journalFolder(home)
     const { settings, problem } = readSettings(home)
     if (problem) log.warn(problem)
@@ -35,9 +39,10 @@ export class Recorder {
       warned = true
     }
     this.#journal = new JournalWriter(
-      { ...facts, command, id: this.id, startedAt: now(), writer: ownIdentity() },
+      { ...facts, command, upstream, id: this.id, startedAt: now(), writer: ownIdentity() },
       { folder, capBytes: settings.journalMegabytes * MEGABYTE, onTrouble },
     )
+    this.isRedacting = facts.redacted
     this.#lines = facts.redacted ? new Map() : undefined
   }
 
@@ -49,6 +54,36 @@ export class Recorder {
     const lines = framer.push(chunk)
     if (lines.length > 0) this.#journal.append('chunk', from, Buffer.concat(lines.map(redactFrame)))
     if (framer.pendingBytes > MAX_FRAME_BYTES) this.#flush(from, framer)
+  }
+
+  /** A whole frame, or the rest of one that `piece` began on this channel. */
+  message(from: Origin, bytes: Buffer, channel?: number): void {
+    if (!this.isRedacting) return this.#journal.append('message', from, bytes, channel)
+    const whole = Buffer.concat([...((from === 'server' && this.#pieces.get(channel)) || []), bytes])
+    this.#pieces.delete(channel)
+    this.#journal.append('message', from, redactFrame(whole), channel)
+  }
+
+  /** Part of a server's frame that is forwarded as it comes. */
+  piece(bytes: Buffer, channel: number | undefined): void {
+    if (!this.isRedacting) return this.#journal.append('piece', 'server', bytes, channel)
+    const pieces = this.#pieces.get(channel) ?? []
+    pieces.push(bytes)
+    this.#pieces.set(channel, pieces)
+  }
+
+  event(event: JournalEvent): void {
+    this.#journal.append('event', 'sluice', jsonPayload(event))
+  }
+
+  /** A remark for the session's log. It must hold no secret. */
+  note(text: string): void {
+    this.event({ type: 'note', text })
+  }
+
+  /** Numbers this session's channels and HTTP exchanges. */
+  nextNumber(): number {
+    return ++this.#lastNumber
   }
 
   end(ending: Ending): void {

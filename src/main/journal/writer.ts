@@ -58,7 +58,7 @@ export class JournalWriter {
     this.#open()
   }
 
-  append(kind: RecordKind, from: Origin, payload: Buffer): void {
+  append(kind: RecordKind, from: Origin, payload: Buffer, channel = 0): void {
     if (this.#closed) return
     const at = now()
     const number = ++this.#number
@@ -67,7 +67,7 @@ export class JournalWriter {
     if (fd === undefined) return
     try {
       const size = HEAD_BYTES + payload.length
-      writeHead(scratch, { kind, from, number, at }, payload.length)
+      writeHead(scratch, { kind, from, number, at, channel }, payload.length)
       let written: number
       if (size <= scratch.length) {
         scratch.set(payload, HEAD_BYTES)
@@ -108,7 +108,10 @@ export class JournalWriter {
       makeFolder(this.#options.folder)
       this.#fd = openSync(this.#file('open'), 'ax', FILE_MODE)
       const payload = jsonPayload({ format: JOURNAL_FORMAT, session: this.#session })
-      const header = encodeRecord({ kind: 'header', from: 'sluice', number: 0, at: now() }, payload)
+      const header = encodeRecord(
+        { kind: 'header', from: 'sluice', number: 0, at: now(), channel: 0 },
+        payload,
+      )
       if (writeSync(this.#fd, header) < header.length) throw new Error('no space left on the disk')
     } catch (error) {
       if (this.#release()) attempt(() => rmSync(this.#file('open')))

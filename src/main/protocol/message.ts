@@ -35,6 +35,8 @@ export type Reading =
 const META = 'io.modelcontextprotocol/'
 export const META_KEYS = {
   protocolVersion: `${META}protocolVersion`,
+  clientCapabilities: `${META}clientCapabilities`,
+  logLevel: `${META}logLevel`,
   clientInfo: `${META}clientInfo`,
   serverInfo: `${META}serverInfo`,
   subscriptionId: `${META}subscriptionId`,

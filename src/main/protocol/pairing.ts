@@ -9,6 +9,7 @@ export interface Links {
   /** The id of the round that waits for its answer. */
   rpcId?: string
   progressToken?: string
+  channel?: number
   /** For a call that waits for the client's next round: what that round will repeat. */
   retry?: { state: string | null; arguments?: string }
 }
@@ -39,6 +40,8 @@ export interface Arrival {
   at: number
   from: Requester
   bytes: number
+  /** The client's HTTP request. Clients without a session share ids, and only this tells their calls apart. */
+  channel?: number
 }
 
 /** Gives the first request of a call, which is only needed when the server asks for another round. */
@@ -54,10 +57,27 @@ function flag(call: Call, flags: readonly Flag[]): void {
   for (const each of flags) if (!call.flags.includes(each)) call.flags.push(each)
 }
 
+const likeliest = (calls: Call[] | undefined, channel: number | undefined) =>
+  (channel ? calls?.find(({ links }) => links?.channel === channel) : undefined) ??
+  calls?.find(isUnfinished) ??
+  calls?.[0]
+
+function addTo(index: Map<string, Call[]>, key: string, call: Call): void {
+  const twins = index.get(key)
+  if (twins) twins.push(call)
+  else index.set(key, [call])
+}
+
+function removeFrom(index: Map<string, Call[]>, key: string, call: Call): void {
+  const twins = index.get(key)
+  if (twins?.length === 1) index.delete(key)
+  else twins?.splice(twins.indexOf(call), 1)
+}
+
 export class Pairing {
   /** Oldest first; longer than one only where an id was reused. */
   readonly #byId = new Map<string, Call[]>()
-  readonly #byToken = new Map<string, Call>()
+  readonly #byToken = new Map<string, Call[]>()
   readonly #awaitingRetry = new Set<Call>()
 
   constructor(unfinished: Iterable<Call>) {
@@ -76,6 +96,17 @@ export class Pairing {
     return call
   }
 
+  /** The client's or Sluice's own call that waits under an id. */
+  find(id: string, channel: number | undefined): Call | undefined {
+    return this.#waitingOn('client', id, channel) ?? this.#waitingOn('sluice', id)
+  }
+
+  /** Ends a call that will get no answer. */
+  settle(call: Call, status: CallStatus, problem: string, at: number): void {
+    Object.assign(call, { status, problem: excerpt(problem), durationMs: Math.max(0, at - call.startedAt) })
+    this.#unlink(call)
+  }
+
   /** The session is over. Gives the calls that this changes. */
   end(): Call[] {
     const calls = [...[...this.#byId.values()].flat(), ...this.#awaitingRetry]
@@ -90,7 +121,7 @@ export class Pairing {
     return calls
   }
 
-  #request(request: Request, { frame, at, from, bytes }: Arrival): Call {
+  #request(request: Request, { frame, at, from, bytes, channel }: Arrival): Call {
     const name = subjectOf(request)
     const call = this.#continuedBy(request, name) ?? {
       id: frame,
@@ -111,9 +142,13 @@ export class Pairing {
     }
     call.rounds++
     call.requestBytes += bytes
-    if (this.#byId.get(from + request.id)?.some(isUnfinished)) flag(call, ['id-reused'])
+    if (!channel && this.#byId.get(from + request.id)?.some(isUnfinished)) flag(call, ['id-reused'])
     this.#unlink(call)
-    this.#link(call, { rpcId: request.id, progressToken: idAt(request, 'params', '_meta', 'progressToken') })
+    this.#link(call, {
+      rpcId: request.id,
+      channel,
+      progressToken: idAt(request, 'params', '_meta', 'progressToken'),
+    })
     return call
   }
 
@@ -136,10 +171,16 @@ export class Pairing {
     return call
   }
 
-  #response(response: Response, { at, from, bytes }: Arrival, requestOf: RequestLookup): Call | undefined {
+  #response(
+    response: Response,
+    { at, from, bytes, channel }: Arrival,
+    requestOf: RequestLookup,
+  ): Call | undefined {
     const requester = otherSide(from)
-    const exact = this.#waitingOn(requester, response.id)
-    const call = exact ?? this.#waitingOn(requester, withOtherType(response.id))
+    const exact =
+      this.#waitingOn(requester, response.id, channel) ??
+      (from === 'server' ? this.#waitingOn('sluice', response.id) : undefined)
+    const call = exact ?? this.#waitingOn(requester, withOtherType(response.id), channel)
     if (!call) {
       response.flags.push('no-request')
       return undefined
@@ -165,10 +206,13 @@ export class Pairing {
     return call
   }
 
-  #notification(notification: Notification, { at, from }: Arrival): Call | undefined {
+  #notification(notification: Notification, { at, from, channel }: Arrival): Call | undefined {
     const { method, params } = notification
     if (method === 'notifications/progress') {
-      const call = this.#byToken.get(otherSide(from) + idAt(notification, 'params', 'progressToken'))
+      const call = likeliest(
+        this.#byToken.get(otherSide(from) + idAt(notification, 'params', 'progressToken')),
+        channel,
+      )
       const { progress, total } = params
       if (call && typeof progress === 'number')
         call.progress = { value: progress, total: typeof total === 'number' ? total : null }
@@ -176,9 +220,10 @@ export class Pairing {
     }
     if (method === 'notifications/cancelled') {
       const id = idAt(notification, 'params', 'requestId')
-      const theirs = this.#waitingOn(otherSide(from), id)
+      const theirs = this.#waitingOn(otherSide(from), id, channel)
       const call =
-        this.#waitingOn(from, id) ?? (theirs?.method === 'subscriptions/listen' ? theirs : undefined)
+        this.#waitingOn(from === 'sluice' ? 'client' : from, id, channel) ??
+        (theirs?.method === 'subscriptions/listen' ? theirs : undefined)
       if (call && isUnfinished(call)) {
         call.status = 'cancelled'
         call.problem = excerpt(stringOr(params.reason) ?? '') || null
@@ -186,33 +231,30 @@ export class Pairing {
       }
       return call
     }
-    return this.#waitingOn(otherSide(from), idAt(notification, 'params', '_meta', META_KEYS.subscriptionId))
+    return this.#waitingOn(
+      otherSide(from),
+      idAt(notification, 'params', '_meta', META_KEYS.subscriptionId),
+      channel,
+    )
   }
 
-  #waitingOn(requester: Requester, id: string | undefined): Call | undefined {
-    const calls = id === undefined ? undefined : this.#byId.get(requester + id)
-    return calls?.find(isUnfinished) ?? calls?.[0]
+  #waitingOn(requester: Requester, id: string | undefined, channel?: number): Call | undefined {
+    return id === undefined ? undefined : likeliest(this.#byId.get(requester + id), channel)
   }
 
   #link(call: Call, links: Links | null): void {
     call.links = links
     if (links?.retry) this.#awaitingRetry.add(call)
-    if (links?.progressToken !== undefined) this.#byToken.set(call.requester + links.progressToken, call)
-    if (links?.rpcId === undefined) return
-    const twins = this.#byId.get(call.requester + links.rpcId)
-    if (twins) twins.push(call)
-    else this.#byId.set(call.requester + links.rpcId, [call])
+    if (links?.rpcId !== undefined) addTo(this.#byId, call.requester + links.rpcId, call)
+    if (links?.progressToken !== undefined) addTo(this.#byToken, call.requester + links.progressToken, call)
   }
 
   #unlink(call: Call): void {
-    if (!call.links) return
-    const { rpcId, progressToken } = call.links
+    const { links } = call
     call.links = null
-    this.#awaitingRetry.delete(call)
-    if (this.#byToken.get(call.requester + progressToken) === call)
-      this.#byToken.delete(call.requester + progressToken)
-    const twins = this.#byId.get(call.requester + rpcId)
-    if (twins?.length === 1) this.#byId.delete(call.requester + rpcId)
-    else twins?.splice(twins.indexOf(call), 1)
+    if (links?.retry) this.#awaitingRetry.delete(call)
+    if (links?.rpcId !== undefined) removeFrom(this.#byId, call.requester + links.rpcId, call)
+    if (links?.progressToken !== undefined)
+      removeFrom(this.#byToken, call.requester + links.progressToken, call)
   }
 }

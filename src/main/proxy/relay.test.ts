@@ -10,7 +10,12 @@ function relayWith(stage) {
     seen[name].push(bytes)
     seen.order.push(name)
   }
-  const outputs = { client: into('client'), server: into('server'), stderr: into('stderr') }
+  const outputs = {
+    client: ({ bytes }) => into('client')(bytes),
+    server: ({ bytes }) => into('server')(bytes),
+    stderr: into('stderr'),
+    unread: (from, bytes) => into(from === 'client' ? 'server' : 'client')(bytes),
+  }
   return { seen, relay: new Relay({ chunk: (_from, chunk) => into('recorded')(chunk) }, [stage], outputs) }
 }
 

@@ -1,9 +1,8 @@
 import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process'
 import { constants } from 'node:os'
 import { join } from 'node:path'
-import type { Ending } from '../../shared/model.ts'
 import { pidExists } from '../system/liveness.ts'
-import { IS_WINDOWS, spawnFailure, spawnServer, type ServerCommand } from './spawn.ts'
+import { IS_WINDOWS, spawnFailure, spawnServer, type ProcessEnding, type ServerCommand } from './spawn.ts'
 
 /** From the end of a server's input to SIGTERM. */
 const EXIT_GRACE_MS = 2000
@@ -22,7 +21,7 @@ export interface ServerListener {
   /** Its stdin takes more again. */
   drained(): void
   /** Called once, when its output is read and nothing that it started is left. */
-  ended(ending: Ending): void
+  ended(ending: ProcessEnding): void
 }
 
 /** A stdio server, from its start until it and all that it started are gone. */
@@ -122,7 +121,7 @@ export class ServerProcess {
   }
 
   /** The server has exited: end what it left behind, and read its pipes dry. */
-  #sweep(child: ChildProcessWithoutNullStreams, ending: Ending): void {
+  #sweep(child: ChildProcessWithoutNullStreams, ending: ProcessEnding): void {
     clearInterval(this.#graceTimer)
     this.#stopping = true
     const exitedAt = (this.#lastOutputAt = process.uptime())

@@ -7,6 +7,8 @@ import { redactCommand } from '../journal/redact.ts'
 
 export const IS_WINDOWS = process.platform === 'win32'
 
+export type ProcessEnding = Extract<Ending, { exitCode: number }>
+
 export interface ServerCommand {
   command: readonly string[]
   /** This process's own if absent. */
@@ -35,7 +37,22 @@ export function spawnServer(server: ServerCommand): ChildProcessWithoutNullStrea
   })
 }
 
-export const searchPathOf = ({ env }: ServerCommand): string | null => env?.PATH ?? process.env.PATH ?? null
+const searchPathOf = ({ env }: ServerCommand): string | null => env?.PATH ?? process.env.PATH ?? null
+
+function workingDirectory(): string | null {
+  try {
+    return process.cwd()
+  } catch {
+    return null // It has been deleted, which need not trouble the server.
+  }
+}
+
+/** What a session records of how its server was started. */
+export const factsOf = (server: ServerCommand) => ({
+  command: [...server.command],
+  cwd: server.cwd ?? workingDirectory(),
+  path: searchPathOf(server),
+})
 
 function causeOf(server: ServerCommand, error: unknown): string {
   const [file = ''] = server.command
@@ -48,7 +65,7 @@ function causeOf(server: ServerCommand, error: unknown): string {
 }
 
 /** The exit codes are a shell's: 127 for a missing command, 126 for one that cannot run. */
-export function spawnFailure(server: ServerCommand, error: unknown): Ending {
+export function spawnFailure(server: ServerCommand, error: unknown): ProcessEnding {
   const [file] = redactCommand(server.command)
   return {
     reason: 'spawn-failed',

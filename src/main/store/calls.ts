@@ -3,6 +3,7 @@ import { UserError } from '../../shared/errors.ts'
 import { parseFilter } from '../../shared/filter/parse.ts'
 import type { CallDetail, CallRow } from '../../shared/model.ts'
 import type { Database } from './database.ts'
+import { exchangesOfCall } from './exchanges.ts'
 import { conditionFor, joinConditions, type Condition } from './filter-sql.ts'
 import { framesOfCall } from './frames.ts'
 import { selectCallRows } from './rows.ts'
@@ -106,6 +107,6 @@ export function getCall(db: Database, id: number, reveal: boolean): CallDetail {
   return db.read(() => {
     const [call] = callsById(db, [id])
     if (!call) throw new UserError(`There is no call ${id}. It may have been deleted.`, 'not-found')
-    return { call, ...framesOfCall(db, id, reveal) }
+    return { call, ...framesOfCall(db, id, reveal), http: exchangesOfCall(db, id) }
   })
 }

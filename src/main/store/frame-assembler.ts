@@ -48,6 +48,17 @@ export class FrameAssembler {
     return frames
   }
 
+  /** Takes part of a frame that its transport delimits. */
+  piece(stream: string, bytes: Buffer): void {
+    if (bytes.length > 0) this.#store(stream, bytes)
+  }
+
+  /** Takes the last part of such a frame, which is mostly all of it. */
+  message(stream: string, last: Buffer): Assembled {
+    const frame = this.#complete(stream, last)
+    return frame.bytes.length > MAX_FRAME_BYTES ? { ...frame, flag: 'oversize' } : frame
+  }
+
   /** Gives up every unfinished frame: nothing more of them will come. */
   flush(): Assembled[] {
     return [...new Set([...this.#stored.keys(), ...this.#framers.keys()])]

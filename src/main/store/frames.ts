@@ -71,7 +71,7 @@ export const frameBytes = (db: Database, id: number): Buffer => storedFrame(db, 
 
 const byId = (a: StoredFrame, b: StoredFrame) => a.id - b.id
 
-export function framesOfCall(db: Database, call: number, reveal: boolean): Omit<CallDetail, 'call'> {
+export function framesOfCall(db: Database, call: number, reveal: boolean): Omit<CallDetail, 'call' | 'http'> {
   const isNotification = "call = ? AND call != id AND kind = 'notification'"
   const rounds = select(
     db,

@@ -38,6 +38,7 @@ function removeFrames(db: Database, session: number, through: number): void {
     through,
   )
   run(`DELETE FROM ${frames}`)
+  run('DELETE FROM exchanges WHERE session = ? AND frame <= ?')
   db.run(
     `UPDATE sessions SET calls = calls - ?, errors = errors - ?, noise = noise - ?, gaps = gaps - ?, bytes = bytes - ?
      WHERE key = ?`,
@@ -70,8 +71,11 @@ export function purgeSome(db: Database): boolean {
     if (!session) return
     const last = oldestFrames(db, session.key, session.purge_through ?? 0).at(-1)
     if (last) removeFrames(db, session.key, last.id)
-    else if (session.hidden && session.ending) db.run('DELETE FROM sessions WHERE key = ?', session.key)
-    else db.run('UPDATE sessions SET purge_through = NULL WHERE key = ?', session.key)
+    else {
+      removeFrames(db, session.key, session.purge_through ?? Number.MAX_SAFE_INTEGER)
+      if (session.hidden && session.ending) db.run('DELETE FROM sessions WHERE key = ?', session.key)
+      else db.run('UPDATE sessions SET purge_through = NULL WHERE key = ?', session.key)
+    }
     db.pragma('incremental_vacuum')
   })
   return true

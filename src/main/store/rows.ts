@@ -87,12 +87,14 @@ export const toSessionRow = (stored: StoredSession): SessionRow => ({
 })
 
 export function toSessionDetail(stored: StoredSession): SessionDetail {
-  const { command, cwd, path, redacted, writer } = startOf(stored)
+  const { command, cwd, path, upstream, listener, redacted, writer } = startOf(stored)
   return {
     ...toSessionRow(stored),
     command,
     cwd,
     path,
+    upstream,
+    listener,
     redacted,
     pid: writer.pid,
     clientInfo: fromJson<PeerInfo>(stored.client_info),

@@ -93,6 +93,27 @@ export const MIGRATIONS: readonly string[] = [
   CREATE INDEX calls_by_session ON calls (session, started_at);
   CREATE INDEX unfinished_calls ON calls (session) WHERE links IS NOT NULL;
 
+  -- HTTP requests. One that carried a batch has a row for each call, and one that carried none a row without.
+  CREATE TABLE exchanges (
+    session INTEGER NOT NULL,
+    number INTEGER NOT NULL,
+    frame INTEGER NOT NULL,           -- the last frame before it, with which it is deleted
+    call INTEGER,
+    at REAL NOT NULL,
+    method TEXT NOT NULL,
+    url TEXT NOT NULL,
+    request_headers TEXT NOT NULL,    -- JSON
+    status INTEGER,
+    response_headers TEXT,            -- JSON
+    first_byte_ms REAL,
+    duration_ms REAL,
+    events TEXT NOT NULL DEFAULT '[]', -- JSON
+    event_count INTEGER NOT NULL DEFAULT 0,
+    error TEXT
+  );
+  CREATE INDEX exchanges_by_number ON exchanges (session, number);
+  CREATE INDEX exchanges_by_call ON exchanges (call) WHERE call IS NOT NULL;
+
   CREATE VIRTUAL TABLE frame_text USING fts5 (text, content = '', contentless_delete = 1, tokenize = 'trigram');
   -- Frames too long for the index. A search reads them.
   CREATE TABLE unindexed_frames (id INTEGER PRIMARY KEY);

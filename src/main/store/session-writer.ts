@@ -1,12 +1,13 @@
 // Turns one session's journal records into rows, for the length of one transaction.
 import { isUtf8 } from 'node:buffer'
 import type { Ending, Flag, FrameKind, Origin, PeerInfo, Requester } from '../../shared/model.ts'
-import { parseEvent, type JournalRecord } from '../journal/record.ts'
+import { parseEvent, type JournalEvent, type JournalRecord } from '../journal/record.ts'
 import { clientTitle, noteIntroductions, type Introductions } from '../protocol/introductions.ts'
 import { readFrame, type Message, type Request } from '../protocol/message.ts'
 import { Pairing, type Call } from '../protocol/pairing.ts'
 import { bulkInsert } from './bulk-insert.ts'
 import type { Database, SqlValue } from './database.ts'
+import { beginExchange, continueExchange } from './exchanges.ts'
 import { FrameAssembler, type Assembled } from './frame-assembler.ts'
 import { fromJson, toCall, toJson, touchSession, type StoredCall, type StoredSession } from './rows.ts'
 
@@ -76,10 +77,13 @@ export class SessionWriter {
     session.last_at = record.at
     // A writer that was taken for dead has spoken again.
     session.ending = session.ended_at = null
-    if (record.kind === 'chunk') {
-      session.in_gap = 0
-      for (const frame of this.#assembler.chunk(record.from, record.payload)) this.#frame(frame)
-    } else if (event?.type === 'end') this.end(event.ending)
+    if (event) return this.#event(event)
+    session.in_gap = 0
+    const { kind, from, channel, payload } = record
+    if (kind === 'chunk') for (const frame of this.#assembler.chunk(from, payload)) this.#frame(frame)
+    else if (kind === 'piece') this.#assembler.piece(`${from} ${channel}`, payload)
+    else if (kind === 'message')
+      this.#frame(this.#assembler.message(`${from} ${channel}`, payload), channel || undefined)
   }
 
   gap(reason: string): void {
@@ -92,8 +96,7 @@ export class SessionWriter {
 
   end(ending: Ending): void {
     for (const frame of this.#assembler.flush()) this.#frame(frame)
-    if (ending.reason === 'spawn-failed')
-      this.#insert({ from: 'sluice', kind: 'note', bytes: Buffer.from(ending.message), flags: [] })
+    if ('message' in ending) this.#note(ending.message)
     for (const call of this.#pairing.end()) this.#changedCalls.add(call)
     this.#session.ending = toJson(ending)
     this.#session.ended_at = Math.max(this.#session.last_at, this.#session.started_at)
@@ -110,7 +113,17 @@ export class SessionWriter {
       client_info: toJson(clientInfo),
       server_info: toJson(serverInfo),
       protocol_version: protocolVersion,
-      ...pick(session, ['ended_at', 'ending', 'calls', 'errors', 'noise', 'gaps', 'bytes', 'hidden']),
+      ...pick(session, [
+        'transport',
+        'ended_at',
+        'ending',
+        'calls',
+        'errors',
+        'noise',
+        'gaps',
+        'bytes',
+        'hidden',
+      ]),
       ...pick(session, ['last_seq', 'last_at', 'in_gap', 'segment', 'segment_offset', 'last_record']),
     }
     const assignments = Object.keys(columns).map((column) => `${column} = ?`)
@@ -123,8 +136,46 @@ export class SessionWriter {
     touchSession(this.#db, session.key)
   }
 
-  #frame({ stream, bytes, flag }: Assembled): void {
-    const from = stream as Origin
+  #event(event: JournalEvent): void {
+    const session = this.#session
+    const place = { session: session.key, at: session.last_at, frame: this.#lastFrame }
+    switch (event.type) {
+      case 'end':
+        return this.end(event.ending)
+      case 'note':
+        return this.#note(event.text)
+      case 'transport':
+        return void (session.transport = event.transport)
+      case 'outcome': {
+        const call = this.#pairing.find(event.id, event.channel)
+        if (!call) return
+        this.#pairing.settle(call, event.status, event.problem, session.last_at)
+        this.#changedCalls.add(call)
+        if (event.status === 'error') session.errors++
+        return this.#note(event.problem, call.id)
+      }
+      case 'http-request':
+        return beginExchange(
+          this.#db,
+          place,
+          event,
+          event.ids.flatMap((id) => this.#pairing.find(id, event.channel)?.id ?? []),
+        )
+      case 'http-response':
+      case 'http-event':
+      case 'http-end':
+        return this.#note(continueExchange(this.#db, place, event))
+      case 'dropped':
+    }
+  }
+
+  #note(text: string | undefined, call?: number): void {
+    if (text) this.#insert({ from: 'sluice', kind: 'note', bytes: Buffer.from(text), flags: [], call })
+  }
+
+  /** A stream is named by its origin, and for HTTP also by its channel. */
+  #frame({ stream, bytes, flag }: Assembled, channel?: number): void {
+    const from = (stream.includes(' ') ? stream.split(' ')[0] : stream) as Origin
     const flags: Flag[] = flag ? [flag] : []
     const text = flag === 'oversize' ? '' : bytes.toString()
     if (text.includes('\uFFFD') && !isUtf8(bytes)) flags.push('invalid-utf8')
@@ -132,20 +183,26 @@ export class SessionWriter {
     const reading = readFrame(text)
     if (reading.kind !== 'batch' && reading.kind !== 'noise') {
       reading.flags.push(...flags)
-      return this.#message(reading, from, bytes)
+      return this.#message(reading, from, bytes, channel)
     }
     if (reading.kind === 'noise') this.#session.noise++
     const parent = this.#insert({ from, kind: reading.kind, bytes, flags })
     const inner = reading.kind === 'batch' ? reading.messages : reading.glued ? [reading.glued] : []
-    for (const message of inner) this.#message(message, from, Buffer.from(message.text), parent)
+    for (const message of inner) this.#message(message, from, Buffer.from(message.text), channel, parent)
   }
 
-  #message(message: Message, from: Requester, bytes: Buffer, parent?: number): void {
+  #message(
+    message: Message,
+    from: Requester,
+    bytes: Buffer,
+    channel: number | undefined,
+    parent?: number,
+  ): void {
     const session = this.#session
     const frame = this.#lastFrame + 1
     const call = this.#pairing.accept(
       message,
-      { frame, at: session.last_at, from, bytes: bytes.length },
+      { frame, at: session.last_at, from, bytes: bytes.length, channel },
       this.#requestOf,
     )
     if (call) this.#changedCalls.add(call)

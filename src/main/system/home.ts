@@ -14,4 +14,6 @@ export function dataFolder(): string {
 
 export const journalFolder = (home: string): string => join(home, 'journal')
 export const databaseFile = (home: string): string => join(home, 'sluice.db')
+export const routesFile = (home: string): string => join(home, 'routes.json')
+export const oauthFolder = (home: string): string => join(home, 'oauth')
 export const settingsFile = (home: string): string => join(home, 'settings.json')

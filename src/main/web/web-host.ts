@@ -10,7 +10,8 @@ import { WebSocketServer, type WebSocket } from 'ws'
 import { tryParse } from '../../shared/json-text.ts'
 import type { RpcMessage } from '../../shared/rpc.ts'
 import type { Service } from '../service/service.ts'
-import { bearerOf, isLoopback, isToken, listen, newToken } from '../system/access.ts'
+import { isLoopback, listen } from '../system/addresses.ts'
+import { bearerOf, isToken, newToken } from '../system/tokens.ts'
 
 const LARGEST_REQUEST_BYTES = 1_000_000
 /** A page that falls this far behind is cut off, and catches up when it reconnects. */

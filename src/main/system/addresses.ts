@@ -1,18 +1,5 @@
-// What keeps other sites and other users away from a listener on this machine.
-import { createHash, randomBytes, timingSafeEqual } from 'node:crypto'
-import type { IncomingHttpHeaders, Server } from 'node:http'
-import type { AddressInfo } from 'node:net'
+import type { AddressInfo, Server } from 'node:net'
 import { codeOf, messageOf, UserError } from '../../shared/errors.ts'
-
-export const newToken = (): string => randomBytes(24).toString('base64url')
-
-const digest = (text: string) => createHash('sha256').update(text).digest()
-
-export const isToken = (given: string | null | undefined, token: string): boolean =>
-  typeof given === 'string' && timingSafeEqual(digest(given), digest(token))
-
-export const bearerOf = (headers: IncomingHttpHeaders): string | undefined =>
-  /^Bearer +(.+)$/i.exec(headers.authorization ?? '')?.[1]
 
 /** Takes a host with or without its port. A name that merely resolves to loopback does not count. */
 export const isLoopback = (host: string): boolean =>

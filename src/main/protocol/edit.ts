@@ -1,0 +1,45 @@
+// Changes to a message that leave all its other bytes alone. Latin-1 maps bytes to characters one to one.
+import { membersOf, spanAt } from '../../shared/json-text.ts'
+import { NEWLINE } from './line-framer.ts'
+
+const splice = (bytes: Buffer, start: number, end: number, text: string) =>
+  Buffer.concat([bytes.subarray(0, start), Buffer.from(text), bytes.subarray(end)])
+
+/** Sets the value at a path to some JSON text. The last key is added if its object lacks it. */
+export function setAt(bytes: Buffer, path: readonly string[], json: string): Buffer {
+  const text = bytes.toString('latin1')
+  const span = spanAt(text, path)
+  if (span) return splice(bytes, span.start, span.end, json)
+  const parent = spanAt(text, path.slice(0, -1))
+  const open = parent ? parent.start + text.slice(parent.start, parent.end).search(/\S/) : -1
+  if (text[open] !== '{') return bytes
+  const comma = membersOf(text, open).length > 0 ? ',' : ''
+  return splice(bytes, open + 1, open + 1, `${JSON.stringify(path.at(-1))}:${json}${comma}`)
+}
+
+/** Keeps only some items of the array at a path. */
+export function keepItems(
+  bytes: Buffer,
+  path: readonly string[],
+  isKept: (index: number) => boolean,
+): Buffer {
+  const text = bytes.toString('latin1')
+  const array = spanAt(text, path)
+  if (!array) return bytes
+  const items = membersOf(text, array.start).filter((_, index) => isKept(index))
+  const kept = items.map(({ start, end }) => text.slice(start, end)).join()
+  return Buffer.from(`${text.slice(0, array.start)}[${kept}]${text.slice(array.end)}`, 'latin1')
+}
+
+/** A message as one line of stdio. In JSON a line break can only be spacing, so it becomes a space. */
+export function asLine(message: Buffer): Buffer {
+  let end = message.length
+  while (message[end - 1] === NEWLINE || message[end - 1] === 0x0d) end--
+  const line = Buffer.allocUnsafe(end + 1)
+  message.copy(line, 0, 0, end)
+  line[end] = 0
+  for (const mark of [NEWLINE, 0x0d])
+    for (let at = line.indexOf(mark); at >= 0; at = line.indexOf(mark, at)) line[at] = 0x20
+  line[end] = NEWLINE
+  return line
+}

@@ -1,0 +1,57 @@
+// What a transport needs to know of a message to route it, and the messages that Sluice writes itself.
+import { membersOf, tryParse } from '../../shared/json-text.ts'
+import { idAt, META_KEYS, metaOf, objectOr, readFrame, stringOr } from './message.ts'
+import type { Message, Request, Response } from './message.ts'
+
+const PARSED_BYTES = 256_000
+
+/** Of a large result only the id is read: its `value.result` is empty. */
+function peekAtResult(bytes: Buffer): Response | undefined {
+  const members = membersOf(bytes.toString('latin1'))
+  const [id, result, method] = ['id', 'result', 'method'].map((name) =>
+    members.findLast(({ key }) => key === name),
+  )
+  if (!id || !result || method || result.end >= bytes.length) return undefined
+  const text = `{"jsonrpc":"2.0","id":${bytes.toString('utf8', id.start, id.end)},"result":{}}`
+  const value = objectOr(tryParse(text))
+  return { kind: 'response', id: idAt({ text, value }, 'id') ?? 'null', text, value, flags: [] }
+}
+
+/** The messages in a frame: several in a batch, none in noise. */
+export function messagesIn(bytes: Buffer): Message[] {
+  const reading = (bytes.length > PARSED_BYTES && peekAtResult(bytes)) || readFrame(bytes.toString())
+  return reading.kind === 'batch' ? reading.messages : reading.kind === 'noise' ? [] : [reading]
+}
+
+export const requestsAmong = (messages: Message[]): Request[] =>
+  messages.filter((message) => message.kind === 'request')
+
+/** The revision that a message names for itself, as those from 2026-07-28 on do. */
+export const statelessVersionOf = (message: Message | undefined): string | null =>
+  message && message.kind !== 'response' ? stringOr(metaOf(message.params)[META_KEYS.protocolVersion]) : null
+
+export const methodOf = (message: Message | undefined): string | undefined =>
+  message?.kind === 'response' ? undefined : message?.method
+
+export const errorCodeOf = (message: Message | undefined): unknown => objectOr(message?.value.error).code
+
+export const ERROR_CODES = {
+  parse: -32_700,
+  invalidRequest: -32_600,
+  unknownMethod: -32_601,
+  invalidParams: -32_602,
+  headerMismatch: -32_020,
+  missingCapability: -32_021,
+  unsupportedVersion: -32_022,
+  /** Sluice's own: the server could not be reached, or did not answer. */
+  serverFailed: -31_002,
+} as const
+
+/** `id` is JSON text. */
+export const errorResponse = (id: string, code: number, message: string): Buffer =>
+  Buffer.from(`{"jsonrpc":"2.0","id":${id},"error":${JSON.stringify({ code, message })}}`)
+
+export const cancellation = (id: string, reason: string): Buffer =>
+  Buffer.from(
+    `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":${id},"reason":${JSON.stringify(reason)}}}`,
+  )

@@ -1,0 +1,143 @@
+// HTTP to HTTP and SSE to SSE: finds each request's conversation, and leaves the rest to `Forwarding`.
+import { methodOf, statelessVersionOf } from '../../protocol/envelope.ts'
+import { startSession, type ProxyContext, type Session } from '../context.ts'
+import type { Upstream } from '../http/upstream.ts'
+import { messagesOf, type Frame } from '../stage.ts'
+import { clientKey, Conversations, newKey, sessionKey, type Conversation } from './conversations.ts'
+import { Forwarding, type ForwardingOwner } from './forwarding.ts'
+import { MESSAGES_PATH, refuse, type Handler, type Incoming, type ListenOptions } from './listener.ts'
+
+/** Each holds a journal file open. */
+const MOST_CONVERSATIONS = 500
+
+class ProxiedConversation implements Conversation, ForwardingOwner {
+  readonly session: Session
+  readonly upstream: Upstream
+  readonly ended: Promise<void>
+  idleSince: number | undefined
+  /** Of HTTP+SSE: the stream that carries all answers, and where the upstream takes messages. */
+  connection: ForwardingOwner['connection']
+  readonly #table: Conversations<ProxiedConversation>
+  readonly #forwardings = new Map<number | undefined, Forwarding>()
+  readonly #context: ProxyContext
+  #onEnded = () => {}
+  #closeReason: string | undefined
+
+  constructor(
+    context: ProxyContext,
+    upstream: Upstream,
+    table: Conversations<ProxiedConversation>,
+    facts: Parameters<typeof startSession>[1],
+  ) {
+    this.upstream = upstream
+    this.#table = table
+    this.#context = context
+    this.ended = new Promise((resolve) => (this.#onEnded = resolve))
+    this.session = startSession(context, facts, {
+      client: (frame) => (this.connection?.stream ?? this.#forwardings.get(frame.channel))?.toClient(frame),
+      server: (frame) => this.#forwardings.get(frame.channel)?.toUpstream(frame),
+    })
+  }
+
+  forward(incoming: Incoming, frame: Frame): void {
+    const channel = (frame.channel = this.session.recorder.nextNumber())
+    const forwarding = new Forwarding(this, incoming, frame, () => {
+      this.#forwardings.delete(channel)
+      if (this.connection?.stream === forwarding) this.finish('The event stream closed.')
+      if (this.#forwardings.size > 0) return
+      this.idleSince = performance.now()
+      this.#endIfClosed()
+    })
+    this.#forwardings.set(channel, forwarding)
+    this.idleSince = undefined
+    if (frame.bytes.length > 0) this.session.relay.message(frame)
+    else forwarding.toUpstream(frame)
+  }
+
+  warn(message: string): void {
+    this.#context.log.warn(message)
+  }
+
+  sessionBegan(sessionId: string | string[]): void {
+    this.#table.name(this, sessionKey(sessionId))
+  }
+
+  connected(stream: Forwarding, endpoint: URL): string {
+    const path = MESSAGES_PATH + newKey()
+    this.connection = { stream, endpoint }
+    this.#table.name(this, path)
+    return path + endpoint.search
+  }
+
+  finish(reason: string): void {
+    this.#closeReason ??= reason
+    this.#table.close(this, reason)
+  }
+
+  /** When the upstream has ended the session, what is still open may run out. When we stop, it may not. */
+  close(reason: string): void {
+    const isOurDoing = this.#closeReason === undefined
+    this.#closeReason = reason
+    if (isOurDoing) for (const forwarding of this.#forwardings.values()) forwarding.stop(reason)
+    this.#endIfClosed()
+  }
+
+  #endIfClosed(): void {
+    if (this.#closeReason === undefined || this.#forwardings.size > 0) return
+    this.session.recorder.end({ reason: 'closed', message: this.#closeReason })
+    this.#onEnded()
+  }
+}
+
+export class ReverseProxy implements Handler {
+  readonly #table: Conversations<ProxiedConversation>
+  readonly #upstream: Upstream
+  readonly #create: () => ProxiedConversation
+  readonly #isOldTransport: boolean
+
+  constructor(
+    context: ProxyContext,
+    upstream: Upstream,
+    { transport, idleMs }: ListenOptions,
+    listener: string,
+  ) {
+    this.#table = new Conversations(idleMs, MOST_CONVERSATIONS)
+    this.#upstream = upstream
+    this.#isOldTransport = transport === 'sse'
+    this.#create = () =>
+      new ProxiedConversation(context, upstream, this.#table, {
+        transport,
+        upstream: upstream.url.href,
+        listener,
+      })
+  }
+
+  handle(incoming: Incoming): void {
+    const frame: Frame = { from: 'client', bytes: incoming.body }
+    if (incoming.path.startsWith(MESSAGES_PATH)) {
+      const connected = this.#table.get(incoming.path)
+      return connected
+        ? connected.forward(incoming, frame)
+        : refuse(incoming.response, 404, 'That event stream has closed. Connect again.')
+    }
+    const conversation = this.#conversationFor(incoming, frame)
+    if (conversation) conversation.forward(incoming, frame)
+    else refuse(incoming.response, 503, `${MOST_CONVERSATIONS} sessions are busy, which is the limit.`)
+  }
+
+  async close(): Promise<void> {
+    await this.#table.closeAll()
+    this.#upstream.close()
+  }
+
+  #conversationFor({ request }: Incoming, frame: Frame): ProxiedConversation | undefined {
+    const [first] = messagesOf(frame)
+    const sessionId = statelessVersionOf(first) === null ? request.headers['mcp-session-id'] : undefined
+    if (this.#isOldTransport && request.method === 'GET' && sessionId === undefined)
+      return this.#table.open(this.#create)
+    const key = sessionId === undefined ? clientKey(request, first) : sessionKey(sessionId)
+    const known =
+      methodOf(first) === 'initialize' && sessionId === undefined ? undefined : this.#table.get(key)
+    return known ?? this.#table.open(this.#create, key)
+  }
+}

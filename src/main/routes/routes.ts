@@ -1,0 +1,174 @@
+// The routes that the app hosts. The file says what should run; this starts and stops listeners to match.
+import { messageOf, UserError } from '../../shared/errors.ts'
+import { formatCommand } from '../../shared/format.ts'
+import { routeConfig, type Route, type RouteConfig } from '../../shared/routes.ts'
+import { redactCommand, redactUrl } from '../journal/redact.ts'
+import { OAuthAuthorizer } from '../oauth/authorizer.ts'
+import type { OAuthOptions } from '../oauth/flows.ts'
+import { checkedHeaders } from '../proxy/http/headers.ts'
+import { parseUpstreamUrl, Upstream } from '../proxy/http/upstream.ts'
+import { DEFAULT_IDLE_MS, PATHS, type Listener } from '../proxy/listener/listener.ts'
+import { serve } from '../proxy/listener/serve.ts'
+import { createLog } from '../system/log.ts'
+import { readRoutes, writeRoutes, type SavedRoute } from './routes-file.ts'
+
+export type RemoteServer = Extract<RouteConfig['server'], { kind: 'remote' }>
+
+export const hostLog = createLog('warn', (line) => process.stderr.write(line))
+
+export const upstreamOf = ({ url, headers, caFile, insecure }: RemoteServer): Upstream =>
+  new Upstream({
+    url: parseUpstreamUrl(url),
+    headers: checkedHeaders(Object.entries(headers)),
+    caFile: caFile || undefined,
+    insecure,
+  })
+
+export const oauthOptionsOf = (
+  home: string,
+  { clientId, scope }: RemoteServer,
+  onSignInUrl: (url: URL) => void,
+): OAuthOptions => ({
+  home,
+  clientId: clientId || undefined,
+  scope: scope || undefined,
+  opensBrowser: true,
+  onSignInUrl,
+})
+
+export class Routes {
+  readonly #home: string
+  readonly #onChange: (routes: Route[]) => void
+  readonly #listeners = new Map<string, Listener>()
+  readonly #problems = new Map<string, string>()
+  /** Changes take turns, since each waits on ports and processes. */
+  #turn: Promise<unknown>
+
+  constructor(home: string, onChange: (routes: Route[]) => void) {
+    this.#home = home
+    this.#onChange = onChange
+    this.#turn = Promise.resolve()
+    // A file that cannot be read is reported to whoever asks for the list.
+    this.#change(async () => {
+      for (const route of readRoutes(home)) if (route.running) await this.#start(route)
+    }).catch(() => {})
+  }
+
+  async list(): Promise<Route[]> {
+    await this.#turn
+    return this.#all()
+  }
+
+  config(name: string): SavedRoute {
+    const saved = readRoutes(this.#home).find((route) => route.name === name)
+    if (!saved) throw new UserError(`There is no route "${name}".`, 'not-found')
+    return saved
+  }
+
+  save(config: RouteConfig, replaces: string | undefined): Promise<Route> {
+    return this.#change(async () => {
+      const others = readRoutes(this.#home).filter(({ name }) => name !== replaces)
+      if (others.some(({ name }) => name === config.name))
+        throw new UserError(`A route is already named "${config.name}".`, 'usage')
+      const rival = others.find(({ port }) => port !== 0 && port === config.port)
+      if (rival) throw new UserError(`Port ${config.port} belongs to the route "${rival.name}".`, 'usage')
+      if (config.server.kind === 'remote') upstreamOf(config.server)
+      const route = { ...config, running: true }
+      writeRoutes(this.#home, [...others, route])
+      if (replaces !== undefined) await this.#stop(replaces)
+      await this.#start(route)
+      return this.#describe(this.config(route.name))
+    })
+  }
+
+  setRunning(name: string, running: boolean): Promise<Route> {
+    return this.#change(async () => {
+      const route = this.#update(name, { running })
+      await (running ? this.#start(route) : this.#stop(name))
+      return this.#describe(this.config(name))
+    })
+  }
+
+  delete(name: string): Promise<void> {
+    return this.#change(async () => {
+      const doomed = this.config(name)
+      writeRoutes(
+        this.#home,
+        readRoutes(this.#home).filter((route) => route.name !== doomed.name),
+      )
+      await this.#stop(name)
+    })
+  }
+
+  async close(): Promise<void> {
+    await this.#turn
+    await Promise.all([...this.#listeners.keys()].map((name) => this.#stop(name)))
+  }
+
+  #change<Result>(work: () => Promise<Result>): Promise<Result> {
+    const result = this.#turn.then(work)
+    this.#turn = result.then(() => this.#onChange(this.#all())).catch(() => {})
+    return result
+  }
+
+  #all(): Route[] {
+    return readRoutes(this.#home)
+      .toSorted((a, b) => a.name.localeCompare(b.name))
+      .map((route) => this.#describe(route))
+  }
+
+  #describe(saved: SavedRoute): Route {
+    const config = routeConfig.strip().parse(saved)
+    const { name, port, transport, server } = config
+    const problem = this.#problems.get(name) ?? null
+    return {
+      config,
+      target: server.kind === 'remote' ? redactUrl(server.url) : formatCommand(redactCommand(server.command)),
+      url: port === 0 ? null : `http://127.0.0.1:${port}${PATHS[transport]}`,
+      state: this.#listeners.has(name) ? 'running' : problem ? 'failed' : 'stopped',
+      problem,
+    }
+  }
+
+  #update(name: string, changes: Partial<SavedRoute>): SavedRoute {
+    const updated = { ...this.config(name), ...changes }
+    writeRoutes(
+      this.#home,
+      readRoutes(this.#home).map((route) => (route.name === name ? updated : route)),
+    )
+    return updated
+  }
+
+  async #start({ name, transport, port, redact = false, server }: SavedRoute): Promise<void> {
+    if (this.#listeners.has(name)) return
+    this.#problems.delete(name)
+    try {
+      const context = { home: this.#home, name, redact, filterStdout: false, log: hostLog, stderr() {} }
+      const target =
+        server.kind === 'remote' ? upstreamOf(server) : { ...server, cwd: server.cwd || undefined }
+      if (target instanceof Upstream && server.kind === 'remote')
+        target.authorizer = new OAuthAuthorizer(
+          target,
+          oauthOptionsOf(this.#home, server, () => {}),
+          false,
+        )
+      const listener = await serve(context, target, {
+        transport,
+        port,
+        bind: '127.0.0.1',
+        idleMs: DEFAULT_IDLE_MS,
+      })
+      this.#listeners.set(name, listener)
+      if (port === 0) this.#update(name, { port: listener.port })
+    } catch (error) {
+      this.#problems.set(name, messageOf(error))
+    }
+  }
+
+  async #stop(name: string): Promise<void> {
+    const listener = this.#listeners.get(name)
+    this.#listeners.delete(name)
+    this.#problems.delete(name)
+    await listener?.close()
+  }
+}
