@@ -1,6 +1,8 @@
 // A bare client that keeps nothing, so that it adds little to what is measured.
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
+import { Agent, request } from 'node:http'
+import { messageIn, SseParser } from '../src/main/protocol/sse.ts'
 import { onLines } from './lines.js'
 
 export class BenchClient {
@@ -55,4 +57,32 @@ export function stdioClient(box, [file, ...args]) {
   const close = () => child.stdin.on('error', () => {}).end() && exited
   box.defer(close)
   return { client, pid: child.pid, close }
+}
+
+export function httpClient(box, port) {
+  const client = new BenchClient()
+  const agent = new Agent({ keepAlive: true })
+  const headers = { 'content-type': 'application/json', accept: 'application/json, text/event-stream' }
+  const onResponse = (response) => {
+    const sessionId = response.headers['mcp-session-id']
+    if (sessionId)
+      Object.assign(headers, { 'mcp-session-id': sessionId, 'mcp-protocol-version': '2025-11-25' })
+    if (response.statusCode >= 400) client.fail(new Error(`HTTP ${response.statusCode}`))
+    const [parser, chunks] = [new SseParser(), []]
+    const isStream = response.headers['content-type']?.startsWith('text/event-stream')
+    response.on('data', (chunk) => {
+      if (!isStream) return chunks.push(chunk)
+      for (const message of parser.push(chunk).map(messageIn)) if (message) client.receive(message)
+    })
+    response.on(
+      'end',
+      () => response.statusCode === 200 && !isStream && client.receive(Buffer.concat(chunks)),
+    )
+  }
+  client.send = (text) =>
+    request({ host: '127.0.0.1', port, path: '/mcp', method: 'POST', agent, headers }, onResponse)
+      .on('error', (error) => client.fail(error))
+      .end(text)
+  box.defer(() => agent.destroy())
+  return client
 }

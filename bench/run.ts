@@ -1,11 +1,12 @@
 // Prints every speed target in one table. A target beside a peer is a ratio to that peer in the same run.
 import { cpus } from 'node:os'
 import { parseArgs } from 'node:util'
+import { http } from './http.ts'
 import { ingest } from './ingest.ts'
 import { screen } from './screen.ts'
 import { wrapper } from './wrapper.ts'
 
-const SECTIONS = { wrapper, ingest, screen }
+const SECTIONS = { wrapper, ingest, screen, http }
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
