@@ -136,6 +136,24 @@ describe.skipIf(isWindows)('on POSIX', () => {
     },
   )
 
+  test('a signal to reload reaches the server alone, not its helpers', async ({ box }) => {
+    const server = script(`const helper = require('child_process').spawn('cat')
+      process.on('SIGHUP', () => helper.stdin.write('helper lives\\n')); helper.stdout.pipe(process.stdout)
+      helper.on('exit', () => process.exit(1)); process.stdin.on('end', () => process.exit(0)).resume(); console.log('up')`)
+    const peer = box.start(['--', ...server])
+    await peer.nextLine()
+    peer.child.kill('SIGHUP')
+    expect(await peer.nextLine()).toBe('helper lives')
+  })
+
+  test('SIGTERM ends the wrapper though the client has stopped reading', async ({ box }) => {
+    const peer = box.start(['--', 'yes'])
+    await peer.nextLine()
+    peer.child.stdout.removeAllListeners('data').pause()
+    await peer.kill('SIGTERM')
+    expect(peer.child.exitCode).toBe(143)
+  })
+
   test('a server ended by a signal gives 128 + n', async ({ box }) => {
     const peer = box.start(['--', ...fixture('raw-server.js')])
     await peer.request('ping')

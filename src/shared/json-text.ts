@@ -84,8 +84,8 @@ export function membersOf(text: string, start = 0): Member[] {
 }
 
 /** Of a repeated key the last counts, as in `JSON.parse`. */
-export function spanAt(text: string, path: readonly (string | number)[]): Span | undefined {
-  let span: Span | undefined = { start: 0, end: text.length }
+export function spanAt(text: string, path: readonly (string | number)[], start = 0): Span | undefined {
+  let span: Span | undefined = { start, end: text.length }
   for (const key of path) {
     span = membersOf(text, span.start).findLast((member) => member.key === key)
     if (!span) return undefined
@@ -141,7 +141,10 @@ function canonicalNumber(token: string): string {
   return `${sign}${digits.slice(0, end)}e${Number(exponent) - fraction.length + digits.length - end}`
 }
 
-/** A text that is equal for equal values, whatever their key order, spacing and escapes. */
+// Each level copies what it holds, so the time would grow with the square of the nesting.
+const DEEPEST_CANONICAL = 64
+
+/** A text that is equal for equal values, whatever their key order, spacing and escapes. A very deep one stands for itself. */
 export function canonical(text: string): string {
   const open: { isObject: boolean; items: string[] }[] = [{ isObject: false, items: [] }]
   for (let at = skipSpace(text, 0); at < text.length;) {
@@ -149,6 +152,7 @@ export function canonical(text: string): string {
     at = skipSpace(text, at + token.length)
     if (token === ',' || token === ':') continue
     if (token === '{' || token === '[') {
+      if (open.length > DEEPEST_CANONICAL) return text
       open.push({ isObject: token === '{', items: [] })
       continue
     }

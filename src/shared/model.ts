@@ -181,6 +181,12 @@ export interface CallDetail {
 
 /** Something about the store itself that the user should know. */
 export interface Notice {
-  code: 'database-damaged' | 'database-locked' | 'journal-newer' | 'settings-invalid' | 'store-failed'
+  code:
+    | 'database-damaged'
+    | 'database-locked'
+    | 'journal-newer'
+    | 'journal-unreadable'
+    | 'settings-invalid'
+    | 'store-failed'
   message: string
 }

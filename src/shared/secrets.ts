@@ -48,13 +48,14 @@ const SECRET_WORD =
   'passw(?:or)?d|passphrase|secret|token|(?:api|access|secret|private|signing|license)[_-]?key|authorization|credentials?|cookie'
 /** A secret word that ends a name, and whatever leads from there to its value. */
 const NAME_END = new RegExp(
-  String.raw`(?:${SECRET_WORD})(\\{0,7}["']|)[ \t]{0,8}([:=])[ \t]{0,8}(\\{0,7}["']|)`,
+  String.raw`(?:${SECRET_WORD})(\\{0,7}["']|)[ \t]{0,8}([:=])[ \t]{0,8}(?:\[[ \t]{0,8}(?=[\\"']))?(\\{0,7}["']|)`,
   'gi',
 )
 const SECRET_NAME = new RegExp(`(?:${SECRET_WORD}|(?:^|[_.-])(?:key|auth|pass|pwd|pat|bearer|jwt))$`, 'i')
 /** Tokens that only mark a place. */
 const HARMLESS_NAME = /(?:progress|page|next|continuation|sync|cursor|resumption|max|stop|[be]os)[_-]?token$/i
 const BARE_VALUE = /(?:(?:Bearer|Basic|Token) )?[^\s"'\\&,;<>(){}[\]]{1,16384}/y
+const COOKIES = /[^\r\n"'\\]{1,16384}/y
 const NO_VALUE = /^(?:null|none|true|false|undefined|string|\$\{?\w+\}?|\[REDACTED\])$/i
 
 /** Whether a flag, variable or header of this name is likely to hold a secret. */
@@ -93,8 +94,9 @@ function namedValues(text: string): Span[] {
       if (isJson && isUnescaped(valueQuote) && !isUnescaped(nameQuote)) continue
       end = quotedEnd(text, start, valueQuote)
     } else if (!nameQuote) {
-      BARE_VALUE.lastIndex = start
-      const value = BARE_VALUE.exec(text)?.[0] ?? ''
+      const pattern = /^cookie\s*:/i.test(whole) ? COOKIES : BARE_VALUE
+      pattern.lastIndex = start
+      const value = pattern.exec(text)?.[0] ?? ''
       // After a colon a plain word is prose, as in "Invalid token: expired".
       if (separator === '=' || (value.length >= 6 && /[\d_=+/-]/.test(value))) end = start + value.length
     }

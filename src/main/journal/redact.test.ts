@@ -32,6 +32,20 @@ test.each([
     ['env', 'DB_URL=S', 'run'],
     ['env', `DB_URL=${R}`, 'run'],
   ],
+  [
+    ['-lc', 'run --api-key S'],
+    ['-lc', `run --api-key ${R}`],
+  ],
+  [['srv --token S'], [`srv --token ${R}`]],
+  [
+    ['/my docs/a b', '"a b"'],
+    ['/my docs/a b', '"a b"'],
+  ],
+  [['-HX-Team: S'], [`-HX-Team: ${R}`]],
+  [
+    ['pg://u:S/S#S@db', 'http://h:80/@a'],
+    [`pg://${R}@db`, 'http://h:80/@a'],
+  ],
   [['postgres://me:S@db/x?ssl=S'], [`postgres://${R}@db/x?ssl=${R}`]],
   [['ghp_' + 'a1B2'.repeat(9)], [R]],
   [
@@ -56,4 +70,10 @@ test('a frame loses its secrets and its payment credential, and keeps every othe
       Buffer.from('"}\r\n'),
     ])
   expect(redactFrame(frame('€S', '{"payload":{"proof":"S"}}'))).toEqual(frame(R, `"${R}"`))
+})
+
+test('so does each message of a batch, and a secret that is not ASCII goes whole', () => {
+  const batch = (value) => `[{"id":1},{"_meta":{"org.paymentauth/credential":${value}}}]`
+  expect(redactFrame(Buffer.from(batch('{"proof":1}'))).toString()).toBe(batch(`"${R}"`))
+  expect(redactFrame(Buffer.from('password=voilàS\n')).toString()).toBe(`password=${R}\n`)
 })

@@ -1,36 +1,40 @@
 // What capture leaves out.
-import { spanAt } from '../../shared/json-text.ts'
+import { isUtf8 } from 'node:buffer'
+import { membersOf, spanAt } from '../../shared/json-text.ts'
 import { isSecretName, maskSecrets, REDACTED, replaceSpans } from '../../shared/secrets.ts'
 
 const URL_IN_TEXT = /[a-z][a-z\d+.-]{0,30}:\/\/[^\s"']+/gi
+const SCRIPT_FLAG = /^(?:-[a-z]{0,3}c|\/[ck]|-command)$/i
 const HEADER_FLAGS = new Set(['-H', '--header', '--headers'])
 const VARIABLE_FLAGS = new Set(['-e', '--env'])
 
 /** Without its user part, and without the values in its query and fragment. Works on a bare path too. */
 export function redactUrl(url: string): string {
-  const [, place = '', parameters = ''] = /^([^?#]*)(.*)$/s.exec(url) ?? []
-  return (
-    maskSecrets(place.replace(/:\/\/[^/]*@/, `://${REDACTED}@`), REDACTED) +
-    parameters.replaceAll(/([?&#])([^=&#]*=)?[^&#]+/g, `$1$2${REDACTED}`)
-  )
+  // A password that was not escaped may hold any of the marks that end a user part.
+  const anonymous = url.replace(/:\/\/(?:(?![^/?#:]*:\d+[/?#])[^/?#:[]*:.*|[^/?#]*)@/s, `://${REDACTED}@`)
+  const [, place = '', parameters = ''] = /^([^?#]*)(.*)$/s.exec(anonymous) ?? []
+  return maskSecrets(place, REDACTED) + parameters.replaceAll(/([?&#])([^=&#]*=)?[^&#]+/g, `$1$2${REDACTED}`)
 }
 
-const isSecretFlag = (flag: string) => flag.startsWith('-') && isSecretName(flag) && !flag.startsWith('--no-')
+const isSecretFlag = (flag: string) => /^-\S+$/.test(flag) && isSecretName(flag) && !flag.startsWith('--no-')
 
 function redactValue(flag: string, value: string): string {
   if (isSecretFlag(flag)) return REDACTED
   if (HEADER_FLAGS.has(flag)) return value.replace(/^([\w-]+: ?)?.*$/s, `$1${REDACTED}`)
+  if (/^-H[\w-]+:/.test(value)) return `-H${redactValue('-H', value.slice(2))}`
   const variable = /^(\w+)=./s.exec(value)?.[1]
-  if (variable && (VARIABLE_FLAGS.has(flag) || isSecretName(variable) || /^[A-Z][A-Z\d_]*$/.test(variable)))
-    return value.includes(' ') && flag === '-c' ? redactScript(value) : `${variable}=${REDACTED}`
-  if (flag === '-c' || flag === '/c') return redactScript(value)
-  return maskSecrets(value.replaceAll(URL_IN_TEXT, redactUrl), REDACTED)
+  const isVariable =
+    variable && (VARIABLE_FLAGS.has(flag) || isSecretName(variable) || /^[A-Z][A-Z\d_]*$/.test(variable))
+  if (isVariable && !SCRIPT_FLAG.test(flag)) return `${variable}=${REDACTED}`
+  const masked = maskSecrets(value.replaceAll(URL_IN_TEXT, redactUrl), REDACTED)
+  return /\s/.test(value) || isVariable ? redactScript(masked) : masked
 }
 
-/** A shell's script is a command line inside one argument. */
+/** An argument with spaces may be a whole command line, such as a shell's script. */
 function redactScript(script: string): string {
   const words = script.match(/(?:"[^"]*"|'[^']*'|[^\s])+/g) ?? []
   const bare = words.map((word) => word.replace(/^(["'])(.*)\1$/s, '$2'))
+  if (bare.length === 1 && bare[0] === script && /\s/.test(script)) return script
   const redacted = redactCommand(bare)
   return redacted.every((word, index) => word === bare[index])
     ? script
@@ -52,13 +56,23 @@ const PAYMENT_PATHS = [
 ]
 
 function redactPayment(text: string): string {
-  if (!text.includes('org.paymentauth')) return text
-  const spans = PAYMENT_PATHS.flatMap((path) => spanAt(text, path) ?? []).toSorted(
-    (a, b) => a.start - b.start,
+  if (!text.includes('paymentauth')) return text
+  const messages = /^\s*\[/.test(text) ? membersOf(text) : [{ start: 0 }]
+  const spans = messages.flatMap(({ start }) =>
+    PAYMENT_PATHS.flatMap((path) => spanAt(text, path, start) ?? []),
   )
-  return replaceSpans(text, spans, JSON.stringify(REDACTED))
+  return replaceSpans(
+    text,
+    spans.toSorted((a, b) => a.start - b.start),
+    JSON.stringify(REDACTED),
+  )
 }
 
-/** Read as Latin-1, which maps each byte to a character and back, so that all else keeps its bytes. */
+/** What is not UTF-8 is read as Latin-1, which maps each byte to a character and back. */
+function rewritten(frame: Buffer, change: (text: string) => string): Buffer {
+  const encoding = isUtf8(frame) ? 'utf8' : 'latin1'
+  return Buffer.from(change(frame.toString(encoding)), encoding)
+}
+
 export const redactFrame = (frame: Buffer): Buffer =>
-  Buffer.from(maskSecrets(redactPayment(frame.toString('latin1')), REDACTED), 'latin1')
+  rewritten(frame, (text) => maskSecrets(redactPayment(text), REDACTED))

@@ -1,5 +1,5 @@
 // The files of the journal folder: `<session>.<index>.<state>`.
-import { closeSync, fstatSync, openSync, readdirSync, readSync } from 'node:fs'
+import { closeSync, fstatSync, openSync, readdirSync, readSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { codeOf } from '../../shared/errors.ts'
 import { decodeRecords, type Decoded } from './record.ts'
@@ -37,6 +37,12 @@ export function listSegments(folder: string): Segment[] {
       return session ? { session, index: Number(index), state: state as SegmentState } : []
     })
     .toSorted((a, b) => a.index - b.index)
+}
+
+/** In whatever state it is by now. */
+export function removeSegment(folder: string, segment: Segment): void {
+  for (const state of STATES.slice(STATES.indexOf(segment.state)))
+    rmSync(segmentFile(folder, { ...segment, state }), { force: true })
 }
 
 export interface SegmentRead extends Decoded {

@@ -12,6 +12,7 @@ import type { Origin } from '../../shared/model.ts'
 import { now } from '../system/clock.ts'
 import { makeFolder } from '../system/files.ts'
 import { FILE_MODE } from '../system/home.ts'
+import { HEARTBEAT_MS } from '../system/liveness.ts'
 import { enforceCap } from './cap.ts'
 import { encodeRecord, HEAD_BYTES, JOURNAL_FORMAT, jsonPayload, writeHead } from './record.ts'
 import type { RecordKind, SessionStart } from './record.ts'
@@ -20,7 +21,6 @@ import { segmentFile, type SegmentState } from './segments.ts'
 const LARGEST_SEGMENT_BYTES = 32_000_000
 const SEGMENTS_UNDER_CAP = 16
 const RETRY_MS = 1000
-const HEARTBEAT_MS = 60_000
 /** After a pause this long, the file is checked to be still there before it is written to. */
 const CHECK_MS = 250
 

@@ -29,8 +29,8 @@ export type Message = Request | Notification | Response
 export type Reading =
   | Message
   | { kind: 'batch'; messages: Message[] }
-  /** `glued` is a message found behind other text. */
-  | { kind: 'noise'; glued?: Message }
+  /** `glued` is an answer found behind other text. It may only be a log's copy of one. */
+  | { kind: 'noise'; glued?: Response }
 
 const META = 'io.modelcontextprotocol/'
 export const META_KEYS = {
@@ -78,20 +78,21 @@ function toMessage(text: string, value: unknown): Message | undefined {
 const MESSAGE_START = /\{\s{0,8}"(?:jsonrpc|id|method|params|result|error)"/g
 const GLUE_ATTEMPTS = 4
 
-function findGlued(text: string): Message | undefined {
+function findGlued(text: string): Response | undefined {
   if (!text.includes('"jsonrpc"')) return undefined
   let attempts = 0
   for (const { index } of text.matchAll(MESSAGE_START)) {
     const rest = text.slice(index, text.lastIndexOf('}') + 1)
     const message = toMessage(rest, tryParse(rest))
-    if (message) return { ...message, flags: [...message.flags, 'glued'] }
+    if (message)
+      return message.kind === 'response' ? { ...message, flags: [...message.flags, 'glued'] } : undefined
     if (++attempts === GLUE_ATTEMPTS) break
   }
   return undefined
 }
 
 export function readFrame(text: string): Reading {
-  const value = /^\s*[[{]/.test(text) ? tryParse(text) : undefined
+  const value = /^\s*(?:\[\s*)?\{/.test(text) ? tryParse(text) : undefined
   if (value === undefined) return { kind: 'noise', glued: findGlued(text) }
   if (!Array.isArray(value)) return toMessage(text, value) ?? { kind: 'noise' }
   const messages = membersOf(text).flatMap(({ start, end }, index) => {

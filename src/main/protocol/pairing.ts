@@ -186,14 +186,20 @@ export class Pairing {
       return undefined
     }
     if (!exact) response.flags.push('id-type-changed')
+    if (call.flags.includes('glued')) {
+      call.flags = call.flags.filter((each) => each !== 'glued')
+      call.responseBytes = 0
+    }
     call.responseBytes += bytes
-    this.#unlink(call)
+    // A glued answer may be a log's copy, so the call stays open to the real one.
+    if (!response.flags.includes('glued')) this.#unlink(call)
     const result = objectOr(response.value.result)
     if (call.status === 'cancelled') {
       // A server may both cancel a subscription and answer it.
       if (call.method !== 'subscriptions/listen') response.flags.push('late-answer')
     } else if (result.resultType === 'input_required') {
       const request = requestOf(call)
+      this.#unlink(call)
       this.#link(call, {
         retry: { state: stringOr(result.requestState), arguments: request && argumentsKey(request) },
       })

@@ -1,6 +1,6 @@
 import { Recorder, type SessionFacts } from '../journal/recorder.ts'
 import type { Log } from '../system/log.ts'
-import { noiseFilter } from './noise-filter.ts'
+import { NoiseFilter } from './noise-filter.ts'
 import { Relay, type RelayOutputs } from './relay.ts'
 
 /** What every session of one proxy has in common, whatever its transports. */
@@ -39,7 +39,7 @@ export function startSession(
   outputs: Omit<RelayOutputs, 'stderr'>,
 ): Session {
   const recorder = startRecording(context, facts)
-  const stages = context.filterStdout ? [noiseFilter] : []
+  const stages = context.filterStdout ? [new NoiseFilter()] : []
   return {
     recorder,
     relay: new Relay(recorder, stages, { ...outputs, stderr: (bytes) => context.stderr(bytes) }),

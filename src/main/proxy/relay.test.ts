@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { chunkedStreams, linesOf } from '../../../e2e/support/chunks.ts'
-import { noiseFilter } from './noise-filter.ts'
+import { NoiseFilter } from './noise-filter.ts'
 import { Relay } from './relay.ts'
 
 function relayWith(stage) {
@@ -45,16 +45,35 @@ test('a stage that turns on and off at any point sees only whole frames, and no 
 })
 
 test('a chunk is recorded before it is forwarded', () => {
-  const { relay, seen } = relayWith(noiseFilter)
+  const { relay, seen } = relayWith({ watches: () => false })
   relay.receive('client', Buffer.from('half a li'))
   expect(seen.order).toEqual(['recorded', 'server'])
 })
 
-test('the noise filter diverts what is no JSON-RPC, and frees a message that is glued to it', () => {
-  const { relay, seen } = relayWith(noiseFilter)
-  const reply = '{"jsonrpc":"2.0","id":1,"result":{"n":1.10}}'
-  relay.receive('server', Buffer.from(`warming up\n42\n${reply}\r\nloading...${reply}\nbye`))
+const request = (id) => `{"jsonrpc":"2.0","id":${id},"method":"ping"}`
+const reply = (id) => `{"jsonrpc":"2.0","id":${id},"result":{"n":1.10}}`
+
+test.each([
+  ['plain noise', `warming up\n42\n${reply(1)}\r\nbye`, `${reply(1)}\r\n`, 'warming up\n42\nbye'],
+  ['text glued to an answer', `loading...${reply(1)}\n`, `${reply(1)}\n`, 'loading...\n'],
+  ['two answers on a line', `${reply(1)}${reply(2)}\n`, `${reply(1)}\n${reply(2)}\n`, ''],
+  ['a logged request', `Got: ${request(1)}\n`, '', `Got: ${request(1)}\n`],
+  [
+    'an answer logged before it is sent',
+    `Sending: ${reply(1)}\n${reply(1)}\n`,
+    `${reply(1)}\n`,
+    'Sending:\n',
+  ],
+  [
+    'an answer logged after it is sent',
+    `${reply(1)}\nSent: ${reply(1)}\n`,
+    `${reply(1)}\n`,
+    `Sent: ${reply(1)}\n`,
+  ],
+])('the noise filter and %s', (_, printed, toClient, toStderr) => {
+  const { relay, seen } = relayWith(new NoiseFilter())
+  relay.receive('client', Buffer.from(`${request(1)}\n${request(2)}\n`))
+  relay.receive('server', Buffer.from(printed))
   relay.finish('server')
-  expect(seen.client.join('')).toBe(`${reply}\r\n${reply}\n`)
-  expect(seen.stderr.join('')).toBe('warming up\n42\nloading...\nbye')
+  expect([seen.client.join(''), seen.stderr.join('')]).toEqual([toClient, toStderr])
 })

@@ -13,6 +13,7 @@ const LONGEST_GRACE_MS = 30_000
 /** How long pipes that something outside the process group holds open are still read. */
 const QUIET_MS = 200
 const POLL_MS = 20
+const ENDING_SIGNALS = new Set(['SIGTERM', 'SIGINT', 'SIGQUIT', 'SIGKILL'])
 
 export interface ServerListener {
   stdout(chunk: Buffer): void
@@ -66,6 +67,10 @@ export class ServerProcess {
     return this.#child?.pid
   }
 
+  get hasExited(): boolean {
+    return this.#child?.exitCode !== null || this.#child.signalCode !== null
+  }
+
   /** False asks the caller to wait for `drained`. */
   write(bytes: Buffer): boolean {
     return this.#child?.stdin.writable ? this.#child.stdin.write(bytes) : true
@@ -98,12 +103,13 @@ export class ServerProcess {
     }, EXIT_GRACE_MS)
   }
 
-  /** Signals its whole process group. SIGTERM is followed by SIGKILL if it goes unheeded. */
+  /** A signal that asks it to end goes to its whole process group. SIGTERM is followed by SIGKILL if it goes unheeded. */
   signal(signal: NodeJS.Signals): void {
     const pid = this.pid
     if (pid === undefined || this.#killed) return
     if (IS_WINDOWS) killTree(pid)
-    else signalGroup(pid, signal)
+    else if (ENDING_SIGNALS.has(signal)) send(-pid, signal)
+    else if (!this.hasExited) send(pid, signal)
     this.#killed = signal === 'SIGKILL' || IS_WINDOWS
     if (signal === 'SIGTERM') this.#killWithin(TERM_GRACE_MS + (this.#stopping ? 0 : EXIT_GRACE_MS))
   }
@@ -144,11 +150,11 @@ export class ServerProcess {
   }
 }
 
-function signalGroup(pid: number, signal: NodeJS.Signals): void {
+function send(pid: number, signal: NodeJS.Signals): void {
   try {
-    process.kill(-pid, signal)
+    process.kill(pid, signal)
   } catch {
-    // The group is gone already.
+    // It is gone already.
   }
 }
 

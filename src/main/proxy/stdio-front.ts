@@ -8,6 +8,7 @@ const FORWARDED: NodeJS.Signals[] = IS_WINDOWS
   ? ['SIGINT', 'SIGBREAK', 'SIGHUP']
   : ['SIGTERM', 'SIGINT', 'SIGHUP', 'SIGQUIT', 'SIGUSR1', 'SIGUSR2']
 const PARENT_POLL_MS = 500
+const UNREAD_MS = 1000
 /** A server's stdout mostly ends as it exits. A client that saw that first might kill us before the exit is recorded. */
 const STDOUT_LINGER_MS = 250
 
@@ -18,6 +19,7 @@ export interface Back {
   /** The client has nothing more to send. */
   stop(): void
   signal(signal: NodeJS.Signals): void
+  readonly hasExited?: boolean
 }
 
 /** A client that started this process and speaks on its stdio. */
@@ -25,7 +27,11 @@ export class StdioFront {
   #stdin: Readable | undefined
   #stdout: ReturnType<typeof ownStream> | undefined
   #back: Back | undefined
-  readonly #forward = (signal: NodeJS.Signals) => this.#back?.signal(signal)
+  #onOutputDropped = () => {}
+  readonly #forward = (signal: NodeJS.Signals) => {
+    if (signal === 'SIGTERM' || this.#back?.hasExited) this.#dropOutputIfStuck()
+    this.#back?.signal(signal)
+  }
 
   /** Made before the server, so that no signal can end this process and leave the server running. */
   constructor() {
@@ -73,7 +79,24 @@ export class StdioFront {
   /** The server is gone. Resolves once all its output is with the client. */
   async finish(): Promise<void> {
     for (const signal of FORWARDED) process.off(signal, this.#forward)
-    if (this.#stdout) await flushed(this.#stdout)
+    const stdout = this.#stdout
+    if (stdout)
+      await Promise.race([flushed(stdout), new Promise<void>((resolve) => (this.#onOutputDropped = resolve))])
+  }
+
+  /** A client that has told us to end and has stopped reading must not keep us alive. The rest is still recorded. */
+  #dropOutputIfStuck(): void {
+    const stdout = this.#stdout
+    if (!stdout?.writableLength) return void setTimeout(() => this.#dropOutputIfStuck(), UNREAD_MS).unref()
+    const stuck = setTimeout(() => {
+      this.#stdout = undefined
+      this.#back?.resume()
+      this.#onOutputDropped()
+    }, UNREAD_MS)
+    void flushed(stdout).then(() => {
+      clearTimeout(stuck)
+      this.#dropOutputIfStuck()
+    })
   }
 }
 

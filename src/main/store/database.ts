@@ -120,6 +120,7 @@ export class Database {
       })
     }
     this.#sqlite.pragma('synchronous = NORMAL')
+    this.#sqlite.pragma('secure_delete = ON')
     this.#sqlite.pragma('journal_size_limit = 64000000')
     this.#sqlite.pragma('wal_autocheckpoint = 2000')
   }

@@ -180,3 +180,34 @@ test('no bytes make the record reader throw or overrun', () => {
     }),
   )
 })
+
+test('a server that logs its messages to stdout still has one call with one answer', ({ box }) => {
+  const { id, recorder, say } = record(box)
+  const request = { jsonrpc: '2.0', id: 1, method: 'ping' }
+  const answer = { jsonrpc: '2.0', id: 1, error: { code: 1, message: 'no' } }
+  const log = (message) => recorder.chunk('server', Buffer.from(`log: ${JSON.stringify(message)}\n`))
+  say('client', request)
+  log(request)
+  log(answer)
+  say('server', answer)
+  log(answer)
+  const { read } = openStore(box)
+  expect(read(calls)).toMatchObject([{ status: 'error', flags: [] }])
+  expect(read(getSession, id)).toMatchObject({ errors: 1, noise: 3 })
+})
+
+test('a segment that cannot be read hides no other session', ({ box }) => {
+  mkdirSync(join(box.home, 'journal/0bad.000001.closed'), { recursive: true })
+  record(box).call('healthy')
+  const { store, read } = openStore(box)
+  expect(read(calls)).toMatchObject([{ name: 'healthy' }])
+  expect(store.notices).toEqual([{ code: 'journal-unreadable', message: expect.stringContaining('0bad') }])
+})
+
+test('a segment with an end that was never renamed is done with', ({ box }) => {
+  record(box).end()
+  const [closed] = journalFiles(box)
+  renameSync(closed, closed.replace(/closed$/, 'open'))
+  expect(openStore(box).read(listSessions)).toMatchObject([{ ending: { reason: 'exited' } }])
+  expect(journalFiles(box)).toEqual([])
+})

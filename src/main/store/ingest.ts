@@ -1,10 +1,12 @@
 // Moves the journal into the database. Any number of processes may do so at once: each batch reads the
 // session's position, and commits its rows and the new position, under the write lock.
-import { copyFileSync, rmSync, statSync } from 'node:fs'
-import { JOURNAL_FORMAT, parseHeader, type SessionStart } from '../journal/record.ts'
+import { copyFileSync, statSync } from 'node:fs'
+import { codeOf, messageOf } from '../../shared/errors.ts'
+import { JOURNAL_FORMAT, parseEvent, parseHeader, type SessionStart } from '../journal/record.ts'
 import {
   listSegments,
   readSegment,
+  removeSegment,
   segmentFile,
   type Segment,
   type SegmentRead,
@@ -29,6 +31,8 @@ interface Progress {
 export class Ingester {
   /** The formats of the sessions that are too new to read, by session. */
   readonly newerSessions = new Map<string, number>()
+  /** Why some sessions' files could not be read, by session. */
+  readonly unreadable = new Map<string, string>()
   readonly #db: Database
   readonly #folder: string
   /** Valid only if no other process has moved the session on from `record`. */
@@ -96,16 +100,19 @@ export class Ingester {
   }
 
   #batch(id: string, segments: Segment[], writerIsDead: boolean): Progress {
-    let progress: Progress
     try {
-      progress = this.#db.write(() => this.#readOn(id, segments, writerIsDead))
+      const progress = this.#db.write(() => this.#readOn(id, segments, writerIsDead))
+      for (const segment of segments)
+        if (segment.index < progress.segment) removeSegment(this.#folder, segment)
+      this.unreadable.delete(id)
+      return progress
     } catch (error) {
       this.#pairings.delete(id)
-      throw error
+      if (codeOf(error).startsWith('SQLITE')) throw error
+      // Trouble with one session's files must not hide the others.
+      this.unreadable.set(id, messageOf(error))
+      return { more: false, segment: 0, reached: 0 }
     }
-    for (const segment of segments)
-      if (segment.index < progress.segment) rmSync(segmentFile(this.#folder, segment), { force: true })
-    return progress
   }
 
   #readOn(id: string, segments: Segment[], writerIsDead: boolean): Progress {
@@ -125,7 +132,8 @@ export class Ingester {
     }
     const hasLater = segments.some((segment) => segment.index > index)
     const isAbandoned = writerIsDead || (read.records.length === 0 && offset === 0 && isStale(read))
-    const isComplete = read.state !== 'open' || hasLater || isAbandoned
+    const hasEnd = read.records.slice(-1).some((record) => parseEvent(record)?.type === 'end')
+    const isComplete = read.state !== 'open' || hasLater || hasEnd || isAbandoned
     const isDamaged = read.damaged || (offset === 0 && !header && read.records.length > 0)
     const isFinished = isDamaged || (read.exhausted && isComplete)
     if (!isFinished && read.records.length === 0) return idle

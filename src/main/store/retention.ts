@@ -112,14 +112,15 @@ function mergeIndex(db: Database): boolean {
   return db.number('SELECT total_changes()') - before > 1
 }
 
-/** Takes one short step towards the limits. Gives whether to call again. */
+/** Takes one short step towards the limits, which pinned sessions do not count against. Gives whether to call again. */
 export function pruneSome(db: Database, settings: Settings, now: number): boolean {
   if (purgeSome(db)) return true
   const candidates = 'SELECT key FROM sessions WHERE NOT pinned AND NOT hidden'
   const oldestEnded = (before: number) =>
     db.number(`${candidates} AND ended_at < ? ORDER BY ended_at LIMIT 1`, before)
   const expiry = now - settings.retentionDays * DAY_MS
-  const excess = storedBytes(db) - settings.retentionMegabytes * MEGABYTE
+  const pinnedShare = db.number('SELECT total(bytes * pinned) / total(bytes) FROM sessions')
+  const excess = storedBytes(db) * (1 - pinnedShare) - settings.retentionMegabytes * MEGABYTE
   if (excess <= 0 && !oldestEnded(expiry)) return false
   return db.write(() => {
     if (excess > 0 && mergeIndex(db)) return true

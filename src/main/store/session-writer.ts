@@ -187,7 +187,11 @@ export class SessionWriter {
     }
     if (reading.kind === 'noise') this.#session.noise++
     const parent = this.#insert({ from, kind: reading.kind, bytes, flags })
-    const inner = reading.kind === 'batch' ? reading.messages : reading.glued ? [reading.glued] : []
+    const glued =
+      reading.kind === 'noise' && reading.glued && this.#pairing.find(reading.glued.id, channel)
+        ? [reading.glued]
+        : []
+    const inner = reading.kind === 'batch' ? reading.messages : glued
     for (const message of inner) this.#message(message, from, Buffer.from(message.text), channel, parent)
   }
 
@@ -200,6 +204,14 @@ export class SessionWriter {
   ): void {
     const session = this.#session
     const frame = this.#lastFrame + 1
+    // The answer replaces a glued one, which has been counted.
+    if (
+      session.noise > 0 &&
+      message.kind === 'response' &&
+      from === 'server' &&
+      this.#pairing.find(message.id, channel)?.status === 'error'
+    )
+      session.errors--
     const call = this.#pairing.accept(
       message,
       { frame, at: session.last_at, from, bytes: bytes.length, channel },

@@ -50,9 +50,9 @@ test('size prunes the oldest sessions first, then the start of a live one, which
   const live = session(box, 'live', 40, 100_000)
   const { read } = openStore(box)
   read(updateSession, { id: ended[0].id, pinned: true })
-  read(prune, { retentionMegabytes: 7 })
+  read(prune, { retentionMegabytes: 5.9 })
   expect(read(names)).toEqual(['live', 'pinned', 'second'])
-  read(prune, { retentionMegabytes: 3 })
+  read(prune, { retentionMegabytes: 1.7 })
   expect(read(names)).toEqual(['live', 'pinned'])
   const { calls, gaps } = read(getSession, live.id)
   expect(gaps).toBe(1)
@@ -154,3 +154,23 @@ test.skipIf(process.platform === 'win32')(
     expect(read(getSession, live.id).gaps).toBe(1)
   },
 )
+
+test('pinned sessions over the size limit do not cost new ones their place', ({ box }) => {
+  const pinned = session(box, 'pinned', 30, 100_000)
+  session(box, 'new').end()
+  const { read } = openStore(box)
+  read(updateSession, { id: pinned.id, pinned: true })
+  read(prune, { retentionMegabytes: 2 })
+  expect(read(names)).toEqual(['new', 'pinned'])
+})
+
+test('the bodies of a deleted session are gone from the file', ({ box }) => {
+  const doomed = record(box)
+  doomed.call('login', { password: 'planted7secret' })
+  doomed.end()
+  const { store, read } = openStore(box)
+  read(deleteSession, doomed.id)
+  while (read(purgeSome));
+  store.close()
+  expect(readFileSync(join(box.home, 'sluice.db')).includes('planted7secret')).toBe(false)
+})

@@ -33,6 +33,8 @@ export class Store {
       `${plural(newer.length, 'session')} came from a newer Sluice (journal format ${newer[0]}; this one reads ` +
       `up to ${JOURNAL_FORMAT}) and stayed untouched. Upgrade Sluice to see them.`
     this.#note('journal-newer', newer.length > 0 ? message : undefined)
+    const [[session, cause] = []] = this.#opened?.ingester.unreadable ?? []
+    this.#note('journal-unreadable', session && `The journal of session ${session} cannot be read: ${cause}`)
     return [...this.#notices].map(([code, text]) => ({ code, message: text }))
   }
 

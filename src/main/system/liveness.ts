@@ -1,5 +1,6 @@
 // Whether another process still runs. A pid alone can mislead: pids are reused, and containers have their own.
 import { readFileSync, readlinkSync } from 'node:fs'
+import { uptime } from 'node:os'
 import { codeOf } from '../../shared/errors.ts'
 
 export interface ProcessIdentity {
@@ -8,7 +9,9 @@ export interface ProcessIdentity {
   exact?: { boot: string; namespace: string; started: string }
 }
 
-/** A process that cannot be singled out counts as dead after this long without a sign of life. */
+/** How often a process gives a sign of life. */
+export const HEARTBEAT_MS = 60_000
+/** A process in another container, whose pid says nothing here, counts as dead after this long without a sign of life. */
 export const SILENCE_LIMIT_MS = 10 * 60_000
 
 function procStat(pid: number | 'self'): { state: string; started: string } {
@@ -40,16 +43,27 @@ export function pidExists(pid: number): boolean {
   }
 }
 
+let lastLook = { wall: Date.now(), awake: process.uptime(), wokeAt: -Infinity }
+
+/** A process's own clock stands still while the machine sleeps, and a silence in sleep says nothing. */
+function hasJustWoken(): boolean {
+  const [wall, awake] = [Date.now(), process.uptime()]
+  const hasSlept = wall - lastLook.wall - (awake - lastLook.awake) * 1000 > HEARTBEAT_MS
+  lastLook = { wall, awake, wokeAt: hasSlept ? awake : lastLook.wokeAt }
+  return (awake - lastLook.wokeAt) * 1000 < 2 * HEARTBEAT_MS
+}
+
 export function isAlive({ pid, exact }: ProcessIdentity, lastSignAt: number): boolean {
   const here = ownIdentity().exact
-  const heardLately = Date.now() - lastSignAt < SILENCE_LIMIT_MS
-  if (exact && (exact.boot !== here?.boot || exact.namespace !== here.namespace)) return heardLately
+  const isFromThisBoot = lastSignAt > Date.now() - uptime() * 1000 - HEARTBEAT_MS
+  if (exact && (exact.boot !== here?.boot || exact.namespace !== here.namespace))
+    return isFromThisBoot && (hasJustWoken() || Date.now() - lastSignAt < SILENCE_LIMIT_MS)
   if (!pidExists(pid)) return false
-  if (!exact) return heardLately
+  if (!exact) return isFromThisBoot
   try {
     const { state, started } = procStat(pid)
     return started === exact.started && state !== 'Z'
   } catch {
-    return heardLately
+    return pidExists(pid)
   }
 }
