@@ -1,6 +1,8 @@
 // The API, declared once. `service/` implements it; Electron IPC and the WebSocket carry it.
 // Inputs are checked on arrival. Outputs come from our own service, so they are only typed.
 import { z } from 'zod'
+import { decision, intercept, type Intercept, type ShownHold } from './holds.ts'
+import type { DryRun, PolicyFile, PolicyProblem, PolicyText, Quota, ToolInfo } from './policies.ts'
 import type { CallDetail, CallRow, FrameBody, Notice, SessionDetail, SessionRow } from './model.ts'
 import { routeConfig, type Route } from './routes.ts'
 import { THEMES, type Settings } from './settings.ts'
@@ -36,6 +38,8 @@ export interface AppInfo {
 const id = z.number().int()
 const reveal = z.boolean().default(false)
 const nothing = z.object({})
+/** Whose policy: a server's name, or null for all servers. */
+const server = z.string().min(1).nullable()
 /** A route, or a session's `upstream` if nothing was removed from it. */
 const upstreamOwner = z.union([z.object({ route: z.string() }), z.object({ url: z.string() })])
 
@@ -104,6 +108,34 @@ export const api = {
   'auth.logout': takes(upstreamOwner).gives<null>(),
   'auth.status': takes(upstreamOwner).gives<{ signedIn: boolean }>(),
 
+  /** A server's tools as last listed: in that session if it listed them, else in any of that server's. */
+  'tools.list': takes(z.object({ server: z.string(), session: z.string().optional() })).gives<ToolInfo[]>(),
+  /** Judges recorded calls by a policy that need not be saved. Rejects a text with errors. */
+  'calls.dryRun': takes(z.object({ server, text: z.string() })).gives<DryRun>(),
+
+  /** All that wait, then the latest of the rest; each group newest first. */
+  'holds.list': takes(nothing).gives<ShownHold[]>(),
+  'holds.get': takes(z.object({ id: z.string(), reveal })).gives<ShownHold>(),
+  /** Rejects if it no longer waits, or if an edit is not valid JSON or does not fit the tool's schema. */
+  'holds.decide': takes(z.object({ id: z.string(), decision })).gives<ShownHold>(),
+  'intercept.get': takes(nothing).gives<Intercept>(),
+  'intercept.update': takes(intercept.partial()).gives<Intercept>(),
+
+  /** The one for all servers, then one for each server that has a file or a session. */
+  'policies.list': takes(nothing).gives<PolicyFile[]>(),
+  'policies.read': takes(z.object({ server })).gives<PolicyText>(),
+  'policies.check': takes(z.object({ text: z.string() })).gives<PolicyProblem[]>(),
+  /** The JSON schema of a policy file, as text. */
+  'policies.schema': takes(nothing).gives<string>(),
+  /** Rejects a text with errors, and a file that has changed since `stamp`. */
+  'policies.save': takes(z.object({ server, text: z.string(), stamp: z.string() })).gives<PolicyText>(),
+  'policies.delete': takes(z.object({ server })).gives<null>(),
+  /** A text to start from. `scan` starts the server, or connects to it, as its route or latest session did. */
+  'policies.draft': takes(
+    z.object({ server: z.string(), from: z.enum(['scan', 'traffic']) }),
+  ).gives<string>(),
+  'policies.quotas': takes(z.object({ server })).gives<Quota[]>(),
+
   'settings.get': takes(nothing).gives<Settings>(),
   'settings.update': takes(
     z
@@ -112,6 +144,8 @@ export const api = {
         retentionDays: z.number().positive(),
         retentionMegabytes: z.number().positive(),
         journalMegabytes: z.number().positive(),
+        stateDsn: z.string(),
+        statePrefix: z.string(),
       })
       .partial(),
   ).gives<Settings>(),
@@ -133,6 +167,11 @@ export interface Events {
   routes: Route[]
   /** A sign-in that `auth.login` began waits for the user at this address, which is https or loopback. */
   signIn: { url: string }
+  /** As `holds.list` gives them, whenever one changes. */
+  holds: ShownHold[]
+  intercept: Intercept
+  /** The user clicked the system's notification of this hold. */
+  showHold: { id: string }
   /** The store was replaced: whatever was read from it is void. */
   reset: null
 }

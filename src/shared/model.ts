@@ -23,6 +23,9 @@ export const FLAGS = {
   batched: 'The message was sent in a batch.',
   'invalid-utf8': 'The bytes are not valid UTF-8.',
   unterminated: 'The stream ended before the frame did.',
+  edited: 'A person changed the message before it went on.',
+  'shadow-denied': 'A policy in shadow mode would have stopped this call.',
+  reused: 'An identical earlier call gave this result; the server was not asked again.',
   oversize: 'The frame is too large to read, and is stored in parts.',
 } as const
 export type Flag = keyof typeof FLAGS
@@ -103,6 +106,10 @@ export interface CallRow {
   /** More than one where the server asked for input and the client retried. */
   rounds: number
   progress: { value: number; total: number | null } | null
+  /** The rule or breakpoint that denied or held it, or in shadow mode would have. */
+  rule: string | null
+  /** How much of `durationMs` it spent waiting for a person. */
+  heldMs: number
   flags: Flag[]
 }
 
@@ -115,6 +122,8 @@ export type FrameKind =
   /** Text on a protocol stream that is no message. */
   | 'noise'
   | 'stderr'
+  /** The request as it went to the server after a person changed it. A changed answer is a `response` from Sluice. */
+  | 'edit'
   /** Sluice's remark that traffic is missing here. */
   | 'gap'
   /** Any other remark of Sluice's. */
@@ -186,6 +195,7 @@ export interface Notice {
     | 'database-locked'
     | 'journal-newer'
     | 'journal-unreadable'
+    | 'state-unreachable'
     | 'settings-invalid'
     | 'store-failed'
   message: string

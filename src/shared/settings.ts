@@ -8,6 +8,9 @@ export interface Settings {
   retentionMegabytes: number
   /** The most that may wait in the journal while nothing reads it. */
   journalMegabytes: number
+  /** A team's Redis, which the app watches for holds and its routes keep their state in. Empty for none. */
+  stateDsn: string
+  statePrefix: string
 }
 
 export const DEFAULT_SETTINGS: Settings = {
@@ -15,6 +18,8 @@ export const DEFAULT_SETTINGS: Settings = {
   retentionDays: 30,
   retentionMegabytes: 5000,
   journalMegabytes: 2000,
+  stateDsn: '',
+  statePrefix: '',
 }
 
 export const MEGABYTE = 1_000_000

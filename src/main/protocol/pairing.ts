@@ -30,6 +30,8 @@ export interface Call {
   responseBytes: number
   rounds: number
   progress: { value: number; total: number | null } | null
+  rule: string | null
+  heldMs: number
   flags: Flag[]
   /** Null once nothing more can belong to the call. */
   links: Links | null
@@ -137,6 +139,8 @@ export class Pairing {
       responseBytes: 0,
       rounds: 0,
       progress: null,
+      rule: null,
+      heldMs: 0,
       flags: [],
       links: null,
     }

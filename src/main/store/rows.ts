@@ -52,6 +52,8 @@ export interface StoredCall {
   flags: string
   links: string | null
   problem: string | null
+  rule: string | null
+  held_ms: number
   summary: string | null
 }
 
@@ -110,6 +112,8 @@ const callFields = (stored: StoredCall): Omit<Call, 'links'> => ({
   summary: stored.summary,
   status: stored.status,
   problem: stored.problem,
+  rule: stored.rule,
+  heldMs: stored.held_ms,
   startedAt: stored.started_at,
   durationMs: stored.duration_ms,
   requestBytes: stored.request_bytes,

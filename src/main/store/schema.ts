@@ -87,6 +87,8 @@ export const MIGRATIONS: readonly string[] = [
     flags TEXT NOT NULL,
     links TEXT,                       -- JSON; set while more may belong to the call
     problem TEXT,
+    rule TEXT,
+    held_ms REAL NOT NULL,
     summary TEXT                      -- only of long requests; a short one is summed up when it is read
   );
   CREATE INDEX calls_by_time ON calls (started_at);

@@ -20,7 +20,9 @@ export const GAP_REASONS = {
 
 const FRAME_COLUMNS = 'id session seq at origin kind call parent flags body'.split(' ')
 const CHANGING_COLUMNS =
-  'status duration_ms request_bytes response_bytes rounds progress flags links problem'.split(' ')
+  'status duration_ms request_bytes response_bytes rounds progress flags links problem rule held_ms'.split(
+    ' ',
+  )
 const FIXED_COLUMNS = 'id session requester method name started_at summary'.split(' ')
 
 interface NewFrame {
@@ -255,6 +257,8 @@ export class SessionWriter {
         call.flags.join(' '),
         toJson(call.links),
         call.problem,
+        call.rule,
+        call.heldMs,
         call.id,
       ]
       if (call.id < this.#firstFrame) this.#db.run(update, ...values)

@@ -19,7 +19,9 @@ function problemWith(key: string, value: unknown): string | undefined {
   const [valid, expected] =
     key === 'theme'
       ? [THEMES.some((theme) => theme === value), THEMES.join(' or ')]
-      : [typeof value === 'number' && value > 0, 'a number above 0']
+      : key.startsWith('state')
+        ? [typeof value === 'string', 'a string']
+        : [typeof value === 'number' && value > 0, 'a number above 0']
   return valid ? undefined : `"${key}" must be ${expected}, not ${JSON.stringify(value)}`
 }
 

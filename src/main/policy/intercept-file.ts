@@ -1,0 +1,38 @@
+// The Intercept settings, which the app writes and every proxy reads.
+import { existsSync } from 'node:fs'
+import type { Intercept } from '../../shared/holds.ts'
+import { isObject } from '../../shared/json-text.ts'
+import { readTextFile, replaceFile } from '../system/files.ts'
+import type { ProcessIdentity } from '../system/liveness.ts'
+import { interceptFile } from './files.ts'
+
+const FORMAT = 1
+
+export interface StoredIntercept extends Intercept {
+  /** The app that the breakpoints belong to. */
+  owner: ProcessIdentity | null
+  /** Tools last seen marked read-only, by server, for proxies that passed the tool list unread. */
+  readOnly: Record<string, string[]>
+}
+
+const NONE: StoredIntercept = { ask: 'off', except: {}, breakpoints: [], owner: null, readOnly: {} }
+
+/** Throws if the file cannot be understood. */
+export function readIntercept(home: string): StoredIntercept {
+  const file = interceptFile(home)
+  if (!existsSync(file)) return NONE
+  const stored: unknown = JSON.parse(readTextFile(file))
+  if (isObject(stored) && Number(stored.format) > FORMAT) throw new Error('it was written by a newer Sluice')
+  const merged = { ...NONE, ...(isObject(stored) ? stored : { ask: undefined }) }
+  const isWhole =
+    ['off', 'all', 'writes'].includes(merged.ask ?? '') &&
+    Array.isArray(merged.breakpoints) &&
+    isObject(merged.except) &&
+    isObject(merged.readOnly)
+  if (!isWhole) throw new Error('it does not hold Intercept settings')
+  return merged as StoredIntercept
+}
+
+export function writeIntercept(home: string, stored: StoredIntercept): void {
+  replaceFile(interceptFile(home), JSON.stringify({ ...stored, format: FORMAT }, null, 2) + '\n')
+}
