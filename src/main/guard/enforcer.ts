@@ -1,0 +1,193 @@
+// What all sessions of a guarded proxy share: the rules in force, the state store and the event log.
+import { existsSync } from 'node:fs'
+import { messageOf, UserError } from '../../shared/errors.ts'
+import { parseFilter, type Filter } from '../../shared/filter/parse.ts'
+import { EventLog } from '../policy/events.ts'
+import { counterKey, interceptFile } from '../policy/files.ts'
+import { readIntercept, type StoredIntercept } from '../policy/intercept-file.ts'
+import type { Policy } from '../policy/model.ts'
+import { describeProblems, parsePolicy } from '../policy/parse.ts'
+import type { Stage } from '../proxy/stage.ts'
+import { Holds } from '../state/holds.ts'
+import { openState } from '../state/open.ts'
+import type { StateStore } from '../state/state-store.ts'
+import { readTextFile } from '../system/files.ts'
+import { isAlive, ownIdentity } from '../system/liveness.ts'
+import { BreakpointStage } from './breakpoint-stage.ts'
+import type { GuardOptions, PolicySource } from './guard.ts'
+import { PolicyStage } from './policy-stage.ts'
+import { SessionView } from './session-view.ts'
+
+const HEARTBEAT_MS = 60_000
+const OWNER_CHECK_MS = 200
+
+export interface Layer extends PolicySource {
+  policy: Policy
+}
+
+export interface Breakpoint {
+  text: string
+  filter: Filter | null
+  on: 'request' | 'response'
+}
+
+export class Enforcer {
+  readonly options: GuardOptions
+  readonly state: StateStore
+  readonly holds: Holds
+  /** A call must pass each. */
+  layers: Layer[] = []
+  intercept: StoredIntercept | undefined
+  readonly #sources: PolicySource[]
+  /** The text last read from each file, good or bad. Undefined where there was none. */
+  readonly #texts = new Map<string, string | undefined>()
+  #breakpoints: Breakpoint[] = []
+  #owner = { checkedAt: -Infinity, isAlive: false }
+  #events: EventLog | undefined
+  #heartbeat: NodeJS.Timeout | undefined
+  #admin: { close(): void } | undefined
+
+  constructor(options: GuardOptions, sources: PolicySource[]) {
+    this.options = options
+    this.#sources = sources
+    this.state = openState(options.state, options.installation)
+    this.holds = new Holds(this.state)
+  }
+
+  get hasPolicy(): boolean {
+    return this.layers.length > 0
+  }
+
+  get isAsking(): boolean {
+    return (this.intercept?.ask ?? 'off') !== 'off'
+  }
+
+  /** Whether anything may be refused. */
+  get isEnforcing(): boolean {
+    return this.isAsking || this.layers.some(({ policy }) => !policy.isShadow)
+  }
+
+  /** None while the app that set them is gone. */
+  get breakpoints(): Breakpoint[] {
+    return this.#breakpoints.length > 0 && this.hasApp ? this.#breakpoints : []
+  }
+
+  get hasApp(): boolean {
+    const owner = this.intercept?.owner
+    if (!owner) return false
+    if (performance.now() - this.#owner.checkedAt > OWNER_CHECK_MS)
+      this.#owner = { checkedAt: performance.now(), isAlive: isAlive(owner, Date.now()) }
+    return this.#owner.isAlive
+  }
+
+  /** Breakpoints come first, so that what a person edits there is judged like any other message. */
+  stagesFor(session: string): Stage[] {
+    const view = new SessionView(session, this.options)
+    return [new BreakpointStage(this, view), new PolicyStage(this, view)]
+  }
+
+  async start(): Promise<void> {
+    for (const source of this.#sources) this.#readPolicy(source)
+    this.#readIntercept()
+    this.#startEvents()
+    const { admin, home, log } = this.options
+    if (!admin) return
+    const { startAdminApi } = await import('../admin/admin-api.ts')
+    const started = await startAdminApi(this.holds, { home, ...admin })
+    this.#admin = started
+    log.info(`admin API on ${started.url}`)
+  }
+
+  /** A file that has become bad leaves what it last said in force. */
+  reload(): void {
+    const { log } = this.options
+    for (const source of this.#sources) {
+      const config = source.file
+      try {
+        if (!this.#readPolicy(source)) continue
+        log.info(existsSync(config) ? `policy loaded: ${config}` : `policy removed: ${config}`)
+        this.#startEvents()
+        this.event('config_reload', { config, status: 'ok' })
+      } catch (error) {
+        const isKept = this.layers.some(({ file }) => file === config)
+        log.error(`${messageOf(error)}\n${isKept ? 'The last good policy stays in force.' : 'It is not in force.'}`)
+        this.event('config_reload', { config, status: 'error', error: messageOf(error) })
+      }
+    }
+    try {
+      this.#readIntercept()
+    } catch (error) {
+      log.error(messageOf(error))
+    }
+  }
+
+  /** Kept only under a policy. */
+  event(type: string, fields: object): void {
+    this.#events?.write(type, fields)
+  }
+
+  async close(): Promise<void> {
+    clearInterval(this.#heartbeat)
+    this.#admin?.close()
+    this.event('shutdown', {})
+    this.#events = undefined
+    await this.state.close().catch(() => {})
+  }
+
+  /** Gives whether the file has changed. */
+  #readPolicy(source: PolicySource): boolean {
+    const { file, isRequired } = source
+    let text: string | undefined
+    try {
+      text = isRequired || existsSync(file) ? readTextFile(file) : undefined
+    } catch (error) {
+      this.#texts.delete(file)
+      throw new UserError(`Cannot read the policy ${file}: ${existsSync(file) ? messageOf(error) : 'there is no such file'}.`)
+    }
+    if (text === this.#texts.get(file)) return false
+    this.#texts.set(file, text)
+    const { policy, problems = [] } = text === undefined ? {} : parsePolicy(text)
+    if (text !== undefined && !policy) throw new UserError(`The policy is not valid:\n${describeProblems(file, problems)}`)
+    if (problems.length > 0) this.options.log.warn(describeProblems(file, problems))
+    const others = this.layers.filter((layer) => layer.file !== file)
+    this.layers = [...others, ...(policy ? [{ ...source, policy }] : [])].toSorted((a, b) => Number(a.isCommon) - Number(b.isCommon))
+    return true
+  }
+
+  #readIntercept(): void {
+    const { home } = this.options
+    try {
+      const intercept = readIntercept(home)
+      this.#breakpoints = intercept.breakpoints
+        .filter(({ enabled }) => enabled)
+        .map(({ filter, on }) => ({ text: filter, filter: parseFilter(filter), on }))
+      this.intercept = intercept
+      this.#owner.checkedAt = -Infinity
+    } catch (error) {
+      throw new UserError(`Cannot read ${interceptFile(home)}: ${messageOf(error)}. Delete it, or set Intercept again in the app.`)
+    }
+  }
+
+  #startEvents(): void {
+    if (this.#events || !this.hasPolicy) return
+    const { home, server, failsOpen } = this.options
+    this.#events = new EventLog(home)
+    this.event('startup', {
+      server,
+      pid: process.pid,
+      identity: ownIdentity(),
+      config: this.layers.map(({ file }) => file).join(', '),
+      state_backend: this.state.backend,
+      fail_mode: failsOpen ? 'open' : 'closed',
+    })
+    this.#heartbeat = setInterval(() => void this.#beat(), HEARTBEAT_MS).unref()
+  }
+
+  async #beat(): Promise<void> {
+    const quotas = this.layers.flatMap(({ policy, isCommon }) =>
+      policy.quotas.map((quota) => ({ name: quota.name, key: counterKey(this.options.server, isCommon, quota, Date.now()).key })),
+    )
+    const values = quotas.length > 0 ? await this.state.readCounters(quotas.map(({ key }) => key)).catch(() => []) : []
+    this.event('heartbeat', { counters: Object.fromEntries(values.map((value, index) => [quotas[index]?.name, value])) })
+  }
+}

@@ -1,0 +1,168 @@
+// Policies, approvals and breakpoints for one proxy. This part is on every proxy's start-up and hot path, so all it
+// does is notice files. What enforces them is loaded when one appears.
+import { statSync } from 'node:fs'
+import { resolve } from 'node:path'
+import { messageOf } from '../../shared/errors.ts'
+import { interceptFile, policyFile } from '../policy/files.ts'
+import type { Guardian } from '../proxy/context.ts'
+import type { Effect, Emit, Stage, StageEvent } from '../proxy/stage.ts'
+import type { StateOptions } from '../state/state-store.ts'
+import type { Installation } from '../system/installation.ts'
+import type { Log } from '../system/log.ts'
+import type { Enforcer } from './enforcer.ts'
+
+/** Traffic prompts a look at the files, at most this often. An idle proxy with no policy does nothing at all. */
+const LOOK_MS = 50
+const IDLE_LOOK_MS = 100
+/** A change counts once the files have been still for this long, so an editor's save is read whole. */
+const DEBOUNCE_MS = 100
+const MOST_DEBOUNCES = 20
+
+export interface GuardOptions {
+  home: string
+  server: string
+  /** A policy file in place of the data folder's. */
+  config?: string
+  state: StateOptions
+  /** Whether counters that cannot be reached count as zero. */
+  failsOpen: boolean
+  admin?: { address: string; needsToken: boolean }
+  redact: boolean
+  installation: Installation
+  log: Log
+}
+
+export interface PolicySource {
+  file: string
+  /** It is the one that applies to all servers. */
+  isCommon: boolean
+  /** It was asked for by name, so it must exist. */
+  isRequired: boolean
+}
+
+function stampOf(file: string): string {
+  try {
+    const stats = statSync(file, { throwIfNoEntry: false })
+    return stats ? `${stats.ino} ${stats.ctimeMs} ${stats.size};` : ';'
+  } catch {
+    // With no policy in sight, trouble with the data folder must not stop traffic.
+    return ';'
+  }
+}
+
+export class Guard implements Guardian {
+  enforcer: Enforcer | undefined
+  /** Set while a change is being read. Calls wait for it, so none slips past a policy that has been saved. */
+  loading: Promise<void> | undefined
+  readonly #options: GuardOptions
+  readonly #sources: PolicySource[]
+  readonly #files: string[]
+  #stamp = ''
+  #lookedAt = 0
+  #timer: NodeJS.Timeout | undefined
+
+  constructor(options: GuardOptions) {
+    const { home, server, config } = options
+    this.#options = options
+    this.#sources = config
+      ? [{ file: resolve(config), isCommon: false, isRequired: true }]
+      : [server, null].map((owner) => ({ file: policyFile(home, owner), isCommon: owner === null, isRequired: false }))
+    this.#files = [...this.#sources.map(({ file }) => file), interceptFile(home)]
+  }
+
+  /** Rejects if a policy cannot be read: the proxy must not start. */
+  async start(): Promise<void> {
+    this.#stamp = this.#stampNow()
+    const { config, admin } = this.#options
+    if (config || admin || /\d/.test(this.#stamp)) await (await this.#loadEnforcer()).start()
+  }
+
+  hasPolicy(): boolean {
+    this.look()
+    return this.loading !== undefined || this.enforcer?.hasPolicy === true
+  }
+
+  addStages(stages: Stage[], session: string): void {
+    stages.push(new Gate(this, (enforcer) => stages.push(...enforcer.stagesFor(session))))
+  }
+
+  look(): void {
+    const now = process.uptime() * 1000
+    if (this.loading || now - this.#lookedAt < LOOK_MS) return
+    this.#lookedAt = now
+    if (this.#stampNow() !== this.#stamp) this.loading = this.#reload().finally(() => (this.loading = undefined))
+  }
+
+  async close(): Promise<void> {
+    clearInterval(this.#timer)
+    await this.enforcer?.close()
+  }
+
+  #stampNow(): string {
+    return this.#files.map(stampOf).join('')
+  }
+
+  async #loadEnforcer(): Promise<Enforcer> {
+    const { Enforcer } = await import('./enforcer.ts')
+    this.#timer ??= setInterval(() => this.look(), IDLE_LOOK_MS).unref()
+    return (this.enforcer ??= new Enforcer(this.#options, this.#sources))
+  }
+
+  async #reload(): Promise<void> {
+    for (let round = 0, before = ''; round < MOST_DEBOUNCES && before !== (this.#stamp = this.#stampNow()); round++) {
+      before = this.#stamp
+      await new Promise((done) => setTimeout(done, DEBOUNCE_MS))
+    }
+    try {
+      const enforcer = await this.#loadEnforcer()
+      enforcer.reload()
+    } catch (error) {
+      this.#options.log.error(`the policy could not be loaded; restart this server: ${messageOf(error)}`)
+    }
+  }
+}
+
+/** Keeps the client's frames back while a change is read, and adds the stages behind it once there are any. */
+class Gate implements Stage {
+  readonly #guard: Guard
+  #install: ((enforcer: Enforcer) => void) | undefined
+  #queue: { effect: Effect; emit: Emit; channel: number | undefined }[] = []
+
+  constructor(guard: Guard, install: (enforcer: Enforcer) => void) {
+    this.#guard = guard
+    this.#install = install
+  }
+
+  watches(from: string): boolean {
+    if (from !== 'client') return false
+    this.#guard.look()
+    return this.#guard.loading !== undefined || this.#queue.length > 0 || this.#installed()
+  }
+
+  handle(event: StageEvent, emit: Emit): void {
+    if (event.type === 'hang-up') return void (this.#queue = this.#queue.filter(({ channel }) => channel !== event.channel))
+    const effect = { type: 'forward', frame: event.frame } as const
+    const { loading } = this.#guard
+    if (!loading && this.#queue.length === 0) return emit(effect)
+    if (this.#queue.push({ effect, emit, channel: event.frame.channel }) === 1) void loading?.then(() => this.#release())
+  }
+
+  async drain(): Promise<void> {
+    await this.#guard.loading
+    this.#release()
+  }
+
+  /** Gives whether it did so just now. */
+  #installed(): boolean {
+    const [install, { enforcer }] = [this.#install, this.#guard]
+    if (!install || !enforcer) return false
+    this.#install = undefined
+    install(enforcer)
+    return true
+  }
+
+  #release(): void {
+    this.#installed()
+    for (const { effect, emit } of this.#queue.splice(0)) emit(effect)
+  }
+}

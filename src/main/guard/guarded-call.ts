@@ -1,0 +1,347 @@
+// One call's way through the policy: judged, matched with its twins, approved, counted, forwarded, and settled
+// when its answer comes. It touches the state store only where a rule needs that, and is otherwise synchronous.
+import { createHash } from 'node:crypto'
+import { messageOf } from '../../shared/errors.ts'
+import { canonical, textAt, tryParse } from '../../shared/json-text.ts'
+import { asLine, setAt } from '../protocol/edit.ts'
+import { statelessVersionOf } from '../protocol/envelope.ts'
+import { idAt, objectOr, readFrame, stringOr, type Notification, type Request, type Response } from '../protocol/message.ts'
+import { edited, messagesOf, type Frame } from '../proxy/stage.ts'
+import { ambiguityOf } from './ambiguity.ts'
+import { seekApproval } from './approval.ts'
+import type { Enforcer } from './enforcer.ts'
+import { resultOrTurn, Turn } from './idempotency.ts'
+import type { Passage } from './passage.ts'
+import { challengesIn, paymentsIn, type Price } from './payments.ts'
+import { DENIED, pendingText, refusal, resultResponse } from './replies.ts'
+import { countersOf, Ruling, type Approval, type Objection, type RuledReservation } from './ruling.ts'
+import type { SessionView } from './session-view.ts'
+
+const INTERNAL: Objection = { rule: '(state store)', message: 'Internal policy error' }
+const ASK_RULES = { all: 'Intercept: every tool call', writes: 'Intercept: tools not marked read-only' }
+const DEFAULTS = { holdForMs: 50_000, approvalMs: 15 * 60_000 }
+
+const sha256 = (text: string) => createHash('sha256').update(text).digest('hex')
+
+/** What a call hands on to the request that continues it: its next round, or its paid retry. */
+export interface Carried {
+  /** The arguments that a person approved, if one did. */
+  approved: { edited: string | null } | undefined
+  /** Undefined for a paid retry, whose challenge gave the quota back. */
+  reserved: RuledReservation[] | undefined
+  turn: Turn | undefined
+  prices: Price[]
+}
+
+export interface CallSetting {
+  enforcer: Enforcer
+  view: SessionView
+  /** Continuations that the server has invited, by key. Each serves once. */
+  invitations: { take(key: string): Carried | undefined; add(key: string, carried: Carried): void; readonly isEmpty: boolean }
+  /** The call's answer must be shown to `settle`. */
+  awaitAnswer(call: GuardedCall): void
+}
+
+/** Ends a call early. It has been answered, or needs no answer. */
+class Stopped extends Error {}
+
+export class GuardedCall {
+  readonly passage: Passage
+  readonly #setting: CallSetting
+  readonly #message: Request | Notification
+  readonly #tool: string | null
+  readonly #sentArguments: string
+  #frame: Frame
+  #arguments: string
+  #carried: Carried = { approved: undefined, reserved: undefined, turn: undefined, prices: [] }
+  #idempotentMs = 0
+  #payment: Price | undefined
+
+  constructor(setting: CallSetting, passage: Passage, message: Request | Notification, frame: Frame) {
+    this.#setting = setting
+    this.passage = passage
+    this.#message = message
+    this.#frame = frame
+    this.#tool = message.method === 'tools/call' ? (stringOr(message.params.name) ?? '') : null
+    const given = textAt(message.text, ['params', 'arguments'])
+    this.#arguments = this.#sentArguments = given?.startsWith('{') ? given : '{}'
+  }
+
+  /** A ruling that needs nothing from the state store and lets the call pass, if that is what it gets. */
+  plainRuling(): Ruling | undefined {
+    const { enforcer, invitations } = this.#setting
+    const now = Date.now()
+    if (!invitations.isEmpty && this.#invitationKeys().length > 0) return undefined
+    if (this.#counters(now).length > 0 || (enforcer.layers.length > 0 && paymentsIn(this.#message).length > 0)) return undefined
+    const ruling = this.#rule(undefined, now)
+    return ruling.isPlain ? ruling : undefined
+  }
+
+  /** Logs a call that is let through, and keeps an eye on its answer where that matters. */
+  passed(ruling: Ruling, forward: () => void): void {
+    const { approved, reserved, turn } = this.#carried
+    const isWatched = approved ?? turn ?? (reserved?.length || this.#setting.enforcer.layers.some(({ policy }) => policy.limitsSpend))
+    if (isWatched && this.passage.id !== undefined) this.#setting.awaitAnswer(this)
+    const { shadowed } = ruling
+    if (shadowed) this.passage.record({ kind: 'shadow-denied', rule: shadowed.rule, note: `Shadow mode: ${shadowed.message}` })
+    forward()
+    this.#log(shadowed ? 'shadow_denied' : 'allowed', shadowed?.rule)
+    if (this.#payment) this.#logSpend(this.#payment, shadowed?.isSpend ? 'shadow_denied' : 'allowed', shadowed?.isSpend ? shadowed.rule : undefined)
+  }
+
+  /** Never rejects. */
+  async run(): Promise<void> {
+    try {
+      await this.#admit()
+    } catch (error) {
+      if (!(error instanceof Stopped)) {
+        this.#setting.enforcer.options.log.error(`a call was refused, because the state store failed: ${messageOf(error)}`)
+        this.#deny(INTERNAL)
+      }
+      await this.#undo()
+    }
+  }
+
+  /** Takes the call's answer, and gives the frame that the client should get, or nothing if it has been answered otherwise. */
+  async settle(response: Response, frame: Frame): Promise<Frame | undefined> {
+    const { invitations, view } = this.#setting
+    const carried = this.#carried
+    if (response.value.error !== undefined && response.value.error !== null) {
+      await this.#undo()
+      const prices = challengesIn(response)
+      if (prices.length === 0) return frame
+      if (!(await this.#mayPay(prices))) return undefined
+      invitations.add(this.#key('paid'), { ...carried, prices })
+      return frame
+    }
+    // A large result has only been peeked at.
+    const whole = response.text.length < frame.bytes.length / 2 && !response.flags.includes('batched') ? readFrame(frame.bytes.toString()) : response
+    const { text, value } = whole.kind === 'response' ? whole : response
+    const result = objectOr(value.result)
+    if (result.resultType === 'input_required') invitations.add(this.#key('round', stringOr(result.requestState)), carried)
+    else await carried.turn?.finish(result.isError === true ? null : view.storable(textAt(text, ['result']) ?? '{}'), this.#idempotentMs)
+    return frame
+  }
+
+  /** No answer will come. The quota stays spent, since the call may have run. */
+  async lose(): Promise<void> {
+    await this.#carried.turn?.finish(null)
+  }
+
+  async #admit(): Promise<void> {
+    const { passage } = this
+    const invited = this.#invitationKeys().map((key) => this.#setting.invitations.take(key)).find(Boolean)
+    if (invited) this.#carried = invited
+    this.#applyEdit(invited?.approved?.edited ?? null)
+    let ruling = await this.#judge()
+    this.#idempotentMs = ruling.idempotentMs ?? 0
+    if (ruling.idempotentMs && !invited && !this.#payment) await this.#awaitTwins()
+
+    const approval = ruling.priceApproval ?? (invited?.approved || invited?.reserved ? undefined : ruling.approval)
+    if (approval) {
+      // A call that would not fit is refused without troubling anyone.
+      await this.#refuseIfFull(ruling, invited)
+      const { edited: changed } = (this.#carried.approved = await this.#seek(approval))
+      this.#applyEdit(changed)
+      // The policy may have changed meanwhile, and the arguments too.
+      ruling = await this.#judge()
+    }
+    await this.#reserve(ruling)
+    if (passage.withdrawal) this.#withdraw(passage.withdrawal)
+    this.passed(ruling, () => passage.forward(this.#frame))
+  }
+
+  #counters(now: number): string[] {
+    const { layers, options } = this.#setting.enforcer
+    return this.#tool === null ? [] : countersOf(layers, options.server, this.#tool, now)
+  }
+
+  #rule(values: Map<string, number> | undefined, now: number): Ruling {
+    const { layers, options, intercept } = this.#setting.enforcer
+    const ruling = new Ruling(options.server)
+    const tool = this.#tool
+    if (tool === null) return ruling
+    ruling.judge(layers, { tool, arguments: this.#arguments }, values, now)
+    if (!intercept || intercept.ask === 'off' || listOf(intercept.except, options.server).includes(tool)) return ruling
+    const isReadOnly = this.#setting.view.tools.get(tool)?.readOnly ?? listOf(intercept.readOnly, options.server).includes(tool)
+    if (intercept.ask === 'all' || !isReadOnly)
+      ruling.approval ??= { rule: ASK_RULES[intercept.ask], ruleFile: null, timeoutMs: DEFAULTS.approvalMs, price: null }
+    return ruling
+  }
+
+  async #judge(): Promise<Ruling> {
+    const { enforcer } = this.#setting
+    const now = Date.now()
+    const keys = this.#counters(now)
+    const values = keys.length > 0 ? await this.#unlessOpen(enforcer.state.readCounters(keys), []) : []
+    const ruling = this.#rule(new Map(values.map((value, index) => [keys[index] ?? '', value])), now)
+    for (const offered of paymentsIn(this.#message)) {
+      // The server's own word for a challenge's price counts above the client's copy of it.
+      this.#payment = this.#carried.prices.find(({ challenge }) => challenge !== null && challenge === offered.challenge) ?? offered
+      ruling.judgePrice(enforcer.layers, this.#tool, this.#payment.microdollars)
+    }
+    if (ruling.refusal) this.#refuse(ruling.refusal)
+    return ruling
+  }
+
+  /** Where counters fail open, or nothing is enforced, a store that cannot be reached gives `fallback`. */
+  async #unlessOpen<Result>(asking: Promise<Result>, fallback: Result): Promise<Result> {
+    const { options, isEnforcing } = this.#setting.enforcer
+    try {
+      return await asking
+    } catch (error) {
+      if (!options.failsOpen && isEnforcing) throw error
+      options.log.warn(`the state store failed, and the call goes on uncounted: ${messageOf(error)}`)
+      return fallback
+    }
+  }
+
+  async #awaitTwins(): Promise<void> {
+    const { passage } = this
+    // A result has the form of its era, which a client of the other could not read.
+    const key = this.#key('result', statelessVersionOf(this.#message))
+    const found = await this.#unlessOpen<string | Turn | undefined | null>(resultOrTurn(this.#setting.enforcer.state, key, passage), null)
+    if (found === undefined) this.#withdraw(passage.loss ?? '')
+    if (found instanceof Turn) this.#carried.turn = found
+    if (typeof found !== 'string') return
+    passage.record({ kind: 'reused' })
+    if (passage.id !== undefined) passage.answer(resultResponse(passage.id, found))
+    this.#log('idempotent_reuse')
+    throw new Stopped()
+  }
+
+  async #firstFull(reservations: RuledReservation[]): Promise<RuledReservation | undefined> {
+    if (reservations.length === 0) return undefined
+    const values = await this.#unlessOpen(this.#setting.enforcer.state.readCounters(reservations.map(({ key }) => key)), [])
+    return reservations.find(({ amount, limit }, index) => (values[index] ?? 0) + amount > limit)
+  }
+
+  async #refuseIfFull(ruling: Ruling, invited: Carried | undefined): Promise<void> {
+    const full = await this.#firstFull(ruling.reservations(false, Date.now()).filter(({ isSpend }) => isSpend || !invited?.reserved))
+    if (full) this.#refuse(full)
+  }
+
+  async #seek({ timeoutMs, ...approval }: Approval): Promise<{ edited: string | null }> {
+    const { enforcer, view } = this.#setting
+    const message = this.#message
+    if (message.kind !== 'request') this.#refuse({ rule: approval.rule, message: 'A call without an id cannot wait for approval.' })
+    if (this.#payment && approval.price !== null) this.#logSpend(this.#payment, 'approval_required', approval.rule)
+    const policies = enforcer.layers.map(({ policy }) => policy)
+    const holdForMs = policies.length > 0 ? Math.min(...policies.map((policy) => policy.holdForMs)) : DEFAULTS.holdForMs
+    const times = { openUntil: Date.now() + holdForMs, expiresAt: Date.now() + timeoutMs }
+    const outcome = await seekApproval({
+      holds: enforcer.holds,
+      passage: this.passage,
+      fingerprint: this.#key('approval', approval.price),
+      fields: { ...view.factsOf(message), ...approval, ...times, kind: 'approval', on: 'request', arguments: view.storable(this.#arguments) },
+      progressToken: idAt(message, 'params', '_meta', 'progressToken'),
+      onNewHold: (hold) => enforcer.announce(hold),
+    })
+    if (outcome.kind === 'approved') return { edited: outcome.edited ?? this.#carried.approved?.edited ?? null }
+    if (outcome.kind === 'withdrawn') this.#withdraw(outcome.reason)
+    if (outcome.kind === 'denied') this.#refuse({ rule: approval.rule, message: outcome.message, isSpend: approval.price !== null })
+    this.passage.answer(refusal(message, pendingText(outcome.hold)))
+    throw new Stopped()
+  }
+
+  #applyEdit(changed: string | null): void {
+    if (changed === null || changed === this.#arguments) return
+    const oneLine = asLine(Buffer.from(changed)).toString().trim()
+    const frame = edited(this.#frame, setAt(this.#frame.bytes, ['params', 'arguments'], oneLine))
+    // It came through the state store, where anyone with access could have written it.
+    const flaw = tryParse(oneLine) === undefined ? 'it is not valid JSON' : ambiguityOf(frame)
+    if (flaw) this.#refuse({ rule: '(edit)', message: `The edited call was refused: ${flaw}.` })
+    this.#frame = frame
+    this.#arguments = oneLine
+    this.passage.record({ kind: 'edited', text: this.#setting.view.storable(messagesOf(frame)[0]?.text.trim() ?? '') })
+  }
+
+  async #reserve(ruling: Ruling): Promise<void> {
+    const { state } = this.#setting.enforcer
+    const earlier = this.#carried.reserved
+    const reserved = (this.#carried.reserved = earlier ?? [])
+    for (const isShadow of [false, true]) {
+      // A later round of a call has been counted with its first.
+      const wanted = ruling.reservations(isShadow, Date.now()).filter(({ isSpend }) => isSpend || !earlier)
+      if (wanted.length === 0 || (isShadow && ruling.shadowed)) continue
+      const asking = state.reserve(wanted)
+      const index = await (isShadow ? asking.catch(() => undefined) : this.#unlessOpen<number | undefined>(asking, undefined))
+      const full = wanted[index ?? -1]
+      if (index === -1) reserved.push(...wanted)
+      else if (full && isShadow) ruling.shadowed = full
+      else if (full) this.#refuse(full)
+    }
+  }
+
+  async #undo(): Promise<void> {
+    const { reserved, turn } = this.#carried
+    const { state, options } = this.#setting.enforcer
+    Object.assign(this.#carried, { reserved: undefined, turn: undefined })
+    if (reserved?.length) await state.release(reserved).catch((error: unknown) => options.log.warn(`quota could not be given back: ${messageOf(error)}`))
+    await turn?.finish(null)
+  }
+
+  /** Whether any of a challenge's alternatives could be paid. If none could, the client is told why instead. */
+  async #mayPay(prices: Price[]): Promise<boolean> {
+    const { layers, options } = this.#setting.enforcer
+    const objections: (Objection | undefined)[] = []
+    for (const { microdollars } of prices) {
+      const ruling = new Ruling(options.server).judgePrice(layers, this.#tool, microdollars)
+      objections.push(ruling.refusal ?? (await this.#firstFull(ruling.reservations(false, Date.now())).catch(() => INTERNAL)))
+    }
+    const [objection] = objections
+    if (!objection || !prices[0] || objections.includes(undefined)) return true
+    this.#logSpend(prices[0], 'denied', objection.rule)
+    this.passage.record({ kind: 'denied', rule: objection.rule, isAnswered: true })
+    if (this.#message.kind === 'request') this.passage.answer(refusal(this.#message, DENIED + objection.message))
+    return false
+  }
+
+  #refuse(objection: Objection & { isSpend?: boolean }): never {
+    if (this.#payment && objection.isSpend) this.#logSpend(this.#payment, 'denied', objection.rule)
+    this.#deny(objection)
+    throw new Stopped()
+  }
+
+  #deny({ rule, message }: Objection): void {
+    this.passage.record({ kind: 'denied', rule })
+    if (this.#message.kind === 'request') this.passage.answer(refusal(this.#message, DENIED + message))
+    else this.passage.drop(`A call without an id was denied by the rule "${rule}".`)
+    this.#log('denied', rule)
+  }
+
+  #withdraw(reason: string): never {
+    this.passage.giveUp(reason)
+    throw new Stopped()
+  }
+
+  /** Equal for calls to this server and tool with these arguments, as the client sent them. */
+  #key(...purpose: unknown[]): string {
+    const { method, params } = this.#message
+    const subject = [this.#setting.enforcer.options.server, method, stringOr(params.name ?? params.uri), ...purpose]
+    return sha256(JSON.stringify(subject) + canonical(this.#sentArguments))
+  }
+
+  /** That a request carries state or a credential proves nothing. It counts only if the server was seen to invite it. */
+  #invitationKeys(): string[] {
+    const { requestState, inputResponses } = this.#message.params
+    return [
+      ...(requestState === undefined && inputResponses === undefined ? [] : [this.#key('round', stringOr(requestState))]),
+      ...(paymentsIn(this.#message).length > 0 ? [this.#key('paid')] : []),
+    ]
+  }
+
+  #log(result: string, rule?: string): void {
+    const { enforcer } = this.#setting
+    if (this.#tool !== null && enforcer.hasPolicy)
+      enforcer.event('tool_call', { server: enforcer.options.server, tool: this.#tool, result, rule, args_hash: sha256(this.#arguments) })
+  }
+
+  #logSpend({ microdollars, currency }: Price, decision: string, rule: string | undefined): void {
+    const { enforcer } = this.#setting
+    const spend = { spend_amount: microdollars ?? null, spend_currency: currency, spend_decision: decision }
+    enforcer.event('spend', { server: enforcer.options.server, tool: this.#tool, ...spend, rule })
+  }
+}
+
+const listOf = (lists: Record<string, string[]>, server: string) => (Object.hasOwn(lists, server) && lists[server]) || []

@@ -1,0 +1,26 @@
+import type { Carried } from './guarded-call.ts'
+
+const LIFE_MS = 15 * 60_000
+const MOST = 1000
+
+/** The next rounds and paid retries that a server has invited. Each serves once, and not for ever. */
+export class Invitations {
+  #open: { key: string; carried: Carried; timer: NodeJS.Timeout }[] = []
+
+  get isEmpty(): boolean {
+    return this.#open.length === 0
+  }
+
+  add(key: string, carried: Carried): void {
+    const lapse = (lapsed: string) => void this.take(lapsed)?.turn?.finish(null)
+    if (this.#open.length === MOST) lapse(this.#open[0]?.key ?? '')
+    this.#open.push({ key, carried, timer: setTimeout(lapse, LIFE_MS, key).unref() })
+  }
+
+  take(key: string): Carried | undefined {
+    const invitation = this.#open.find((each) => each.key === key)
+    this.#open = this.#open.filter((each) => each !== invitation)
+    clearTimeout(invitation?.timer)
+    return invitation?.carried
+  }
+}

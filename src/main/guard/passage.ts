@@ -1,0 +1,90 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import type { Intervention } from '../journal/record.ts'
+import { errorResponse } from '../protocol/envelope.ts'
+import { idAt, type Message } from '../protocol/message.ts'
+import type { Emit, Frame } from '../proxy/stage.ts'
+import { REFUSED_CODE } from './replies.ts'
+
+/** Short enough that a click releases a call with no delay that a person would notice. */
+const POLL_MS = 25
+
+/** One message that a stage has taken in hand, and may keep for a while. */
+export class Passage {
+  /** Undefined for a call sent as a notification, which nobody can be answered about. */
+  readonly id: string | undefined
+  readonly channel: number | undefined
+  /** Why its sender no longer wants it, once that is so. */
+  withdrawal: string | undefined
+  /** The client is gone. What needs no person may still go on, since its answer may yet be read. */
+  isAbandoned = false
+  readonly #emit: Emit
+
+  constructor(message: Message, { channel }: Frame, emit: Emit) {
+    this.id = message.kind === 'notification' ? undefined : message.id
+    this.channel = channel
+    this.#emit = emit
+  }
+
+  /** Why nobody is waiting any more, if that is so. */
+  get loss(): string | undefined {
+    return this.withdrawal ?? (this.isAbandoned ? 'The client disconnected.' : undefined)
+  }
+
+  forward(frame: Frame): void {
+    this.#emit({ type: 'forward', frame })
+  }
+
+  /** Sends the client a message in the server's stead. */
+  answer(bytes: Buffer): void {
+    this.#emit({ type: 'answer', bytes, channel: this.channel })
+  }
+
+  record(what: Intervention): void {
+    if (this.id !== undefined) this.#emit({ type: 'record', event: { type: 'intervention', id: this.id, channel: this.channel, ...what } })
+  }
+
+  /** Ends a withdrawn call. An HTTP request is still open for it, and needs an answer to close. */
+  giveUp(reason: string): void {
+    if (this.id === undefined) return
+    const { id, channel } = this
+    if (channel === undefined) this.#emit({ type: 'record', event: { type: 'outcome', id, status: 'cancelled', problem: reason } })
+    else {
+      this.record({ kind: 'cancelled', note: reason })
+      this.answer(errorResponse(id, REFUSED_CODE, `Sluice: ${reason}`))
+    }
+  }
+
+  pause(): Promise<void> {
+    return sleep(POLL_MS)
+  }
+}
+
+/** The passages that a stage is busy with. */
+export class Passages {
+  readonly #busy = new Map<Passage, Promise<void>>()
+
+  get isEmpty(): boolean {
+    return this.#busy.size === 0
+  }
+
+  /** `work` must not reject. */
+  track(passage: Passage, work: Promise<void>): void {
+    this.#busy.set(passage, work.finally(() => this.#busy.delete(passage)))
+  }
+
+  /** Withdraws what a client's message cancels, if it is a cancellation. */
+  noteCancellation(message: Message): void {
+    if (message.kind !== 'notification' || message.method !== 'notifications/cancelled') return
+    const id = idAt(message, 'params', 'requestId')
+    for (const passage of this.#busy.keys()) if (passage.id === id) passage.withdrawal ??= 'The client cancelled the call.'
+  }
+
+  hangUp(channel: number): void {
+    for (const passage of this.#busy.keys()) if (passage.channel === channel) passage.withdrawal ??= 'The client closed the connection.'
+  }
+
+  async drain(): Promise<void> {
+    for (const passage of this.#busy.keys()) passage.isAbandoned = true
+    await Promise.all(this.#busy.values())
+  }
+}

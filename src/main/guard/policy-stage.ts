@@ -1,0 +1,158 @@
+// Finds the calls in a client's frames and has each judged; hides tools from lists; shows answers to their calls.
+import type { Side } from '../../shared/model.ts'
+import { asLine, keepItems, setAt } from '../protocol/edit.ts'
+import { errorResponse, methodOf, requestsAmong } from '../protocol/envelope.ts'
+import { idAt, objectOr, readFrame, stringOr, type Message, type Notification, type Request } from '../protocol/message.ts'
+import { edited, messagesOf, type Emit, type Frame, type Stage, type StageEvent } from '../proxy/stage.ts'
+import { ambiguityOf } from './ambiguity.ts'
+import type { Enforcer } from './enforcer.ts'
+import { GuardedCall, type CallSetting } from './guarded-call.ts'
+import { Invitations } from './invitations.ts'
+import { OpenRequests } from './open-requests.ts'
+import { Passage, Passages } from './passage.ts'
+import { DENIED, REFUSED_CODE } from './replies.ts'
+import type { SessionView } from './session-view.ts'
+
+/** These can be charged for, as a tool call can. */
+const PAYABLE = new Set<unknown>(['resources/read', 'prompts/get'])
+const TOOL_LIST = 'tools/list'
+
+const alone = (frame: Frame, { text }: Message) => edited(frame, frame.channel === undefined ? asLine(Buffer.from(text)) : Buffer.from(text))
+
+export class PolicyStage implements Stage {
+  readonly #enforcer: Enforcer
+  readonly #view: SessionView
+  readonly #setting: CallSetting
+  readonly #passages = new Passages()
+  readonly #awaited = new OpenRequests<GuardedCall | typeof TOOL_LIST>()
+
+  constructor(enforcer: Enforcer, view: SessionView) {
+    this.#enforcer = enforcer
+    this.#view = view
+    const awaitAnswer = (call: GuardedCall) => this.#awaited.add(call.passage.id ?? '', call.passage.channel, call)
+    this.#setting = { enforcer, view, invitations: new Invitations(), awaitAnswer }
+  }
+
+  get isStrict(): boolean {
+    return this.#enforcer.isEnforcing
+  }
+
+  watches(from: Side): boolean {
+    if (from === 'server') return !this.#awaited.isEmpty
+    return this.#enforcer.hasPolicy || this.#enforcer.isAsking || !this.#passages.isEmpty
+  }
+
+  handle(event: StageEvent, emit: Emit): void {
+    if (event.type === 'hang-up') this.#passages.hangUp(event.channel)
+    else if (event.frame.from === 'client') this.#fromClient(event.frame, emit)
+    else this.#fromServer(event.frame, emit)
+  }
+
+  drain(): Promise<void> {
+    return this.#passages.drain()
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.#awaited.takeAll().map(async (call) => call !== TOOL_LIST && call.lose()))
+  }
+
+  #fromClient(frame: Frame, emit: Emit): void {
+    const messages = messagesOf(frame)
+    const flaw = this.isStrict ? ambiguityOf(frame) : undefined
+    if (flaw) return this.#refuseWhole(frame, `The message was refused, because ${flaw}.`, emit)
+    const calls = messages.filter((message) => this.#isJudged(message)).map((message) => this.#callFor(message, frame, emit))
+    const rulings = calls.map((call) => call.plainRuling())
+    const isBatch = messages[0]?.flags.includes('batched')
+    if (isBatch && rulings.includes(undefined)) {
+      // One HTTP request has one response, which cannot be part Sluice's and part the server's.
+      if (frame.channel !== undefined && this.isStrict)
+        return this.#refuseWhole(frame, 'A call in this batch is refused, counted or needs approval. Send the calls one at a time.', emit)
+      if (frame.channel !== undefined) return emit({ type: 'forward', frame })
+      for (const message of messages) this.#fromClient(alone(frame, message), emit)
+      return
+    }
+    for (const message of messages) this.#observe(message, frame)
+    const [call] = calls
+    if (call && !rulings[0]) return this.#passages.track(call.passage, call.run())
+    const forward = () => emit({ type: 'forward', frame })
+    if (!call) forward()
+    for (const [index, ruling] of rulings.entries()) if (ruling) calls[index]?.passed(ruling, index === calls.length - 1 ? forward : () => {})
+  }
+
+  #isJudged(message: Message): message is Request | Notification {
+    const method = methodOf(message)
+    return method === 'tools/call' || (PAYABLE.has(method) && this.#enforcer.layers.some(({ policy }) => policy.limitsSpend))
+  }
+
+  #callFor(message: Request | Notification, frame: Frame, emit: Emit): GuardedCall {
+    return new GuardedCall(this.#setting, new Passage(message, frame, emit), message, frame)
+  }
+
+  #observe(message: Message, { channel }: Frame): void {
+    this.#view.sawFromClient(message)
+    this.#passages.noteCancellation(message)
+    if (message.kind === 'request' && message.method === TOOL_LIST) this.#awaited.add(message.id, channel, TOOL_LIST)
+    if (methodOf(message) !== 'notifications/cancelled') return
+    const id = idAt(message, 'params', 'requestId') ?? ''
+    const cancelled = this.#awaited.take(id, undefined)
+    // A list that comes in spite of the cancellation must still be filtered.
+    if (cancelled === TOOL_LIST) this.#awaited.add(id, channel, TOOL_LIST)
+    else void cancelled?.lose()
+  }
+
+  #refuseWhole(frame: Frame, reason: string, emit: Emit): void {
+    const { channel } = frame
+    const rule = '(ambiguous frame)'
+    const messages = messagesOf(frame)
+    const requests = requestsAmong(messages)
+    for (const request of requests) new Passage(request, frame, emit).record({ kind: 'denied', rule })
+    const errors = (requests.length > 0 ? requests : [{ id: 'null' }]).map(({ id }) => errorResponse(id, REFUSED_CODE, DENIED + reason))
+    const asBatch = errors.length > 1 && channel !== undefined ? [Buffer.from(`[${errors.join()}]`)] : errors
+    for (const bytes of asBatch) emit({ type: 'answer', bytes, channel })
+    const tool = stringOr(objectOr(messages[0]?.value.params).name)?.slice(0, 200) ?? ''
+    this.#enforcer.event('tool_call', { server: this.#enforcer.options.server, tool, result: 'denied', rule })
+  }
+
+  #fromServer(frame: Frame, emit: Emit): void {
+    const messages = messagesOf(frame)
+    const [message] = messages
+    if (message?.flags.includes('batched') && frame.channel === undefined) {
+      if (!messages.some((each) => each.kind === 'response' && this.#awaited.has(each.id))) return emit({ type: 'forward', frame })
+      for (const each of messages) this.#fromServer(alone(frame, each), emit)
+      return
+    }
+    const awaited = messages.length === 1 && message?.kind === 'response' ? this.#awaited.take(message.id, frame.channel) : undefined
+    if (!awaited || message?.kind !== 'response') return emit({ type: 'forward', frame: messages.length > 1 ? this.#filteredBatch(frame) : frame })
+    if (awaited === TOOL_LIST) return emit({ type: 'forward', frame: this.#filtered(frame, frame.bytes) })
+    const settling = awaited.settle(message, frame)
+    // Only a refusal has to wait, so that the quota is back, or the price judged, before the client can try again.
+    if (message.value.error === undefined) return emit({ type: 'forward', frame })
+    emit({ type: 'defer', until: settling.then((settled) => settled && emit({ type: 'forward', frame: settled })) })
+  }
+
+  /** A batch that answers one HTTP request must stay one frame. */
+  #filteredBatch(frame: Frame): Frame {
+    const parts = messagesOf(frame).map((message) => {
+      const isList = message.kind === 'response' && this.#awaited.take(message.id, frame.channel) === TOOL_LIST
+      return isList ? this.#filtered(frame, Buffer.from(message.text)).bytes.toString() : message.text
+    })
+    return parts.every((part, index) => part === messagesOf(frame)[index]?.text) ? frame : edited(frame, Buffer.from(`[${parts.join()}]`))
+  }
+
+  /** Removes hidden tools from a list, and keeps every other byte. */
+  #filtered(frame: Frame, bytes: Buffer): Frame {
+    const list = readFrame(bytes.toString())
+    const unchanged = bytes === frame.bytes ? frame : edited(frame, bytes)
+    if (list.kind !== 'response') return unchanged
+    this.#view.sawToolList(list)
+    const result = objectOr(list.value.result)
+    const hides = (tool: unknown) =>
+      this.#enforcer.layers.some(({ policy }) => !policy.isShadow && policy.hides(stringOr(objectOr(tool).name) ?? ''))
+    const hidden = Array.isArray(result.tools) ? result.tools.map(hides) : []
+    if (!hidden.includes(true)) return unchanged
+    const kept = keepItems(bytes, ['result', 'tools'], (index) => !hidden[index])
+    // The list is now this client's alone, and may change with the policy.
+    const uncached = 'ttlMs' in result ? setAt(setAt(kept, ['result', 'ttlMs'], '0'), ['result', 'cacheScope'], '"private"') : kept
+    return edited(frame, uncached)
+  }
+}

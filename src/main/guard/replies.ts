@@ -1,0 +1,30 @@
+// What Sluice says to a client in the server's stead.
+import { formatDuration } from '../../shared/format.ts'
+import type { Hold } from '../../shared/holds.ts'
+import { errorResponse, statelessVersionOf } from '../protocol/envelope.ts'
+import type { Request } from '../protocol/message.ts'
+
+/** Sluice's own code, for requests that have no form for a failed result. */
+export const REFUSED_CODE = -31_001
+
+export const DENIED = '[POLICY DENIED] '
+const PENDING = '[APPROVAL PENDING] '
+
+export const resultResponse = (id: string, result: string): Buffer => Buffer.from(`{"jsonrpc":"2.0","id":${id},"result":${result}}`)
+
+/** A tool result where it can be, because that is what reaches the model. A client that asked for a task expects none. */
+export function refusal(request: Request, text: string): Buffer {
+  if (request.method !== 'tools/call' || request.params.task !== undefined) return errorResponse(request.id, REFUSED_CODE, text)
+  const kind = statelessVersionOf(request) === null ? {} : { resultType: 'complete' }
+  return resultResponse(request.id, JSON.stringify({ ...kind, content: [{ type: 'text', text }], isError: true }))
+}
+
+export const pendingText = ({ id, expiresAt }: Hold): string =>
+  `${PENDING}This call has not run: it waits for a person's approval, with the id ${id}. ` +
+  `Once it is approved, repeat it with exactly the same arguments. The request expires in ${formatDuration(Math.max(0, expiresAt - Date.now()))}.`
+
+/** The values are tiny, so that they stay below any that the server reports later. */
+export const heldProgress = (token: string, step: number): Buffer =>
+  Buffer.from(
+    `{"jsonrpc":"2.0","method":"notifications/progress","params":{"progressToken":${token},"progress":${step / 1e6},"message":"Waiting for approval"}}`,
+  )

@@ -1,0 +1,61 @@
+import { membersOf, spanAt, textAt } from '../../shared/json-text.ts'
+import { maskSecrets, REDACTED } from '../../shared/secrets.ts'
+import { redactPayment } from '../journal/redact.ts'
+import { clientTitle, noteIntroductions, type Introductions } from '../protocol/introductions.ts'
+import { objectOr, stringOr, type Message, type Request, type Response } from '../protocol/message.ts'
+import type { NewHold } from '../state/holds.ts'
+import type { GuardOptions } from './guard.ts'
+
+interface Tool {
+  description: string | null
+  inputSchema: string | null
+  readOnly: boolean
+}
+
+type HoldFacts = Pick<NewHold, 'session' | 'server' | 'client' | 'method' | 'tool' | 'description' | 'inputSchema'>
+
+/** What the stages have seen of a session, for the person who is asked about one of its calls. */
+export class SessionView {
+  readonly id: string
+  readonly tools = new Map<string, Tool>()
+  readonly #options: GuardOptions
+  readonly #peers: Introductions = { clientInfo: null, serverInfo: null, protocolVersion: null }
+
+  constructor(id: string, options: GuardOptions) {
+    this.id = id
+    this.#options = options
+  }
+
+  get client(): string | null {
+    return this.#peers.clientInfo && clientTitle(this.#peers.clientInfo)
+  }
+
+  sawFromClient(message: Message): void {
+    noteIntroductions(this.#peers, 'client', message)
+  }
+
+  sawToolList({ text, value }: Response): void {
+    const { tools } = objectOr(value.result)
+    const list = spanAt(text, ['result', 'tools'])
+    if (!list || !Array.isArray(tools)) return
+    for (const [index, { start, end }] of membersOf(text, list.start).entries()) {
+      const { name, description, annotations } = objectOr(tools[index])
+      this.tools.set(stringOr(name) ?? '', {
+        description: stringOr(description),
+        inputSchema: textAt(text.slice(start, end), ['inputSchema']) ?? null,
+        readOnly: objectOr(annotations).readOnlyHint === true,
+      })
+    }
+  }
+
+  factsOf({ method, params }: Request): HoldFacts {
+    const tool = stringOr(params.name ?? params.uri)
+    const { description = null, inputSchema = null } = (method === 'tools/call' && this.tools.get(tool ?? '')) || {}
+    return { session: this.id, server: this.#options.server, client: this.client, method, tool, description, inputSchema }
+  }
+
+  /** The state store keeps no more of a message than the journal would. */
+  storable(text: string): string {
+    return this.#options.redact ? maskSecrets(redactPayment(text), REDACTED) : redactPayment(text)
+  }
+}

@@ -1,0 +1,74 @@
+// A filter applied to one call in hand. The store applies the same language in SQL, with these same text matchers.
+import { textAt, tryParse } from '../json-text.ts'
+import type { Comparison, Filter } from './parse.ts'
+import { fitsPattern } from './wildcard.ts'
+
+export interface Subject {
+  id?: number
+  session: string
+  server: string
+  client: string | null
+  requester: string
+  method: string
+  name: string | null
+  status: string
+  duration?: number
+  size: number
+  /** JSON text. */
+  request: string
+  response?: string
+}
+
+/** Images and other encoded data are not searched: they are large, and hold every short word by chance. */
+const ENCODED_FIELD = /"(?:data|blob)":\s?"[A-Za-z0-9+/]{512}/g
+const ESCAPE = /\\(?:u[\da-fA-F]{4}|["\\/bfnrt])/g
+
+function withoutEncodedData(text: string): string {
+  let kept = ''
+  let at = 0
+  for (const match of text.matchAll(ENCODED_FIELD)) {
+    if (match.index < at) continue
+    kept += text.slice(at, match.index)
+    const end = text.indexOf('"', match.index + match[0].length)
+    at = end < 0 ? text.length : end
+  }
+  return kept + text.slice(at)
+}
+
+/** A frame as it is searched: in lower case, with JSON's escapes read, so that `zürich` finds `z\u00fcrich`. */
+export const searchText = (body: string): string =>
+  withoutEncodedData(body)
+    .replaceAll(ESCAPE, (escape) => String(tryParse(`"${escape}"`)))
+    .toLowerCase()
+
+export const bodyHas = (body: string, pattern: string): boolean => fitsPattern(searchText(body), `*${pattern}*`)
+
+export function argumentFits(request: string, path: string[], pattern: string): boolean {
+  const at = (steps: (string | number)[]) => textAt(request, ['params', 'arguments', ...steps])
+  const value = at(path) ?? at(path.map((key) => (/^\d+$/.test(key) ? Number(key) : key)))
+  return value !== undefined && fitsPattern(value.startsWith('"') ? String(tryParse(value)) : value, pattern)
+}
+
+const SIGNS: Record<Comparison, number[]> = { '<': [-1], '<=': [-1, 0], '=': [0], '>=': [0, 1], '>': [1] }
+
+export function matches(filter: Filter, subject: Subject): boolean {
+  switch (filter.kind) {
+    case 'and':
+      return filter.terms.every((term) => matches(term, subject))
+    case 'or':
+      return filter.terms.some((term) => matches(term, subject))
+    case 'not':
+      return !matches(filter.term, subject)
+    case 'text': {
+      const { field, pattern } = filter
+      const text = field === 'tool' ? (subject.method === 'tools/call' ? subject.name : null) : subject[field]
+      return text !== null && fitsPattern(text, field === 'session' ? `${pattern}*` : pattern)
+    }
+    case 'number':
+      return SIGNS[filter.comparison].includes(Math.sign((subject[filter.field] ?? Number.NaN) - filter.value))
+    case 'argument':
+      return argumentFits(subject.request, filter.path, filter.pattern)
+    case 'body':
+      return [subject.request, subject.response ?? ''].some((body) => bodyHas(body, filter.pattern))
+  }
+}
