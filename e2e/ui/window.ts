@@ -1,4 +1,5 @@
 // Playwright's `test`, with a sandbox as `box` and the window of a `sluice ui` started in it as `app`.
+import { join } from 'node:path'
 import { test as base, expect } from '@playwright/test'
 import { fixture, Sandbox } from '../support/sandbox.ts'
 
@@ -65,6 +66,8 @@ export const test = base.extend({
   // oxlint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from this pattern.
   box: async ({}, provide) => {
     const box = new Sandbox()
+    // No test opens the real browser: an opener that is missing leaves a sign-in waiting.
+    box.env.BROWSER = join(box.folder, 'no-browser')
     await provide(box)
     await box.close()
   },

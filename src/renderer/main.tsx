@@ -4,7 +4,9 @@ import './styles/controls.css'
 import { StrictMode } from 'react'
 import { createRoot } from 'react-dom/client'
 import { connect } from './api/connection.ts'
+import { syncRoutes } from './routes/state.ts'
 import { App } from './shell/app.tsx'
+import { syncSignIns } from './sign-in/state.ts'
 import { syncService } from './state/service.ts'
 import { syncSessions } from './state/sessions.ts'
 import { syncTheme } from './state/theme.ts'
@@ -15,6 +17,8 @@ import { syncView } from './traffic/view.ts'
 syncTheme()
 syncService()
 syncSessions()
+syncRoutes()
+syncSignIns()
 syncView()
 syncCallList()
 connect()

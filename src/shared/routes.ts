@@ -2,7 +2,8 @@
 import { z } from 'zod'
 
 const text = (what: string) => z.string().trim().min(1, `Give ${what}.`)
-const port = z.number().int().min(0).max(65_535)
+const BAD_PORT = 'The port must be a whole number up to 65535.'
+const port = z.int(BAD_PORT).min(0, BAD_PORT).max(65_535, BAD_PORT)
 
 const remoteServer = z.strictObject({
   kind: z.literal('remote'),
@@ -28,7 +29,7 @@ const commandServer = z.strictObject({
 })
 
 export const routeConfig = z.strictObject({
-  name: text('the route a name').max(100),
+  name: text('the route a name').max(100, 'A name can have 100 characters at most.'),
   /** What the client speaks. A remote server must speak the same. */
   transport: z.enum(['http', 'sse']).default('http'),
   /** 0 takes a free port at the first start, and keeps it from then on. */

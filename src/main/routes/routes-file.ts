@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs'
+import { parse, printParseErrorCode, type ParseError } from 'jsonc-parser'
 import { z } from 'zod'
 import { messageOf, UserError } from '../../shared/errors.ts'
 import { routeConfig } from '../../shared/routes.ts'
@@ -10,20 +11,38 @@ const FORMAT = 1
 const savedRoute = routeConfig.extend({ running: z.boolean().default(true) })
 export type SavedRoute = z.output<typeof savedRoute>
 
+// Strict, because the next save would drop whatever was not understood.
+const savedFile = z.strictObject({ format: z.number().optional(), routes: z.array(savedRoute).default([]) })
+
+/** Allows comments and trailing commas. An error gives a place and never a quote, as the file holds secrets. */
+function parseJson(text: string): unknown {
+  const errors: ParseError[] = []
+  const value: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true })
+  const [first] = errors
+  if (!first) return value ?? {}
+  const line = text.slice(0, first.offset).split(/\r\n?|\n/).length
+  const fault = printParseErrorCode(first.error).replaceAll(/\B[A-Z]/g, ' $&')
+  throw new Error(`line ${line} is not valid JSON (${fault.toLowerCase()}).`)
+}
+
 /** A file that cannot be read is an error, never an empty list that the next save would make true. */
 export function readRoutes(home: string): SavedRoute[] {
   const file = routesFile(home)
   try {
-    const text = existsSync(file) ? readTextFile(file) : ''
-    const { format = FORMAT, routes } = z
-      .looseObject({ format: z.number().optional() })
-      .parse(text.trim() ? JSON.parse(text) : {})
-    if (format > FORMAT) throw new Error('it was written by a newer Sluice. Upgrade Sluice to use it')
-    return z.object({ routes: z.array(savedRoute).default([]) }).parse({ routes }).routes
+    const content = parseJson(existsSync(file) ? readTextFile(file) : '')
+    const { format = FORMAT } = z.object({ format: z.number().optional() }).parse(content)
+    if (format > FORMAT) throw new Error('it was written by a newer Sluice. Upgrade Sluice to use it.')
+    const { routes } = savedFile.parse(content)
+    const twin = routes.find((route, index) => routes.findIndex(({ name }) => name === route.name) !== index)
+    if (twin) throw new Error(`two routes are named "${twin.name}".`)
+    return routes
   } catch (error) {
-    // JSON's own message quotes the file, which holds secrets.
     const cause =
-      error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error).replace(/, (?:\.\.\.)?".*/s, '')
+      error instanceof z.ZodError
+        ? error.issues
+            .map(({ path, message }) => `\n${z.core.toDotPath(path) || 'The file'}: ${message}`)
+            .join('')
+        : messageOf(error)
     throw new UserError(`${file} cannot be read, and was left as it is: ${cause}`)
   }
 }

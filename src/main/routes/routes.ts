@@ -1,4 +1,6 @@
 // The routes that the app hosts. The file says what should run; this starts and stops listeners to match.
+import { homedir } from 'node:os'
+import { isDeepStrictEqual } from 'node:util'
 import { messageOf, UserError } from '../../shared/errors.ts'
 import { formatCommand } from '../../shared/format.ts'
 import { routeConfig, type Route, type RouteConfig } from '../../shared/routes.ts'
@@ -16,11 +18,14 @@ export type RemoteServer = Extract<RouteConfig['server'], { kind: 'remote' }>
 
 export const hostLog = createLog('warn', (line) => process.stderr.write(line))
 
+/** People type `~/work` in a path, and no shell is there to expand it. */
+const pathOf = (typed: string | undefined) => typed?.replace(/^~(?=$|[\\/])/, () => homedir()) || undefined
+
 export const upstreamOf = ({ url, headers, caFile, insecure }: RemoteServer): Upstream =>
   new Upstream({
     url: parseUpstreamUrl(url),
     headers: checkedHeaders(Object.entries(headers)),
-    caFile: caFile || undefined,
+    caFile: pathOf(caFile),
     insecure,
   })
 
@@ -41,6 +46,9 @@ export class Routes {
   readonly #onChange: (routes: Route[]) => void
   readonly #listeners = new Map<string, Listener>()
   readonly #problems = new Map<string, string>()
+  /** What each listener or problem came from, to tell when the file has been edited. */
+  readonly #started = new Map<string, SavedRoute>()
+  #isClosed = false
   /** Changes take turns, since each waits on ports and processes. */
   #turn: Promise<unknown>
 
@@ -49,14 +57,18 @@ export class Routes {
     this.#onChange = onChange
     this.#turn = Promise.resolve()
     // A file that cannot be read is reported to whoever asks for the list.
-    this.#change(async () => {
-      for (const route of readRoutes(home)) if (route.running) await this.#start(route)
-    }).catch(() => {})
+    this.list().catch(() => {})
   }
 
-  async list(): Promise<Route[]> {
-    await this.#turn
-    return this.#all()
+  /** First catches up with the file, which may have been edited or repaired by hand. */
+  list(): Promise<Route[]> {
+    return this.#change(async () => {
+      const saved = readRoutes(this.#home)
+      for (const [name, started] of this.#started)
+        if (!saved.some((route) => isDeepStrictEqual(route, started))) await this.#stop(name)
+      for (const route of saved) if (route.running && !this.#started.has(route.name)) await this.#start(route)
+      return this.#all()
+    })
   }
 
   config(name: string): SavedRoute {
@@ -76,7 +88,7 @@ export class Routes {
       const route = { ...config, running: true }
       writeRoutes(this.#home, [...others, route])
       if (replaces !== undefined) await this.#stop(replaces)
-      await this.#start(route)
+      await this.#start(this.config(route.name))
       return this.#describe(this.config(route.name))
     })
   }
@@ -101,6 +113,7 @@ export class Routes {
   }
 
   async close(): Promise<void> {
+    this.#isClosed = true
     await this.#turn
     await Promise.all([...this.#listeners.keys()].map((name) => this.#stop(name)))
   }
@@ -139,13 +152,14 @@ export class Routes {
     return updated
   }
 
-  async #start({ name, transport, port, redact = false, server }: SavedRoute): Promise<void> {
-    if (this.#listeners.has(name)) return
+  async #start(route: SavedRoute): Promise<void> {
+    const { name, transport, port, redact = false, server } = route
+    if (this.#isClosed || this.#listeners.has(name)) return
+    this.#started.set(name, route)
     this.#problems.delete(name)
     try {
       const context = { home: this.#home, name, redact, filterStdout: false, log: hostLog, stderr() {} }
-      const target =
-        server.kind === 'remote' ? upstreamOf(server) : { ...server, cwd: server.cwd || undefined }
+      const target = server.kind === 'remote' ? upstreamOf(server) : { ...server, cwd: pathOf(server.cwd) }
       if (target instanceof Upstream && server.kind === 'remote')
         target.authorizer = new OAuthAuthorizer(
           target,
@@ -159,7 +173,7 @@ export class Routes {
         idleMs: DEFAULT_IDLE_MS,
       })
       this.#listeners.set(name, listener)
-      if (port === 0) this.#update(name, { port: listener.port })
+      if (port === 0) this.#started.set(name, this.#update(name, { port: listener.port }))
     } catch (error) {
       this.#problems.set(name, messageOf(error))
     }
@@ -168,6 +182,7 @@ export class Routes {
   async #stop(name: string): Promise<void> {
     const listener = this.#listeners.get(name)
     this.#listeners.delete(name)
+    this.#started.delete(name)
     this.#problems.delete(name)
     await listener?.close()
   }

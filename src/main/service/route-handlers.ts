@@ -20,6 +20,12 @@ export function routeHandlers(
       throw new UserError(`The route "${owner.route}" runs a command, which has no sign-in.`, 'usage')
     return server
   }
+  /** A session knows only its upstream's URL, but a route to it knows the CA and the client id too. */
+  const routedServerAt = async (url: string) =>
+    (await routes.list().catch(() => []))
+      .map(({ config }) => config.server)
+      .filter((server) => server.kind === 'remote')
+      .find((server) => URL.parse(server.url)?.href === url)
   const fileOf = (owner: CheckedInput<'auth.login'>) =>
     new CredentialFile(home, parseUpstreamUrl(serverOf(owner).url))
 
@@ -30,7 +36,7 @@ export function routeHandlers(
     'routes.delete': ({ name }) => routes.delete(name).then(() => null),
 
     async 'auth.login'(owner) {
-      const server = serverOf(owner)
+      const server = ('url' in owner && (await routedServerAt(owner.url))) || serverOf(owner)
       const upstream = upstreamOf(server)
       const options = oauthOptionsOf(home, server, ({ href }) =>
         emit({ event: 'signIn', data: { url: href } }),

@@ -6,6 +6,8 @@ interface Props {
   title: string
   /** No padding and no visible title. */
   bare?: boolean
+  /** Wider, and a stray click beside it does not throw away what was typed. */
+  form?: boolean
   role?: 'dialog' | 'alertdialog'
   onDismiss: () => void
   /** Runs once the dialog is gone and the focus is back where it was. */
@@ -14,7 +16,15 @@ interface Props {
 }
 
 /** Open for as long as it is rendered. */
-export function Modal({ title, bare = false, role = 'dialog', onDismiss, onClosed, children }: Props) {
+export function Modal({
+  title,
+  bare = false,
+  form = false,
+  role = 'dialog',
+  onDismiss,
+  onClosed,
+  children,
+}: Props) {
   const [opener] = useState(() => document.activeElement)
   return (
     <Dialog.Root open onOpenChange={onDismiss}>
@@ -24,6 +34,8 @@ export function Modal({ title, bare = false, role = 'dialog', onDismiss, onClose
           className="popup modal"
           role={role}
           data-bare={bare || undefined}
+          data-form={form || undefined}
+          onInteractOutside={(event) => form && event.preventDefault()}
           aria-describedby={undefined}
           onCloseAutoFocus={() => {
             if (opener instanceof HTMLElement) opener.focus()

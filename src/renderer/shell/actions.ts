@@ -1,5 +1,6 @@
 import { Command, Keyboard, Monitor, Moon, Sun } from 'lucide-react'
 import { THEMES } from '../../shared/settings.ts'
+import { addCommand, addRemote } from '../routes/actions.ts'
 import { keyOf, SHORTCUTS, type Action, type ActionGroup } from '../state/actions.ts'
 import { showOverlay, showScreen, useNavigation, type ScreenId } from '../state/navigation.ts'
 import { updateSettings } from '../state/service.ts'
@@ -36,6 +37,7 @@ export function availableActions(): ActionGroup[] {
   return [
     ...(SCREENS[useNavigation.getState().screen].actions?.() ?? []),
     { title: 'Go to', actions: [...SCREEN_IDS.map(goTo), openShortcuts] },
+    { title: 'New route', actions: [addRemote, addCommand] },
     { title: 'Theme', actions: themes },
   ]
 }

@@ -1,5 +1,7 @@
-import { Activity, Settings, type LucideIcon } from 'lucide-react'
+import { Activity, Settings, Waypoints, type LucideIcon } from 'lucide-react'
 import type { ComponentType } from 'react'
+import { routeActions } from '../routes/actions.ts'
+import { RoutesScreen } from '../routes/routes-screen.tsx'
 import { SettingsScreen } from '../settings/settings-screen.tsx'
 import { SHORTCUTS, type ActionGroup } from '../state/actions.ts'
 import type { ScreenId } from '../state/navigation.ts'
@@ -18,6 +20,7 @@ interface Screen {
 /** In the order of the rail. */
 export const SCREENS: Record<ScreenId, Screen> = {
   traffic: { title: 'Traffic', icon: Activity, View: TrafficScreen, actions: trafficActions },
+  routes: { title: 'Routes', icon: Waypoints, View: RoutesScreen, actions: routeActions },
   settings: { title: 'Settings', icon: Settings, key: SHORTCUTS.settings.key, View: SettingsScreen },
 }
 

@@ -21,7 +21,7 @@ export const SHORTCUTS = {
   step: { key: '↑ ↓', does: 'Previous or next row' },
   page: { key: 'PgUp PgDn', does: 'A page up or down' },
   ends: { key: 'Home End', does: 'First or last row' },
-  tabs: { key: '1–6', does: 'Switch between the tabs of a call' },
+  tabs: { key: '1–7', does: 'Switch between the tabs of a call' },
   follow: { key: 'F', does: 'Follow new calls, or stop' },
   reveal: { key: 'R', does: 'Reveal or mask the secrets of a call' },
   close: { key: 'Escape', does: 'Leave the filter, or close the call' },

@@ -28,6 +28,7 @@ import {
   addFilterTerm,
   closeCall,
   DETAIL_TABS,
+  filterTerm,
   selectSession,
   setFilter,
   sortBy,
@@ -78,8 +79,7 @@ async function copyFrame(id: number, kind: 'request' | 'response'): Promise<void
 }
 
 function filterBy(field: string, value: string): Action {
-  const pattern = value.replaceAll(MASK, '*')
-  const term = `${field}:${/^[^\s()"]+$/.test(pattern) ? pattern : `"${pattern.replaceAll('"', '\\"')}"`}`
+  const term = filterTerm(field, value.replaceAll(MASK, '*'))
   const hides = field.startsWith('-')
   return {
     label: `${hides ? 'Hide' : 'Show only'} ${term.replace(/^-/, '')}`,
@@ -109,6 +109,7 @@ export function callActions({ id, name, method, server, session, status, respons
 
 function openCallActions(call: CallRow): Action[] {
   const revealed = useView.getState().revealed === call.id
+  const isStdio = useSessions.getState().sessions?.get(call.session)?.transport === 'stdio'
   return [
     ...callActions(call),
     {
@@ -117,7 +118,7 @@ function openCallActions(call: CallRow): Action[] {
       key: SHORTCUTS.reveal.key,
       run: toggleReveal,
     },
-    ...DETAIL_TABS.map((tab, index) => ({
+    ...DETAIL_TABS.filter((tab) => tab !== 'HTTP' || !isStdio).map((tab, index) => ({
       label: `Show ${tab}`,
       icon: PanelBottom,
       key: String(index + 1),

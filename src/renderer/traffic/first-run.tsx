@@ -3,7 +3,9 @@ import { useState } from 'react'
 import logo from '../../../resources/icon.svg'
 import type { AppInfo } from '../../shared/api.ts'
 import { rpc } from '../api/connection.ts'
+import { ActionButton } from '../components/action-button.tsx'
 import { CopyButton } from '../components/copy-button.tsx'
+import { addRemote } from '../routes/actions.ts'
 import { useService } from '../state/service.ts'
 import { attempt } from '../state/toast.ts'
 import './first-run.css'
@@ -68,6 +70,15 @@ export function FirstRun() {
           In your client's MCP config, put Sluice in front of the server's command. Then restart the client.
         </p>
         {launcher && <ConfigChange launcher={launcher} />}
+        <div className="first-run-routes">
+          <div className="grow">
+            <h2>Is the server remote?</h2>
+            <p className="soft">
+              A route gives it a local URL to paste into your client, and signs in for you.
+            </p>
+          </div>
+          <ActionButton action={addRemote} />
+        </div>
         <p className="first-run-waiting soft">
           <span className="dot" data-live /> Listening. The first call will appear here.
         </p>

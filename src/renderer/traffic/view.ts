@@ -6,7 +6,8 @@ import type { CallRow } from '../../shared/model.ts'
 import { rpc } from '../api/connection.ts'
 import { useSessions } from '../state/sessions.ts'
 
-export const DETAIL_TABS = ['Preview', 'Request', 'Response', 'Raw', 'Timing', 'Logs'] as const
+/** HTTP comes last, so that the others keep their places and keys on calls that lack it. */
+export const DETAIL_TABS = ['Preview', 'Request', 'Response', 'Raw', 'Timing', 'Logs', 'HTTP'] as const
 export type DetailTab = (typeof DETAIL_TABS)[number]
 
 const TYPING_PAUSE_MS = 180
@@ -97,6 +98,9 @@ export function setFilter(filterText: string): void {
   useView.setState({ filterText, filterError: null })
   if (filterText.trim() !== useView.getState().query.filter) changeQuery({ filter: filterText.trim() })
 }
+
+export const filterTerm = (field: string, pattern: string): string =>
+  `${field}:${/^[^\s()"]+$/.test(pattern) ? pattern : `"${pattern.replaceAll('"', '\\"')}"`}`
 
 export function addFilterTerm(term: string): void {
   const { filter } = useView.getState().query

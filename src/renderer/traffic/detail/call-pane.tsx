@@ -12,6 +12,7 @@ import { PreviewTab } from '../preview/preview-tab.tsx'
 import { Status } from '../status.tsx'
 import { DETAIL_TABS, toggleReveal, useView, type DetailTab } from '../view.ts'
 import './detail.css'
+import { HttpTab } from './http-tab.tsx'
 import { LogsTab } from './logs-tab.tsx'
 import { RequestTab, ResponseTab } from './message-tab.tsx'
 import { RawTab } from './raw-tab.tsx'
@@ -25,6 +26,7 @@ const TAB_VIEWS: Record<DetailTab, ComponentType<{ detail: CallDetail }>> = {
   Raw: RawTab,
   Timing: TimingTab,
   Logs: LogsTab,
+  HTTP: HttpTab,
 }
 
 function Heading({ call }: { call: CallRow }) {
@@ -40,7 +42,7 @@ function Heading({ call }: { call: CallRow }) {
 }
 
 export function CallPane({ id }: { id: number }) {
-  const tab = useView((view) => view.tab)
+  const chosenTab = useView((view) => view.tab)
   const reveal = useView((view) => view.revealed === id)
   const { data: detail, error, reload, isLoadingWhole, loadWhole } = useCallDetail(id, reveal)
   // The call before stays while this one loads, but not in place of an error.
@@ -50,6 +52,8 @@ export function CallPane({ id }: { id: number }) {
   const secrets = countSecrets(frames)
   const cut = frames.find((frame) => frame.truncated)
   const flags = new Set([...(shown?.call.flags ?? []), ...frames.flatMap((frame) => frame.flags)])
+  const tabs = DETAIL_TABS.filter((name) => name !== 'HTTP' || shown?.http.length)
+  const tab = tabs.includes(chosenTab) ? chosenTab : 'Preview'
   const View = TAB_VIEWS[tab]
 
   const loadButton = (
@@ -63,14 +67,14 @@ export function CallPane({ id }: { id: number }) {
       <section className="stack pane" aria-label="Call">
         <div className="bar pane-bar">
           <Tabs.List className="tabs" aria-label="Views of the call">
-            {DETAIL_TABS.map((name) => (
+            {tabs.map((name) => (
               <Tabs.Trigger key={name} value={name}>
                 {name}
               </Tabs.Trigger>
             ))}
           </Tabs.List>
           {shown ? <Heading call={shown.call} /> : <span className="grow" />}
-          {tab !== 'Logs' && (
+          {tab !== 'Logs' && tab !== 'HTTP' && (
             <RevealButton count={secrets} revealed={shown?.revealed ?? false} onToggle={toggleReveal} />
           )}
           <IconButton action={closeDetail} />

@@ -45,7 +45,7 @@ function MessageTab({ detail, side }: { detail: CallDetail; side: 'request' | 'r
           <Message key={frame.id} frame={frame} />
         ) : (
           <Placeholder icon={STATUS_LOOKS[detail.call.status].icon} title={`No ${side}`}>
-            <p>{noAnswer(detail.call)}</p>
+            <p>{noAnswer(detail)}</p>
           </Placeholder>
         )}
       </div>

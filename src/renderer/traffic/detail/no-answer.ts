@@ -1,7 +1,10 @@
-import type { CallRow } from '../../../shared/model.ts'
+import type { CallDetail } from '../../../shared/model.ts'
 
 /** Why a call has no response. */
-export function noAnswer({ status, problem, progress, method }: CallRow): string {
+export function noAnswer({ call, frames }: Pick<CallDetail, 'call' | 'frames'>): string {
+  const { status, problem, progress, method } = call
+  const note = frames.findLast(({ kind }) => kind === 'note')
+  if (note) return status === 'cancelled' ? `Cancelled: ${note.text}` : note.text
   if (status === 'cancelled') return problem ? `Cancelled: ${problem}` : 'Cancelled before it was answered.'
   if (status === 'unanswered') return 'The session ended before this was answered.'
   if (status !== 'pending') return 'No answer was recorded.'

@@ -6,7 +6,9 @@ import { CopyButton } from '../../components/copy-button.tsx'
 import { LongText } from '../../components/gradual.tsx'
 import { IconButton } from '../../components/icon-button.tsx'
 import { attempt } from '../../state/toast.ts'
+import { Block } from '../preview/block.tsx'
 import { Omitted } from './omitted.tsx'
+import { senderOf } from './sender.ts'
 
 const LINE_ENDINGS = { '\n': '\\n', '\r\n': '\\r\\n', '': 'no line ending' }
 
@@ -27,7 +29,7 @@ function RawFrame({ frame }: { frame: FrameBody }) {
     <article className="card block" aria-label={`Frame ${frame.seq}`}>
       <header>
         <span className="strong">
-          {frame.kind} from the {frame.from}
+          {frame.kind} from {senderOf(frame.from)}
         </span>
         <span className="grow clipped faint">
           frame {frame.seq} · {formatTime(frame.at)} · {formatBytes(frame.bytes)}
@@ -45,12 +47,25 @@ function RawFrame({ frame }: { frame: FrameBody }) {
   )
 }
 
+/** A note never passed between the peers, so it has no bytes to save. */
+function Note({ frame }: { frame: FrameBody }) {
+  return (
+    <Block kind="Note from Sluice" note={`${formatTime(frame.at)} · not part of the traffic`}>
+      <p className="as-written">{frame.text}</p>
+    </Block>
+  )
+}
+
 export function RawTab({ detail }: { detail: CallDetail }) {
   return (
     <div className="scroller padded blocks">
-      {detail.frames.map((frame) => (
-        <RawFrame key={frame.id} frame={frame} />
-      ))}
+      {detail.frames.map((frame) =>
+        frame.kind === 'note' ? (
+          <Note key={frame.id} frame={frame} />
+        ) : (
+          <RawFrame key={frame.id} frame={frame} />
+        ),
+      )}
       <Omitted count={detail.omittedFrames} />
     </div>
   )

@@ -26,7 +26,7 @@ function notificationLabel({ method, text }: FrameBody): string {
   return `Progress ${progress ?? ''}${total ? ` of ${total}` : ''}${message ? `: ${message}` : ''}`
 }
 
-function stepsOf({ call, frames }: CallDetail, end: number): Step[] {
+function stepsOf({ call, frames, http }: CallDetail, end: number): Step[] {
   const rounds = roundsOf(frames)
   const [asker, answerer] = call.requester === 'server' ? ['server', 'client'] : ['client', 'server']
   const spans = rounds.flatMap(({ request, response }, index) => {
@@ -58,7 +58,21 @@ function stepsOf({ call, frames }: CallDetail, end: number): Step[] {
       start: frame.at,
       tone: frame.method === 'notifications/cancelled' ? 'warning' : 'ok',
     }))
-  return [...spans, ...moments].sort((a, b) => a.start - b.start)
+  const bySluice = frames
+    .filter(({ from, kind }) => from === 'sluice' && (kind === 'note' || kind === 'response'))
+    .map(({ kind, text, at }) => ({
+      label: kind === 'note' ? `Ended: ${text}` : 'Answered by Sluice',
+      start: at,
+      tone: STATUS_LOOKS[call.status].tone,
+    }))
+  const firstBytes = http
+    .filter(({ firstByteMs }) => firstByteMs !== null)
+    .map(({ status, startedAt, firstByteMs }) => ({
+      label: `First byte: HTTP ${status}`,
+      start: Math.min(end, startedAt + (firstByteMs ?? 0)),
+      tone: 'ok',
+    }))
+  return [...spans, ...firstBytes, ...moments, ...bySluice].sort((a, b) => a.start - b.start)
 }
 
 export function TimingTab({ detail }: { detail: CallDetail }) {

@@ -14,6 +14,10 @@ export interface LoadedCall extends CallDetail {
   whole: boolean
 }
 
+/** An HTTP response can stay open after the answer that it carried. */
+const mayGrow = ({ call, http }: CallDetail) =>
+  isOpen(call) || http.some(({ durationMs }) => durationMs === null)
+
 function callLoader(id: number, reveal: boolean, whole: boolean): () => Promise<LoadedCall> {
   // An open call is loaded again with each progress message, but its frames never change.
   const fetched = new Map<number, FrameBody>()
@@ -37,7 +41,7 @@ export function useCallDetail(id: number, reveal: boolean) {
     useMemo(() => callLoader(id, reveal, whole), [id, reveal, whole]),
     (batch, detail) =>
       batch.calls.some((call) => call.id === id) ||
-      (detail !== undefined && isOpen(detail.call) && touchesSession(batch, detail.call.session)),
+      (detail !== undefined && mayGrow(detail) && touchesSession(batch, detail.call.session)),
   )
   return { ...remote, isLoadingWhole: whole && !remote.data?.whole, loadWhole: () => setWantedWhole(id) }
 }

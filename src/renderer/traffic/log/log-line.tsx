@@ -27,6 +27,16 @@ function notificationLine({ method, text, from }: FrameBody): Line {
   }
 }
 
+function noteLine(text: string): Line {
+  const step = /^Sign-in: (.*)/s.exec(text)?.[1]
+  if (step)
+    return { source: 'sign-in', text: step, tone: /^failed|could not/.test(step) ? 'error' : undefined }
+  const outcome = /^[A-Z]+ \S+: (.*)/s.exec(text)?.[1]
+  if (!outcome) return { source: 'Sluice', text }
+  // Statuses below 500 are routine here: a server may refuse the GET stream, and discovery tries several paths.
+  return { source: 'HTTP', text, tone: /^[1-4]\d\d\b/.test(outcome) ? undefined : 'warning' }
+}
+
 function lineOf(frame: FrameBody): Line {
   const text = frame.text.replace(TERMINAL_COLOURS, '')
   switch (frame.kind) {
@@ -36,6 +46,8 @@ function lineOf(frame: FrameBody): Line {
       return { source: frame.from === 'client' ? 'stray stdin' : 'stray stdout', text, tone: 'warning' }
     case 'response':
       return { source: 'stray answer', text, tone: 'warning' }
+    case 'note':
+      return noteLine(text)
     case 'gap':
       return { source: 'gap', text, tone: 'error' }
     default:

@@ -89,7 +89,7 @@ export function LogView({ session, since, until, heading, emptyTitle, isMarked }
         </div>
       ) : data ? (
         <Placeholder icon={ScrollText} title={emptyTitle}>
-          <p>The server's stderr, stray output and notifications appear here.</p>
+          <p>The server's stderr, stray output, notifications and sign-in steps appear here.</p>
         </Placeholder>
       ) : (
         <Awaited what="the log" error={error} reload={reload} />

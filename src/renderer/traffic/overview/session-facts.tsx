@@ -8,9 +8,13 @@ import {
   plural,
 } from '../../../shared/format.ts'
 import type { PeerInfo, SessionDetail } from '../../../shared/model.ts'
+import { REDACTED } from '../../../shared/secrets.ts'
 import { Banner } from '../../components/banner.tsx'
 import { Facts } from '../../components/facts.tsx'
+import { SignIn } from '../../sign-in/sign-in.tsx'
 import { endedBadly } from '../sessions/session-state.tsx'
+
+const TRANSPORT_NAMES = { stdio: 'stdio', http: 'Streamable HTTP', sse: 'HTTP+SSE' }
 
 const peer = (info: PeerInfo | null) => info && `${info.name} ${info.version ?? ''}`
 const mono = (text: string | null) => text && <pre>{text}</pre>
@@ -39,7 +43,8 @@ function Trouble({ session }: { session: SessionDetail }) {
 }
 
 export function SessionFacts({ session }: { session: SessionDetail }) {
-  const { startedAt, endedAt, ending, calls, errors, noise, path } = session
+  const { startedAt, endedAt, ending, calls, errors, noise, path, upstream } = session
+  const why = ending?.reason === 'closed' ? `. ${ending.message}` : ''
   const hasRun = ending?.reason !== 'spawn-failed'
   return (
     <div className="scroller padded blocks session-facts">
@@ -52,15 +57,23 @@ export function SessionFacts({ session }: { session: SessionDetail }) {
       )}
       <Facts
         facts={{
+          Upstream: mono(upstream),
+          'Local URL': mono(session.listener),
+          'Sign-in':
+            upstream && !upstream.includes(REDACTED) ? (
+              <SignIn owner={{ url: upstream }} sessionName={session.name} />
+            ) : null,
           Command: mono(session.command && formatCommand(session.command)),
           Folder: mono(session.cwd),
           Client: peer(session.clientInfo) ?? session.client,
           Server: peer(session.serverInfo),
-          Protocol: session.protocolVersion && `${session.protocolVersion} over ${session.transport}`,
+          Protocol:
+            session.protocolVersion &&
+            `${session.protocolVersion} over ${TRANSPORT_NAMES[session.transport]}`,
           Started: moment(startedAt),
           Ended:
             hasRun && endedAt
-              ? `${formatState(session)}, after ${formatDuration(Math.max(0, endedAt - startedAt))}`
+              ? `${formatState(session)}, after ${formatDuration(Math.max(0, endedAt - startedAt))}${why}`
               : null,
           Traffic: `${plural(calls, 'call')}${errors > 0 ? `, ${errors} failed` : ''}, ${formatBytes(session.bytes)}`,
           Secrets: session.redacted ? 'Removed before recording' : null,

@@ -1,10 +1,11 @@
 import { useMemo } from 'react'
-import type { CallDetail, CallRow } from '../../../shared/model.ts'
+import type { CallDetail } from '../../../shared/model.ts'
 import { Banner } from '../../components/banner.tsx'
 import { LongText } from '../../components/gradual.tsx'
 import { messageIn, type Json } from '../../components/json.ts'
 import { noAnswer } from '../detail/no-answer.ts'
 import { roundsOf, type Round } from '../detail/rounds.ts'
+import { senderOf } from '../detail/sender.ts'
 import { JsonBlock } from './content.tsx'
 import { Payload } from './payload.tsx'
 import './preview.css'
@@ -54,7 +55,18 @@ function Answer({ text }: { text: string }) {
   )
 }
 
-function RoundPreview({ call, round, index }: { call: CallRow; round: Round; index: number }) {
+function NoAnswer({ detail }: { detail: CallDetail }) {
+  if (detail.call.status !== 'error') return <p className="soft">{noAnswer(detail)}</p>
+  return (
+    <Banner tone="error">
+      <strong>No JSON-RPC answer came</strong>
+      <p className="as-written">{noAnswer(detail)}</p>
+    </Banner>
+  )
+}
+
+function RoundPreview({ detail, round, index }: { detail: CallDetail; round: Round; index: number }) {
+  const { call } = detail
   const { request, response } = round
   const params = useMemo(() => messageIn(request.text).get('params'), [request.text])
   const prefix = call.rounds > 1 ? `Round ${index + 1} · ` : ''
@@ -62,7 +74,7 @@ function RoundPreview({ call, round, index }: { call: CallRow; round: Round; ind
     <div className="preview-round">
       <div className="blocks">
         <h3 className="caption clipped">
-          {prefix}Sent by the {request.from} <span className="faint">· {call.method}</span>
+          {prefix}Sent by {senderOf(request.from)} <span className="faint">· {call.method}</span>
         </h3>
         <Payload
           value={params}
@@ -74,19 +86,25 @@ function RoundPreview({ call, round, index }: { call: CallRow; round: Round; ind
       <div className="blocks">
         <h3 className="caption">
           {prefix}
-          {response ? `Answered by the ${response.from}` : 'Answer'}
+          {response ? `Answered by ${senderOf(response.from)}` : 'Answer'}
+          {response?.from === 'sluice' && (
+            <span className="faint">
+              {' '}
+              · in place of the {request.from === 'server' ? 'client' : 'server'}
+            </span>
+          )}
         </h3>
-        {response ? <Answer text={response.text} /> : <p className="soft">{noAnswer(call)}</p>}
+        {response ? <Answer text={response.text} /> : <NoAnswer detail={detail} />}
       </div>
     </div>
   )
 }
 
-export function PreviewTab({ detail: { call, frames } }: { detail: CallDetail }) {
+export function PreviewTab({ detail }: { detail: CallDetail }) {
   return (
     <div className="scroller padded preview" tabIndex={0}>
-      {roundsOf(frames).map((round, index) => (
-        <RoundPreview key={round.request.id} call={call} round={round} index={index} />
+      {roundsOf(detail.frames).map((round, index) => (
+        <RoundPreview key={round.request.id} detail={detail} round={round} index={index} />
       ))}
     </div>
   )

@@ -5,7 +5,7 @@ import type { SessionRow } from '../../../shared/model.ts'
 const ORDINARY_SIGNALS = ['SIGTERM', 'SIGINT', 'SIGHUP']
 
 export function endedBadly({ ending }: SessionRow): boolean {
-  if (ending?.reason !== 'exited') return ending !== null
+  if (ending?.reason !== 'exited') return ending !== null && ending.reason !== 'closed'
   return ending.signal === null ? ending.exitCode !== 0 : !ORDINARY_SIGNALS.includes(ending.signal)
 }
 

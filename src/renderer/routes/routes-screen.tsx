@@ -1,0 +1,76 @@
+import { Waypoints } from 'lucide-react'
+import { useEffect } from 'react'
+import type { Route } from '../../shared/routes.ts'
+import { rpc } from '../api/connection.ts'
+import { ActionButton } from '../components/action-button.tsx'
+import { ConfirmDelete } from '../components/confirm-delete.tsx'
+import { Awaited, Placeholder } from '../components/placeholder.tsx'
+import { addCommand, addRemote } from './actions.ts'
+import { RouteCard } from './route-card.tsx'
+import { RouteDialog } from './route-dialog.tsx'
+import './routes.css'
+import { loadRoutes, useRoutes } from './state.ts'
+
+const addButtons = (
+  <div className="button-row">
+    <ActionButton action={addRemote} look="primary" />
+    <ActionButton action={addCommand} />
+  </div>
+)
+
+function RouteList({ routes }: { routes: Route[] }) {
+  if (routes.length === 0)
+    return (
+      <Placeholder icon={Waypoints} title="No routes yet">
+        <p>
+          A route is a local URL in front of a remote server or a command. Give it to a client, and every call
+          is recorded. If the server asks for OAuth, Sluice signs in.
+        </p>
+        {addButtons}
+      </Placeholder>
+    )
+  return (
+    <div className="scroller">
+      <div className="page routes">
+        <header>
+          <h1 className="grow">Routes</h1>
+          {addButtons}
+        </header>
+        <p className="soft">
+          Give a client the local URL in place of the server. It works while Sluice is open.
+        </p>
+        <ul aria-label="Routes">
+          {routes.map((route) => (
+            <RouteCard key={route.config.name} route={route} />
+          ))}
+        </ul>
+      </div>
+    </div>
+  )
+}
+
+export function RoutesScreen() {
+  const { routes, error, editing, deleting } = useRoutes()
+  // The file may have been edited since it was read.
+  useEffect(loadRoutes, [])
+  return (
+    <>
+      {routes ? (
+        <RouteList routes={routes} />
+      ) : (
+        <Awaited what="the routes" error={error} reload={loadRoutes} />
+      )}
+      {editing && <RouteDialog {...editing} />}
+      {deleting !== null && (
+        <ConfirmDelete
+          what="route"
+          onDelete={() => rpc.call('routes.delete', { name: deleting })}
+          onClose={() => useRoutes.setState({ deleting: null })}
+        >
+          The local URL of <strong>{deleting}</strong> will stop working, and its clients will be cut off. Its
+          recorded traffic stays.
+        </ConfirmDelete>
+      )}
+    </>
+  )
+}
