@@ -5,6 +5,7 @@ import { installationAt } from './system/installation.ts'
 
 async function run(args: string[]): Promise<void> {
   if (isProxyCall(args)) process.exit(await runProxy(args))
+  if (args[0] === 'host-state') return (await import('./state/host.ts')).hostState(args[1], args[2])
   const { runProgram } = await import('./cli/program.ts')
   await runProgram(args, installationAt(import.meta.dirname))
 }
