@@ -4,6 +4,8 @@ import { UserError } from '../../shared/errors.ts'
 import { parseDuration } from '../../shared/format.ts'
 import { LOG_LEVELS } from '../system/log.ts'
 
+const NEEDED = { upstream: '--upstream', listener: '--transport http or --transport sse', admin: '--enable-admin-api' }
+
 interface Flag {
   type: 'string' | 'boolean'
   multiple?: boolean
@@ -11,8 +13,8 @@ interface Flag {
   /** What the help calls its value. */
   value?: string
   choices?: readonly string[]
-  /** It means nothing without a remote server, or without a listener. */
-  needs?: 'upstream' | 'listener'
+  /** It means nothing without another flag. */
+  needs?: keyof typeof NEEDED
   help: string
 }
 
@@ -104,6 +106,14 @@ export const PROXY_FLAGS = {
     needs: 'listener',
     help: 'end a session that has nothing open for this long (default: 30m)',
   },
+  config: { type: 'string', short: 'c', value: 'FILE', help: "a policy, in place of the data folder's" },
+  'state-dir': { type: 'string', value: 'FOLDER', help: 'where counters and holds are kept (default: state in the data folder)' },
+  'state-dsn': { type: 'string', value: 'URL', help: 'keep them in this Redis instead' },
+  'state-prefix': { type: 'string', value: 'PREFIX', help: 'goes in front of every key' },
+  'state-fail-mode': { type: 'string', value: 'MODE', choices: ['closed', 'open'], help: 'open counts unreachable counters as zero (default: closed)' },
+  'enable-admin-api': { type: 'boolean', help: 'serve an HTTP API for approving calls' },
+  'admin-addr': { type: 'string', value: 'HOST:PORT', needs: 'admin', help: 'its address (default: 127.0.0.1:9111)' },
+  'admin-no-token': { type: 'boolean', needs: 'admin', help: 'let it answer without a token' },
 } as const satisfies Record<string, Flag>
 
 type ValueOf<F extends Flag> = F extends { choices: readonly (infer Choice)[] }
@@ -152,7 +162,7 @@ function parseFlags(args: string[]): ProxyFlags {
 }
 
 function checkMode(flags: ProxyFlags, command: string[]): void {
-  const has = { upstream: flags.upstream !== undefined, listener: (flags.transport ?? 'stdio') !== 'stdio' }
+  const has = { upstream: flags.upstream !== undefined, listener: (flags.transport ?? 'stdio') !== 'stdio', admin: flags['enable-admin-api'] }
   if (has.upstream && command.length > 0) throw usageError('Give either --upstream or a command, not both.')
   if (!has.upstream && !command[0])
     throw usageError(
@@ -161,7 +171,7 @@ function checkMode(flags: ProxyFlags, command: string[]): void {
   for (const [name, { needs }] of proxyFlagList()) {
     if (needs && name in flags && !has[needs])
       throw usageError(
-        `--${name} needs ${needs === 'upstream' ? '--upstream' : '--transport http or --transport sse'}.`,
+        `--${name} needs ${NEEDED[needs]}.`,
       )
   }
 }

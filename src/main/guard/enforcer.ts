@@ -2,6 +2,7 @@
 import { existsSync } from 'node:fs'
 import { messageOf, UserError } from '../../shared/errors.ts'
 import { parseFilter, type Filter } from '../../shared/filter/parse.ts'
+import type { Hold } from '../../shared/holds.ts'
 import { EventLog } from '../policy/events.ts'
 import { counterKey, interceptFile } from '../policy/files.ts'
 import { readIntercept, type StoredIntercept } from '../policy/intercept-file.ts'
@@ -118,6 +119,14 @@ export class Enforcer {
       this.#readIntercept()
     } catch (error) {
       log.error(messageOf(error))
+    }
+  }
+
+  /** Tells each policy's webhook of a call that has begun to wait. */
+  announce(hold: Hold): void {
+    for (const { policy } of this.layers) {
+      const { webhook } = policy
+      if (webhook) void import('../admin/webhook.ts').then(({ sendWebhook }) => sendWebhook(webhook, hold, this.options.log))
     }
   }
 

@@ -6,6 +6,10 @@ export class OpenRequests<Value> {
     return this.#byId.size === 0
   }
 
+  has(id: string): boolean {
+    return this.#byId.has(id)
+  }
+
   add(id: string, channel: number | undefined, value: Value): void {
     this.#byId.set(id, [...(this.#byId.get(id) ?? []), { channel, value }])
   }

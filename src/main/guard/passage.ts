@@ -54,6 +54,12 @@ export class Passage {
     }
   }
 
+  /** Ends a message that has no id to be answered under. Its HTTP request, if it has one, is told why. */
+  drop(reason: string): void {
+    this.#emit({ type: 'record', event: { type: 'note', text: reason } })
+    if (this.channel !== undefined) this.answer(errorResponse('null', REFUSED_CODE, `Sluice: ${reason}`))
+  }
+
   pause(): Promise<void> {
     return sleep(POLL_MS)
   }

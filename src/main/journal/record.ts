@@ -63,7 +63,19 @@ export type HttpEvent =
   | { type: 'http-event'; exchange: number; name?: string; id?: string; retry?: number; bytes: number }
   | { type: 'http-end'; exchange: number; events: number; error?: string }
 
+/** What a policy or a person did to a call. */
+export interface Intervention {
+  kind: 'held' | 'released' | 'denied' | 'shadow-denied' | 'reused' | 'edited' | 'cancelled'
+  rule?: string
+  /** The server's answer is already on record, and it is that which is held or replaced. */
+  isAnswered?: boolean
+  /** Of an edit: the request as it went on. A changed answer follows as a message of Sluice's. */
+  text?: string
+  note?: string
+}
+
 export type JournalEvent =
+  | ({ type: 'intervention'; id: string; channel?: number } & Intervention)
   | HttpEvent
   | { type: 'note'; text: string }
   /** The upstream's transport has been detected. */

@@ -8,7 +8,7 @@ import { ownIdentity } from '../system/liveness.ts'
 import type { Log } from '../system/log.ts'
 import { readSettings } from '../system/settings-file.ts'
 import { jsonPayload, type JournalEvent, type SessionStart } from './record.ts'
-import { redactCommand, redactFrame, redactUrl } from './redact.ts'
+import { redactCommand, redactFrame, redactUrl, withoutPayment } from './redact.ts'
 import { JournalWriter } from './writer.ts'
 
 export type SessionFacts = Omit<SessionStart, 'id' | 'startedAt' | 'writer'>
@@ -20,9 +20,11 @@ const newSessionId = () => (2 ** 48 + Math.floor(Math.random() * 2 ** 48)).toStr
 export class Recorder {
   readonly id = newSessionId()
   readonly isRedacting: boolean
+  /** Whether payment credentials are left out just now, as they are under a policy. */
+  hidesPayments = (): boolean => false
   readonly #journal: JournalWriter
-  /** Only under redaction, which needs whole lines: a secret may straddle two chunks. */
-  readonly #lines: Map<Origin, LineFramer> | undefined
+  /** Removing something takes whole lines, since it may straddle two chunks. */
+  readonly #lines = new Map<Origin, LineFramer>()
   readonly #pieces = new Map<number | undefined, Buffer[]>()
   #lastNumber = 0
 
@@ -43,22 +45,21 @@ export class Recorder {
       { folder, capBytes: settings.journalMegabytes * MEGABYTE, onTrouble },
     )
     this.isRedacting = facts.redacted
-    this.#lines = facts.redacted ? new Map() : undefined
   }
 
   /** Call before forwarding: every frame that the chunk completes is on record when this returns. */
   chunk(from: Origin, chunk: Buffer): void {
-    if (!this.#lines) return this.#journal.append('chunk', from, chunk)
+    if (!this.#removesFrom(from) && !this.#lines.get(from)?.pendingBytes) return this.#journal.append('chunk', from, chunk)
     const framer = this.#lines.get(from) ?? new LineFramer()
     this.#lines.set(from, framer)
     const lines = framer.push(chunk)
-    if (lines.length > 0) this.#journal.append('chunk', from, Buffer.concat(lines.map(redactFrame)))
+    if (lines.length > 0) this.#journal.append('chunk', from, Buffer.concat(lines.map((line) => this.#cleaned(line))))
     if (framer.pendingBytes > MAX_FRAME_BYTES) this.#flush(from, framer)
   }
 
   /** A whole frame, or the rest of one that `piece` began on this channel. */
   message(from: Origin, bytes: Buffer, channel?: number): void {
-    if (!this.isRedacting) return this.#journal.append('message', from, bytes, channel)
+    if (!this.isRedacting) return this.#journal.append('message', from, this.#removesFrom(from) ? withoutPayment(bytes) : bytes, channel)
     const whole = Buffer.concat([...((from === 'server' && this.#pieces.get(channel)) || []), bytes])
     this.#pieces.delete(channel)
     this.#journal.append('message', from, redactFrame(whole), channel)
@@ -87,12 +88,20 @@ export class Recorder {
   }
 
   end(ending: Ending): void {
-    for (const [from, framer] of this.#lines ?? []) this.#flush(from, framer)
+    for (const [from, framer] of this.#lines) this.#flush(from, framer)
     this.#journal.close(jsonPayload({ type: 'end', ending }))
+  }
+
+  #removesFrom(from: Origin): boolean {
+    return this.isRedacting || (from === 'client' && this.hidesPayments())
+  }
+
+  #cleaned(frame: Buffer): Buffer {
+    return this.isRedacting ? redactFrame(frame) : withoutPayment(frame)
   }
 
   #flush(from: Origin, framer: LineFramer): void {
     const rest = framer.flush()
-    if (rest) this.#journal.append('chunk', from, redactFrame(rest))
+    if (rest) this.#journal.append('chunk', from, this.#cleaned(rest))
   }
 }

@@ -55,7 +55,8 @@ const PAYMENT_PATHS = [
   ['_meta', PAYMENT_KEY],
 ]
 
-function redactPayment(text: string): string {
+/** A payment's credential can be spent by whoever reads it. */
+export function redactPayment(text: string): string {
   if (!text.includes('paymentauth')) return text
   const messages = /^\s*\[/.test(text) ? membersOf(text) : [{ start: 0 }]
   const spans = messages.flatMap(({ start }) =>
@@ -73,6 +74,8 @@ function rewritten(frame: Buffer, change: (text: string) => string): Buffer {
   const encoding = isUtf8(frame) ? 'utf8' : 'latin1'
   return Buffer.from(change(frame.toString(encoding)), encoding)
 }
+
+export const withoutPayment = (frame: Buffer): Buffer => (frame.includes('paymentauth') ? rewritten(frame, redactPayment) : frame)
 
 export const redactFrame = (frame: Buffer): Buffer =>
   rewritten(frame, (text) => maskSecrets(redactPayment(text), REDACTED))

@@ -10,6 +10,10 @@ export interface Links {
   rpcId?: string
   progressToken?: string
   channel?: number
+  /** While it is held: since when, and what its status was. */
+  hold?: { since: number; before: CallStatus }
+  /** What the answer that Sluice is about to give means. */
+  verdict?: 'denied' | 'cancelled'
   /** For a call that waits for the client's next round: what that round will repeat. */
   retry?: { state: string | null; arguments?: string }
 }
@@ -55,7 +59,13 @@ const otherSide = (from: Requester): Requester => (from === 'client' ? 'server' 
 const withOtherType = (id: string) => (id.startsWith('"') ? id.slice(1, -1) : `"${id}"`)
 const isUnfinished = (call: Call) => call.status === 'pending' || call.status === 'held'
 
-function flag(call: Call, flags: readonly Flag[]): void {
+function endHold(call: Call, at: number): void {
+  if (!call.links?.hold) return
+  call.heldMs += Math.max(0, at - call.links.hold.since)
+  call.links.hold = undefined
+}
+
+export function flag(call: Call, flags: readonly Flag[]): void {
   for (const each of flags) if (!call.flags.includes(each)) call.flags.push(each)
 }
 
@@ -103,8 +113,31 @@ export class Pairing {
     return this.#waitingOn('client', id, channel) ?? this.#waitingOn('sluice', id)
   }
 
+  /** Opens an answered call again, because its answer is held or will be replaced. */
+  reopen(call: Call, rpcId: string, channel: number | undefined): void {
+    this.#unlink(call)
+    this.#link(call, { rpcId, channel })
+  }
+
+  hold(call: Call, at: number): void {
+    if (call.links) call.links.hold ??= { since: at, before: call.status }
+    call.status = 'held'
+  }
+
+  /** A call whose answer was held is over once that goes on. */
+  release(call: Call, at: number): void {
+    const hold = call.links?.hold
+    if (!call.links || !hold) return
+    endHold(call, at)
+    if (call.status === 'held') call.status = hold.before
+    if (hold.before === 'pending') return
+    call.durationMs = Math.max(0, at - call.startedAt)
+    this.#unlink(call)
+  }
+
   /** Ends a call that will get no answer. */
   settle(call: Call, status: CallStatus, problem: string, at: number): void {
+    endHold(call, at)
     Object.assign(call, { status, problem: excerpt(problem), durationMs: Math.max(0, at - call.startedAt) })
     this.#unlink(call)
   }
@@ -194,13 +227,15 @@ export class Pairing {
       call.flags = call.flags.filter((each) => each !== 'glued')
       call.responseBytes = 0
     }
+    const verdict = call.links?.verdict
+    endHold(call, at)
     call.responseBytes += bytes
     // A glued answer may be a log's copy, so the call stays open to the real one.
     if (!response.flags.includes('glued')) this.#unlink(call)
     const result = objectOr(response.value.result)
     if (call.status === 'cancelled') {
       // A server may both cancel a subscription and answer it.
-      if (call.method !== 'subscriptions/listen') response.flags.push('late-answer')
+      if (call.method !== 'subscriptions/listen' && from !== 'sluice') response.flags.push('late-answer')
     } else if (result.resultType === 'input_required') {
       const request = requestOf(call)
       this.#unlink(call)
@@ -209,7 +244,7 @@ export class Pairing {
       })
     } else {
       const failure = failureOf(response)
-      call.status = failure === undefined ? 'ok' : 'error'
+      call.status = verdict ?? (failure === undefined ? 'ok' : 'error')
       call.problem = failure ?? null
       call.durationMs = Math.max(0, at - call.startedAt)
     }
@@ -224,7 +259,7 @@ export class Pairing {
         channel,
       )
       const { progress, total } = params
-      if (call && typeof progress === 'number')
+      if (call && typeof progress === 'number' && from !== 'sluice')
         call.progress = { value: progress, total: typeof total === 'number' ? total : null }
       return call
     }
@@ -235,6 +270,7 @@ export class Pairing {
         this.#waitingOn(from === 'sluice' ? 'client' : from, id, channel) ??
         (theirs?.method === 'subscriptions/listen' ? theirs : undefined)
       if (call && isUnfinished(call)) {
+        endHold(call, at)
         call.status = 'cancelled'
         call.problem = excerpt(stringOr(params.reason) ?? '') || null
         call.durationMs = Math.max(0, at - call.startedAt)

@@ -2,6 +2,14 @@ import { Recorder, type SessionFacts } from '../journal/recorder.ts'
 import type { Log } from '../system/log.ts'
 import { NoiseFilter } from './noise-filter.ts'
 import { Relay, type RelayOutputs } from './relay.ts'
+import type { Stage } from './stage.ts'
+
+/** What enforces policies, approvals and breakpoints. */
+export interface Guardian {
+  hasPolicy(): boolean
+  /** It may add further stages to the same list later. */
+  addStages(stages: Stage[], session: string): void
+}
 
 /** What every session of one proxy has in common, whatever its transports. */
 export interface ProxyContext {
@@ -11,6 +19,7 @@ export interface ProxyContext {
   filterStdout: boolean
   redact: boolean
   log: Log
+  guard: Guardian
   /** Takes a copy of the server's stderr. */
   stderr(bytes: Buffer): void
 }
@@ -39,7 +48,9 @@ export function startSession(
   outputs: Omit<RelayOutputs, 'stderr'>,
 ): Session {
   const recorder = startRecording(context, facts)
-  const stages = context.filterStdout ? [new NoiseFilter()] : []
+  const stages: Stage[] = context.filterStdout ? [new NoiseFilter()] : []
+  context.guard.addStages(stages, recorder.id)
+  recorder.hidesPayments = () => context.guard.hasPolicy()
   return {
     recorder,
     relay: new Relay(recorder, stages, { ...outputs, stderr: (bytes) => context.stderr(bytes) }),

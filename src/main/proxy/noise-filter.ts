@@ -1,5 +1,5 @@
 import { readFrame, type Response } from '../protocol/message.ts'
-import { edited, messagesOf, type Effect, type Frame, type Stage, type StageEvent } from './stage.ts'
+import { edited, messagesOf, type Effect, type Emit, type Frame, type Stage, type StageEvent } from './stage.ts'
 
 const REMEMBERED_ANSWERS = 64
 
@@ -16,7 +16,11 @@ export class NoiseFilter implements Stage {
     return true
   }
 
-  handle({ frame }: StageEvent): Effect[] {
+  handle(event: StageEvent, emit: Emit): void {
+    if (event.type === 'frame') for (const effect of this.#effectsOf(event.frame)) emit(effect)
+  }
+
+  #effectsOf(frame: Frame): Effect[] {
     const messages = messagesOf(frame)
     if (frame.from === 'client') {
       for (const message of messages) if (message.kind === 'request') this.#waiting.add(message.id)

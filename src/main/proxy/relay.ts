@@ -1,8 +1,9 @@
 import type { Side } from '../../shared/model.ts'
 import type { Recorder } from '../journal/recorder.ts'
+import { asLine } from '../protocol/edit.ts'
 import { ERROR_CODES, errorResponse } from '../protocol/envelope.ts'
 import { LineFramer, MAX_FRAME_BYTES, NEWLINE } from '../protocol/line-framer.ts'
-import type { Frame, Stage } from './stage.ts'
+import type { Effect, Frame, Stage } from './stage.ts'
 
 export interface RelayOutputs {
   client(frame: Frame): void
@@ -16,17 +17,23 @@ class Direction {
   readonly framer = new LineFramer()
   /** Part of a frame has gone by unread, so the rest must follow before any stage takes over. */
   passingThrough = false
+  /** Whole frames that would otherwise land in the middle of that one. */
+  readonly waiting: Frame[] = []
+  /** The rest of a frame that was too large to judge is being thrown away. */
+  isDiscarding = false
 }
 
-type Records = Pick<Recorder, 'chunk' | 'message'>
+type Records = Pick<Recorder, 'chunk' | 'message' | 'event'>
 
 /** Records what each side sends, runs it through the stages, and hands it to the other side. */
 export class Relay {
   readonly #recorder: Records
   readonly #stages: readonly Stage[]
   readonly #outputs: RelayOutputs
+  readonly #deferred = new Map<Promise<unknown>, number | undefined>()
   readonly #directions = { client: new Direction(), server: new Direction() }
 
+  /** More stages may be added to the list while the session runs. */
   constructor(recorder: Records, stages: readonly Stage[], outputs: RelayOutputs) {
     this.#recorder = recorder
     this.#stages = stages
@@ -42,16 +49,17 @@ export class Relay {
   receive(from: Side, chunk: Buffer): void {
     this.#recorder.chunk(from, chunk)
     const direction = this.#directions[from]
-    if (this.#outputs.unread && direction.framer.pendingBytes === 0 && !this.watches(from))
-      return this.#passThrough(from, chunk)
-    const unread = direction.passingThrough ? chunk.indexOf(NEWLINE) + 1 || chunk.length : 0
-    if (unread > 0) this.#passThrough(from, chunk.subarray(0, unread))
+    const isAtRest = direction.framer.pendingBytes === 0 && direction.waiting.length === 0 && !direction.isDiscarding
+    if (this.#outputs.unread && isAtRest && !this.watches(from)) return this.#passThrough(from, chunk)
+    const unread = direction.passingThrough || direction.isDiscarding ? chunk.indexOf(NEWLINE) + 1 || chunk.length : 0
+    if (direction.isDiscarding) direction.isDiscarding = chunk[unread - 1] !== NEWLINE
+    else if (unread > 0) this.#passThrough(from, chunk.subarray(0, unread))
     for (const bytes of direction.framer.push(chunk.subarray(unread))) this.pass({ from, bytes })
     const oversize = direction.framer.pendingBytes > MAX_FRAME_BYTES && direction.framer.flush()
     if (!oversize) return
-    this.#passThrough(from, oversize)
-    if (!this.#outputs.unread)
-      this.fail('null', `The message is over the limit of ${MAX_FRAME_BYTES / 1e6} MB.`)
+    direction.isDiscarding = !this.#outputs.unread || (from === 'client' && this.#stages.some(({ isStrict }) => isStrict))
+    if (direction.isDiscarding) this.fail('null', `The message is over the limit of ${MAX_FRAME_BYTES / 1e6} MB.`)
+    else this.#passThrough(from, oversize)
   }
 
   /** A side's stream has ended. */
@@ -67,9 +75,9 @@ export class Relay {
   }
 
   /** Answers the client in the server's stead. */
-  answer(bytes: Buffer, channel?: number): void {
+  answer(bytes: Buffer, channel?: number, position = 0): void {
     this.#recorder.message('sluice', bytes, channel)
-    this.pass({ from: 'server', bytes, channel })
+    this.pass({ from: 'server', bytes: this.#outputs.unread ? asLine(bytes) : bytes, channel }, position)
   }
 
   /** Tells the client why a request will get no answer from the server. */
@@ -80,16 +88,62 @@ export class Relay {
   /** Sends on a frame that is already on record. */
   pass(frame: Frame, position = 0): void {
     const stage = this.#stages[position]
-    if (!stage) return frame.from === 'client' ? this.#outputs.server(frame) : this.#outputs.client(frame)
-    if (!stage.watches(frame.from)) return this.pass(frame, position + 1)
-    for (const effect of stage.handle({ type: 'frame', frame })) {
-      if (effect.type === 'forward') this.pass(effect.frame, position + 1)
-      else this.#outputs.stderr(effect.bytes)
+    if (!stage) this.#deliver(frame)
+    else if (!stage.watches(frame.from)) this.pass(frame, position + 1)
+    else stage.handle({ type: 'frame', frame }, (effect) => this.#carryOut(effect, position, frame.channel))
+  }
+
+  /** The client has closed an HTTP request, so nothing that is held for it may still run. */
+  hangUp(channel: number): void {
+    for (const [position, stage] of this.#stages.entries())
+      stage.handle({ type: 'hang-up', channel }, (effect) => this.#carryOut(effect, position, channel))
+  }
+
+  /** Resolves once the server's frames on a channel have left the stages. Undefined if they all have. */
+  deferredOn(channel: number | undefined): Promise<unknown> | undefined {
+    const waits = [...this.#deferred].filter(([, own]) => own === channel).map(([wait]) => wait)
+    return waits.length > 0 ? Promise.all(waits) : undefined
+  }
+
+  /** The client is gone. Resolves once each of its frames has gone on or been withdrawn. */
+  async drain(): Promise<void> {
+    for (const stage of this.#stages) await stage.drain?.()
+  }
+
+  /** The session is over. Resolves once the stages have nothing more to send or record. */
+  async close(): Promise<void> {
+    await this.drain()
+    await Promise.all(this.#deferred.keys())
+    for (const stage of this.#stages) await stage.close?.()
+  }
+
+  #carryOut(effect: Effect, position: number, channel: number | undefined): void {
+    switch (effect.type) {
+      case 'forward':
+        return this.pass(effect.frame, position + 1)
+      case 'answer':
+        return this.answer(effect.bytes, effect.channel, position + 1)
+      case 'record':
+        return this.#recorder.event(effect.event)
+      case 'divert':
+        return this.#outputs.stderr(effect.bytes)
+      case 'defer':
+        this.#deferred.set(effect.until, channel)
+        return void effect.until.finally(() => this.#deferred.delete(effect.until))
     }
   }
 
+  #deliver(frame: Frame): void {
+    const direction = this.#directions[frame.from]
+    if (direction.passingThrough) direction.waiting.push(frame)
+    else if (frame.from === 'client') this.#outputs.server(frame)
+    else this.#outputs.client(frame)
+  }
+
   #passThrough(from: Side, bytes: Buffer): void {
-    this.#directions[from].passingThrough = bytes[bytes.length - 1] !== NEWLINE
+    const direction = this.#directions[from]
+    direction.passingThrough = bytes[bytes.length - 1] !== NEWLINE
     this.#outputs.unread?.(from, bytes)
+    if (direction.waiting.length > 0) for (const frame of direction.waiting.splice(0)) this.#deliver(frame)
   }
 }

@@ -41,7 +41,7 @@ export class StdioFront {
   connect(relay: Relay, back: Back): void {
     const inputEnded = () => {
       relay.finish('client')
-      back.stop()
+      void relay.drain().then(() => back.stop())
     }
     this.#back = back
     this.#stdout = ownStream('stdout')
@@ -49,7 +49,7 @@ export class StdioFront {
     this.#stdout.on('error', () => {
       this.#stdout = undefined
       back.resume()
-      back.stop()
+      inputEnded()
     })
     this.#stdin = readOwnStdin((chunk) => relay.receive('client', chunk))
     this.#stdin.on('end', inputEnded).on('error', inputEnded)

@@ -43,6 +43,7 @@ export async function runStdioWrapper(context: ProxyContext, command: string[]):
 
   const ending = await ended
   relay.finish('server')
+  await relay.close()
   recorder.end(ending)
   if (ending.reason === 'spawn-failed') context.log.error(ending.message)
   await front.finish()

@@ -20,6 +20,8 @@ function parse(text: string): Hold {
   return isOpen && Date.now() >= hold.expiresAt ? { ...hold, status: 'expired' } : hold
 }
 
+const isJoinable = (hold: Hold | undefined) => hold !== undefined && ['pending', 'approved', 'denied'].includes(hold.status)
+
 const grantKey = ({ session, tool }: Pick<Hold, 'session' | 'tool'>) => `${session}:${tool}`
 
 export class Holds {
@@ -69,13 +71,18 @@ export class Holds {
     for (;;) {
       const id = await this.#state.get('asks', fingerprint)
       const earlier = id === null ? undefined : await this.get(id)
-      if (earlier && ['pending', 'approved', 'denied'].includes(earlier.status))
+      if (earlier && isJoinable(earlier))
         return { hold: earlier, isNew: false }
       const hold = await this.create(fields)
       if (await this.#state.swap('asks', fingerprint, id, hold.id, hold.expiresAt))
         return { hold, isNew: true }
       await this.#state.swap('holds', hold.id, JSON.stringify(hold), null, 0)
     }
+  }
+
+  /** Whether an identical call has left a hold that `join` would give. */
+  async isAsked(fingerprint: string): Promise<boolean> {
+    return isJoinable(await this.get((await this.#state.get('asks', fingerprint)) ?? ''))
   }
 
   /** The client has been told of the denial, so an identical call may ask again. */

@@ -1,9 +1,7 @@
 // A filter as a condition on the `calls` table.
 import type { Filter, NumberField, TextField } from '../../shared/filter/parse.ts'
-import { fitsPattern } from '../../shared/filter/wildcard.ts'
-import { textAt, tryParse } from '../../shared/json-text.ts'
+import { argumentFits, bodyHas } from '../../shared/filter/match.ts'
 import type { Database } from './database.ts'
-import { searchText } from './text-index.ts'
 
 export interface Condition {
   sql: string
@@ -11,16 +9,8 @@ export interface Condition {
 }
 
 export function defineFilterFunctions(db: Database): void {
-  db.define('body_has', (body: Buffer, pattern: string) => fitsPattern(searchText(body), `*${pattern}*`))
-  db.define('argument_fits', (body: Buffer, path: string, pattern: string) => {
-    const keys = path.split('.')
-    const text = body.toString()
-    const at = (steps: (string | number)[]) => textAt(text, ['params', 'arguments', ...steps])
-    const value = at(keys) ?? at(keys.map((key) => (/^\d+$/.test(key) ? Number(key) : key)))
-    return (
-      value !== undefined && fitsPattern(value.startsWith('"') ? String(tryParse(value)) : value, pattern)
-    )
-  })
+  db.define('body_has', (body: Buffer, pattern: string) => bodyHas(body.toString(), pattern))
+  db.define('argument_fits', (body: Buffer, path: string, pattern: string) => argumentFits(body.toString(), path.split('.'), pattern))
 }
 
 const like = (column: string) => `${column} LIKE ? ESCAPE '\\'`

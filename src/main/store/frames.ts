@@ -4,6 +4,7 @@ import { UserError } from '../../shared/errors.ts'
 import { textAt, tryParse } from '../../shared/json-text.ts'
 import type { CallDetail, FrameBody, FrameKind, Origin } from '../../shared/model.ts'
 import { findSecrets, MASK, replaceSpans } from '../../shared/secrets.ts'
+import { messagesIn } from '../protocol/envelope.ts'
 import { lineEndingOf } from '../protocol/line-framer.ts'
 import { stringOr } from '../protocol/message.ts'
 import type { Database, SqlValue } from './database.ts'
@@ -97,6 +98,19 @@ export function framesOfCall(db: Database, call: number, reveal: boolean): Omit<
     omittedFrames:
       db.number(`SELECT count(*) FROM frames WHERE ${isNotification}`, call) - notifications.length,
   }
+}
+
+const RECENT_ANSWERS = 1000
+
+/** The call that one of a session's latest answers, with this JSON-RPC id, belongs to. */
+export function lastAnswerTo(db: Database, session: number, rpcId: string): number | undefined {
+  const recent = db.all<{ id: number; call: number }>(
+    `SELECT id, call FROM frames INDEXED BY frames_by_session
+     WHERE session = ? AND kind = 'response' AND call IS NOT NULL ORDER BY id DESC LIMIT ?`,
+    session,
+    RECENT_ANSWERS,
+  )
+  return recent.find(({ id }) => messagesIn(frameBytes(db, id)).some((answer) => answer.kind === 'response' && answer.id === rpcId))?.call
 }
 
 export function logOfSession(db: Database, input: CheckedInput<'frames.log'>): Output<'frames.log'> {

@@ -4,10 +4,11 @@ import type { Ending, Flag, FrameKind, Origin, PeerInfo, Requester } from '../..
 import { parseEvent, type JournalEvent, type JournalRecord } from '../journal/record.ts'
 import { clientTitle, noteIntroductions, type Introductions } from '../protocol/introductions.ts'
 import { readFrame, type Message, type Request } from '../protocol/message.ts'
-import { Pairing, type Call } from '../protocol/pairing.ts'
+import { flag, Pairing, type Call } from '../protocol/pairing.ts'
 import { bulkInsert } from './bulk-insert.ts'
 import type { Database, SqlValue } from './database.ts'
 import { beginExchange, continueExchange } from './exchanges.ts'
+import { lastAnswerTo } from './frames.ts'
 import { FrameAssembler, type Assembled } from './frame-assembler.ts'
 import { fromJson, toCall, toJson, touchSession, type StoredCall, type StoredSession } from './rows.ts'
 
@@ -150,12 +151,14 @@ export class SessionWriter {
         return void (session.transport = event.transport)
       case 'outcome': {
         const call = this.#pairing.find(event.id, event.channel)
-        if (!call) return
+        if (!call || call.status === 'cancelled') return
         this.#pairing.settle(call, event.status, event.problem, session.last_at)
         this.#changedCalls.add(call)
         if (event.status === 'error') session.errors++
         return this.#note(event.problem, call.id)
       }
+      case 'intervention':
+        return this.#intervention(event)
       case 'http-request':
         return beginExchange(
           this.#db,
@@ -171,15 +174,43 @@ export class SessionWriter {
     }
   }
 
+  #intervention({ kind, id, channel, rule, isAnswered, text, note }: Extract<JournalEvent, { type: 'intervention' }>): void {
+    const session = this.#session
+    const pairing = this.#pairing
+    const call = isAnswered ? this.#answeredCall(id) : pairing.find(id, channel)
+    if (!call) return
+    if (call.status === 'error') session.errors--
+    if (isAnswered) pairing.reopen(call, id, channel)
+    if (kind === 'held') pairing.hold(call, session.last_at)
+    else if (kind === 'released') pairing.release(call, session.last_at)
+    else if (kind !== 'denied' && kind !== 'cancelled') flag(call, [kind])
+    else if (call.links) call.links.verdict = kind
+    // An answer that is about to be replaced no longer counts.
+    if (isAnswered && kind === 'denied') call.status = 'pending'
+    if (call.status === 'error') session.errors++
+    call.rule = rule ?? call.rule
+    this.#changedCalls.add(call)
+    if (text) this.#insert({ from: 'sluice', kind: 'edit', bytes: Buffer.from(text), flags: [], call: call.id })
+    this.#note(note, call.id)
+  }
+
+  /** The call that was lately answered under an id. Pairing has forgotten it. */
+  #answeredCall(rpcId: string): Call | undefined {
+    this.#saveFrames()
+    const id = lastAnswerTo(this.#db, this.#session.key, rpcId)
+    const stored = this.#db.get<StoredCall>('SELECT * FROM calls WHERE id = ?', id ?? 0)
+    return [...this.#changedCalls].find((call) => call.id === id) ?? (stored && toCall(stored))
+  }
+
   #note(text: string | undefined, call?: number): void {
     if (text) this.#insert({ from: 'sluice', kind: 'note', bytes: Buffer.from(text), flags: [], call })
   }
 
   /** A stream is named by its origin, and for HTTP also by its channel. */
-  #frame({ stream, bytes, flag }: Assembled, channel?: number): void {
+  #frame({ stream, bytes, flag: oddity }: Assembled, channel?: number): void {
     const from = (stream.includes(' ') ? stream.split(' ')[0] : stream) as Origin
-    const flags: Flag[] = flag ? [flag] : []
-    const text = flag === 'oversize' ? '' : bytes.toString()
+    const flags: Flag[] = oddity ? [oddity] : []
+    const text = oddity === 'oversize' ? '' : bytes.toString()
     if (text.includes('\uFFFD') && !isUtf8(bytes)) flags.push('invalid-utf8')
     if (from === 'stderr') return void this.#insert({ from, kind: 'stderr', bytes, flags })
     const reading = readFrame(text)

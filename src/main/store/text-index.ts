@@ -1,32 +1,10 @@
 // The index for searching bodies. It is built behind ingest; a search reads whatever it lacks.
-import { tryParse } from '../../shared/json-text.ts'
+import { searchText } from '../../shared/filter/match.ts'
 import type { Database } from './database.ts'
 
 const LONGEST_INDEXED = 256_000
 const STEP_FRAMES = 500
 const STEP_MS = 15
-
-/** Images and other encoded data are not searched: they are large, and hold every short word by chance. */
-const ENCODED_FIELD = /"(?:data|blob)":\s?"[A-Za-z0-9+/]{512}/g
-const ESCAPE = /\\(?:u[\da-fA-F]{4}|["\\/bfnrt])/g
-
-function withoutEncodedData(text: string): string {
-  let kept = ''
-  let at = 0
-  for (const match of text.matchAll(ENCODED_FIELD)) {
-    if (match.index < at) continue
-    kept += text.slice(at, match.index)
-    const end = text.indexOf('"', match.index + match[0].length)
-    at = end < 0 ? text.length : end
-  }
-  return kept + text.slice(at)
-}
-
-/** A frame as it is searched: in lower case, with JSON's escapes read, so that `zürich` finds `z\u00fcrich`. */
-export const searchText = (body: Buffer): string =>
-  withoutEncodedData(body.toString())
-    .replaceAll(ESCAPE, (escape) => String(tryParse(`"${escape}"`)))
-    .toLowerCase()
 
 /** Indexes a few more frames. Gives whether any are left. */
 export function indexSome(db: Database): boolean {
@@ -41,7 +19,7 @@ export function indexSome(db: Database): boolean {
     for (const { id, call } of frames) {
       const body =
         call === null ? undefined : db.get<{ body: Buffer }>('SELECT body FROM frames WHERE id = ?', id)?.body
-      const text = body && searchText(body)
+      const text = body && searchText(body.toString())
       if (text && text.length > LONGEST_INDEXED) db.run('INSERT INTO unindexed_frames VALUES (?)', id)
       else if (text) db.run('INSERT INTO frame_text (rowid, text) VALUES (CAST(? AS INTEGER), ?)', id, text)
       reached = id
