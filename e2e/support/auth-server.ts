@@ -21,7 +21,7 @@ export async function startAuthServer(box, given = {}) {
     /** Answers for the MCP server once a request is let in. */
     handle: behave,
     /** Sees each request to the token endpoint first, and answers it by returning true. */
-    onToken: () => false,
+    onToken: async () => false,
     ...given,
   }
   const [clients, codes, accessTokens, refreshTokens] = [new Map(), new Map(), new Map(), new Map()]

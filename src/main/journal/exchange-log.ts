@@ -92,6 +92,9 @@ export class ExchangeLog {
     // These repeat arguments, perhaps in Base64, where no secret could be recognised.
     if (this.#recorder.isRedacting && (name.startsWith('mcp-param-') || value.startsWith('=?base64?')))
       return REDACTED
-    return URLS.has(name) ? redactUrl(value) : maskSecrets(value, REDACTED)
+    // A challenge or a link may repeat the address that was asked for, query and all.
+    return URLS.has(name)
+      ? redactUrl(value)
+      : maskSecrets(value.replaceAll(/https?:\/\/[^\s"'<>]+/g, redactUrl), REDACTED)
   }
 }

@@ -7,23 +7,11 @@ import { redactUrl } from '../journal/redact.ts'
 import type { Authorizer, Refusal, Upstream } from '../proxy/http/upstream.ts'
 import { oauthFolder } from '../system/home.ts'
 import type { CredentialFile, Credentials } from './credentials.ts'
-import type * as flowsModule from './flows.ts'
-import type { OAuthOptions, Wanted } from './flows.ts'
+import type { OAuthOptions } from './flows.ts'
+import { QUIET_MS, SignInGate } from './sign-in-gate.ts'
 
 /** A token this close to its end is refreshed first. */
 const EARLY_MS = 10_000
-/** After a sign-in that did not help, requests fail for this long rather than open the browser again. */
-const QUIET_MS = 60_000
-const REFUSED = 'the upstream refuses the token from the sign-in just made'
-
-interface SignIn {
-  done: Promise<void>
-  /** Rejects if no browser could be opened for it. */
-  noBrowser: Promise<never>
-  scope: string | undefined
-  endedAt?: number
-  hasSucceeded?: boolean
-}
 
 const authorizationOf = (stored: Credentials | undefined) => stored && `Bearer ${stored.tokens.access_token}`
 const isEnding = (stored: Credentials | undefined) =>
@@ -33,12 +21,11 @@ export class OAuthAuthorizer implements Authorizer {
   readonly #upstream: Upstream
   readonly #options: OAuthOptions
   readonly #waitsWithoutBrowser: boolean
+  readonly #gate = new SignInGate()
   #file: CredentialFile | undefined
   #refreshing: Promise<boolean> | undefined
   /** A refresh of this token has been tried ahead of its end. */
   #refreshedEarly: string | undefined
-  #signIn: SignIn | undefined
-  #refusedAt = -Infinity
 
   /** Where no browser opens, a request that does not wait is refused at once. The sign-in stays open either way. */
   constructor(upstream: Upstream, options: OAuthOptions, waitsWithoutBrowser: boolean) {
@@ -60,27 +47,19 @@ export class OAuthAuthorizer implements Authorizer {
     return authorizationOf(fresh)
   }
 
-  async recover({ status, challenge, sent, attempt }: Refusal, recorder: Recorder): Promise<boolean> {
+  async recover(refusal: Refusal, recorder: Recorder): Promise<boolean> {
+    const { status, challenge, sent, attempt, isOptional } = refusal
     const needsScope = status === 403 && /insufficient_scope/.test(challenge ?? '')
-    if (!needsScope && (status !== 401 || (challenge && !/\bBearer\b/i.test(challenge)))) return false
-    const [file, flows] = await Promise.all([this.#openFile(), import('./flows.ts')])
+    const needsToken = status === 401 && (!challenge || /\bBearer\b/i.test(challenge))
+    if (!needsScope && !needsToken) return false
+    const file = await this.#openFile()
     const stored = file.read()
     if (stored && authorizationOf(stored) !== sent) return true
-    const wanted = flows.readChallenge(challenge, stored?.scope, this.#options.scope)
     try {
-      if (!needsScope && attempt === 0 && (await this.#refresh(file, recorder))) return true
-      const last = this.#signIn
-      const isFutile =
-        last?.scope === wanted.scope &&
-        (attempt > 0 || !last?.hasSucceeded || performance.now() - this.#refusedAt < QUIET_MS)
-      const isFresh =
-        last && (last.endedAt === undefined || (isFutile && performance.now() - last.endedAt < QUIET_MS))
-      const signIn = isFresh ? last : this.#beginSignIn(file, wanted, recorder, flows)
-      const wasOver = signIn.endedAt !== undefined
-      await (this.#waitsWithoutBrowser ? signIn.done : Promise.race([signIn.done, signIn.noBrowser]))
-      if (!wasOver) return true
-      this.#refusedAt = performance.now()
-      throw new Error(REFUSED)
+      if (needsToken && attempt === 0 && (await this.#refresh(file, recorder))) return true
+      if (isOptional) return false
+      await this.#signIn(file, stored, refusal, recorder)
+      return true
     } catch (error) {
       const advice = `To try again, run: sluice login ${redactUrl(this.#upstream.url.href)}`
       throw new Error(`Signing in failed: ${messageOf(error).replace(/\.$/, '')}. ${advice}`, {
@@ -104,20 +83,23 @@ export class OAuthAuthorizer implements Authorizer {
     return this.#refreshing
   }
 
-  #beginSignIn(file: CredentialFile, wanted: Wanted, recorder: Recorder, flows: typeof flowsModule) {
-    let onNoBrowser = () => {}
-    const noBrowser = new Promise<never>(
-      (_, reject) => (onNoBrowser = () => reject(new Error('no browser could be opened'))),
+  async #signIn(
+    file: CredentialFile,
+    refused: Credentials | undefined,
+    { challenge, attempt }: Refusal,
+    recorder: Recorder,
+  ): Promise<void> {
+    const { readChallenge, signInOnce } = await import('./flows.ts')
+    const held = refused?.scope ?? refused?.tokens.scope
+    const wanted = readChallenge(challenge, held, this.#options.scope)
+    this.#gate.check(wanted.scope)
+    const isJustMade = refused !== undefined && Date.now() - refused.signedInAt < QUIET_MS
+    if (attempt > 0 && isJustMade && wanted.scope === held)
+      this.#gate.fail(wanted.scope, new Error('the upstream refuses the token from the sign-in just made'))
+    const flow = { upstream: this.#upstream, options: this.#options, file, recorder }
+    const { done, noBrowser } = this.#gate.join(wanted.scope, (onNoBrowser) =>
+      signInOnce({ ...flow, onNoBrowser }, wanted, refused),
     )
-    noBrowser.catch(() => {})
-    const done = flows.signInOnce(
-      { upstream: this.#upstream, options: this.#options, file, recorder, onNoBrowser },
-      wanted,
-    )
-    const signIn: SignIn = { done, noBrowser, scope: wanted.scope }
-    const ended = (hasSucceeded: boolean) => () =>
-      Object.assign(signIn, { endedAt: performance.now(), hasSucceeded })
-    done.then(ended(true), ended(false))
-    return (this.#signIn = signIn)
+    await (this.#waitsWithoutBrowser ? done : Promise.race([done, noBrowser]))
   }
 }

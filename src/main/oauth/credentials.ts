@@ -21,6 +21,10 @@ export interface Credentials {
   discovery: OAuthDiscoveryState | undefined
   /** The scope that was asked for. */
   scope: string | undefined
+  /** The user named the client, and Sluice did not register it. */
+  isClientGiven: boolean
+  /** A refresh leaves this as it is. */
+  signedInAt: number
   /** The client is registered for this port's callback. */
   callbackPort: number
   expiresAt: number | undefined

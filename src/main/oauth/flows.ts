@@ -53,32 +53,31 @@ export function readChallenge(challenge: string | undefined, ...scopes: (string 
   return { scope: computeScopeUnion(...scopes, scope), resourceMetadataUrl }
 }
 
-const isSame = (one: Credentials | undefined, other: Credentials | undefined) =>
-  one?.tokens.access_token === other?.tokens.access_token
+/** Whether another process has signed in since `before` was read. Its refreshes do not count. */
+const hasSignedIn = (file: CredentialFile, before: Credentials | undefined) =>
+  ![undefined, before?.signedInAt].includes(file.read()?.signedInAt)
 
-/** Runs `work` under a lock, unless another process has replaced `stale` by the time that is had. */
-async function unlessReplaced(
+/** Runs `work` under a lock, unless another process has done it by the time that is had. */
+async function unlessDone(
   file: CredentialFile,
   lockName: string,
-  stale: Credentials | undefined,
+  isDone: () => boolean,
   work: () => Promise<boolean>,
 ): Promise<boolean> {
-  const isReplaced = () => file.read() !== undefined && !isSame(file.read(), stale)
   const options = { realpath: false, onCompromised() {} }
   makeFolder(dirname(file.path))
-  while (!isReplaced()) {
+  while (!isDone()) {
     const release = await lockfile.lock(`${file.path}.${lockName}`, options).catch((error: unknown) => {
       if (codeOf(error) !== 'ELOCKED') throw error
     })
-    if (release)
-      return (isReplaced() ? Promise.resolve(true) : work()).finally(() => release().catch(() => {}))
+    if (release) return (isDone() ? Promise.resolve(true) : work()).finally(() => release().catch(() => {}))
     await sleep(POLL_MS)
   }
   return true
 }
 
 async function runAuth(
-  { upstream, options, recorder }: Flow,
+  { upstream, recorder }: Flow,
   draft: Draft,
   more: Partial<Parameters<typeof auth>[1]>,
 ) {
@@ -89,8 +88,8 @@ async function runAuth(
     draft.verifier,
   ]
   try {
-    const fetchFn = fetchThrough(upstream, recorder)
-    return await auth(providerFor(draft, !options.clientId), { serverUrl: upstream.url, fetchFn, ...more })
+    const fetchFn = fetchThrough(upstream, recorder, draft)
+    return await auth(providerFor(draft), { serverUrl: upstream.url, fetchFn, ...more })
   } catch (error) {
     // The SDK quotes the server's answer, which may quote what it was sent.
     const told = messageOf(error).replaceAll(/https?:\/\/[^\s"']+/g, redactUrl)
@@ -105,41 +104,51 @@ async function runAuth(
   }
 }
 
-function save(
-  file: CredentialFile,
-  { client, tokens, discovery, scope, callbackPort, expiresAt }: Draft,
-): void {
-  if (client && tokens) file.write({ client, tokens, discovery, scope, callbackPort, expiresAt })
+function save(file: CredentialFile, draft: Draft): void {
+  const {
+    client,
+    tokens,
+    discovery,
+    scope,
+    callbackPort,
+    isClientGiven,
+    expiresAt,
+    signedInAt = Date.now(),
+  } = draft
+  if (client && tokens)
+    file.write({ client, tokens, discovery, scope, callbackPort, isClientGiven, expiresAt, signedInAt })
 }
 
-/** Gives whether there is now a newer token than `stale`. */
+/**
+ * Gives whether there is now a newer token than `stale`. Rejects if the authorization server is out of order,
+ * since the refresh token may still be good and a browser would not help.
+ */
 export async function refresh(flow: Flow, stale: Credentials | undefined): Promise<boolean> {
   if (!stale?.tokens.refresh_token) return false
-  return unlessReplaced(flow.file, 'refresh', stale, async () => {
+  const { file, recorder } = flow
+  const isReplaced = () => ![undefined, stale.tokens.access_token].includes(file.read()?.tokens.access_token)
+  return unlessDone(file, 'refresh', isReplaced, async () => {
     const draft: Draft = { ...stale }
-    flow.recorder.note('Sign-in: refreshing the token.')
-    const result = await runAuth(flow, draft, {}).catch(messageOf)
-    if (result === 'AUTHORIZED') save(flow.file, draft)
-    flow.recorder.note(
-      `Sign-in: ${result === 'AUTHORIZED' ? 'the token is refreshed' : 'the token could not be refreshed'}.`,
-    )
-    return result === 'AUTHORIZED'
+    recorder.note('Sign-in: refreshing the token.')
+    const isRefreshed = (await runAuth(flow, draft, {}).catch(() => {})) === 'AUTHORIZED'
+    // A sign-in or a sign-out in the meantime stands.
+    if (isRefreshed && file.read()?.signedInAt === stale.signedInAt) save(file, draft)
+    recorder.note(`Sign-in: the token ${isRefreshed ? 'is' : 'could not be'} refreshed.`)
+    if (!isRefreshed && draft.outage) throw new Error(`the token could not be refreshed: ${draft.outage}`)
+    return isRefreshed
   })
 }
 
-/** A registered client keeps its callback's port. If that is taken, a new client is registered. */
-async function prepare({ options, file }: Flow): Promise<{ callback: Callback; client: Draft['client'] }> {
-  const { clientId, clientSecret, callbackPort } = options
+/**
+ * The client that the user named, now or at the last sign-in. Any other is registered afresh each time, because
+ * servers forget clients and tie them to their first scope, and say so only in the browser.
+ */
+function givenClient({ options, file }: Flow) {
+  const { clientId, clientSecret } = options
+  if (clientId)
+    return { client: { client_id: clientId, client_secret: clientSecret }, callbackPort: FIXED_CALLBACK_PORT }
   const stored = file.read()
-  if (clientId) {
-    const callback = await openCallback(callbackPort ?? FIXED_CALLBACK_PORT)
-    return { callback, client: { client_id: clientId, client_secret: clientSecret } }
-  }
-  const callback = await openCallback(callbackPort ?? stored?.callbackPort ?? 0).catch((error: unknown) => {
-    if (callbackPort) throw error
-    return openCallback(0)
-  })
-  return { callback, client: callback.port === stored?.callbackPort ? stored.client : undefined }
+  return stored?.isClientGiven ? stored : undefined
 }
 
 /** Resolves to nothing if another process signs in first. */
@@ -147,14 +156,7 @@ async function awaitVisit(file: CredentialFile, callback: Callback) {
   const before = file.read()
   for (const deadline = performance.now() + SIGN_IN_MS; performance.now() < deadline;) {
     const visit = await Promise.race([callback.visited, sleep(POLL_MS)])
-    if (visit) return visit
-    const now = file.read()
-    if (
-      now &&
-      now.tokens.refresh_token !== before?.tokens.refresh_token &&
-      now.callbackPort !== callback.port
-    )
-      return undefined
+    if (visit || hasSignedIn(file, before)) return visit
   }
   throw new Error(`nobody finished it in ${SIGN_IN_MS / 60_000} minutes`)
 }
@@ -192,12 +194,13 @@ async function authorize(flow: Flow, wanted: Wanted, callback: Callback, draft: 
 /** Discovery, registration if there is no client yet, the user's visit to the browser, and the token. */
 export async function signIn(flow: Flow, wanted: Wanted): Promise<void> {
   flow.recorder.note(`Sign-in: starting${wanted.scope ? `, for the scope "${wanted.scope}"` : ''}.`)
-  let opened: Callback | undefined
+  let callback: Callback | undefined
   try {
-    const { callback, client } = await prepare(flow)
-    opened = callback
+    const given = givenClient(flow)
+    callback = await openCallback(flow.options.callbackPort ?? given?.callbackPort ?? 0)
     await authorize(flow, wanted, callback, {
-      client,
+      client: given?.client,
+      isClientGiven: given !== undefined,
       scope: wanted.scope,
       callbackPort: callback.port,
       state: callback.state,
@@ -207,11 +210,16 @@ export async function signIn(flow: Flow, wanted: Wanted): Promise<void> {
     flow.recorder.note(`Sign-in: failed: ${messageOf(error)}`)
     throw error
   } finally {
-    opened?.close()
+    callback?.close()
   }
 }
 
 /** Of all the processes that need a sign-in, one makes it and the others wait for its token. */
-export async function signInOnce(flow: Flow, wanted: Wanted): Promise<void> {
-  await unlessReplaced(flow.file, 'sign-in', flow.file.read(), () => signIn(flow, wanted).then(() => true))
+export async function signInOnce(
+  flow: Flow,
+  wanted: Wanted,
+  refused: Credentials | undefined,
+): Promise<void> {
+  const isDone = () => hasSignedIn(flow.file, refused)
+  await unlessDone(flow.file, 'sign-in', isDone, () => signIn(flow, wanted).then(() => true))
 }

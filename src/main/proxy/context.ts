@@ -2,6 +2,7 @@ import { Recorder, type SessionFacts } from '../journal/recorder.ts'
 import type { Log } from '../system/log.ts'
 import { NoiseFilter } from './noise-filter.ts'
 import { Relay, type RelayOutputs } from './relay.ts'
+import type { Stage } from './stage.ts'
 
 /** What every session of one proxy has in common, whatever its transports. */
 export interface ProxyContext {
@@ -11,6 +12,8 @@ export interface ProxyContext {
   filterStdout: boolean
   redact: boolean
   log: Log
+  /** Run after the built-in ones. */
+  stages?: readonly Stage[]
   /** Takes a copy of the server's stderr. */
   stderr(bytes: Buffer): void
 }
@@ -39,7 +42,7 @@ export function startSession(
   outputs: Omit<RelayOutputs, 'stderr'>,
 ): Session {
   const recorder = startRecording(context, facts)
-  const stages = context.filterStdout ? [new NoiseFilter()] : []
+  const stages = [...(context.filterStdout ? [new NoiseFilter()] : []), ...(context.stages ?? [])]
   return {
     recorder,
     relay: new Relay(recorder, stages, { ...outputs, stderr: (bytes) => context.stderr(bytes) }),

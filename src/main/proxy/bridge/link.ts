@@ -1,10 +1,10 @@
 // The bridge's conversation with the upstream: which transport it speaks, and the session, if there is one.
 import { setTimeout as sleep } from 'node:timers/promises'
-import { textAt } from '../../../shared/json-text.ts'
+import { messageOf } from '../../../shared/errors.ts'
 import type { Recorder } from '../../journal/recorder.ts'
 import { failureOf } from '../../protocol/describe.ts'
 import { ERROR_CODES, errorCodeOf, messagesIn, statelessVersionOf } from '../../protocol/envelope.ts'
-import { META_KEYS, objectOr, stringOr, type Request, type Response } from '../../protocol/message.ts'
+import { objectOr, stringOr, type Message, type Response } from '../../protocol/message.ts'
 import { MirroredHeaders } from '../../protocol/mirrored-headers.ts'
 import { VERSION } from '../../system/version.ts'
 import { ENCODINGS } from '../http/body.ts'
@@ -14,6 +14,7 @@ import type { UpstreamReply } from '../http/upstream-reply.ts'
 import type { HeaderMap, Upstream } from '../http/upstream.ts'
 import type { Post } from './post.ts'
 import { Streams } from './streams.ts'
+import { listTools } from './tool-list.ts'
 
 const COMMON_HEADERS = { 'accept-encoding': ENCODINGS.join(', '), 'user-agent': `sluice/${VERSION}` }
 const POST_HEADERS = {
@@ -23,8 +24,15 @@ const POST_HEADERS = {
 }
 const INITIALIZED = Buffer.from('{"jsonrpc":"2.0","method":"notifications/initialized"}')
 const GOODBYE_MS = 1500
-const MOST_TOOL_PAGES = 100
 const MOST_LISTEN_RETRIES = 10
+
+/** These say that the server read the request, so it knew the session. */
+const ABOUT_THE_REQUEST = new Set<unknown>([ERROR_CODES.unknownMethod, ERROR_CODES.invalidParams, -32_603])
+
+/** Some servers answer 400, not 404, for a session that they do not know. */
+const isSessionUnknown = (status: number, body: Buffer, error: Message | undefined) =>
+  !ABOUT_THE_REQUEST.has(errorCodeOf(error)) &&
+  (status === 404 || (status === 400 && /session/i.test(body.toString('utf8', 0, 1000))))
 
 export interface LinkPorts {
   /** `carrier` is the post on whose response the message came. */
@@ -56,6 +64,8 @@ export class Link {
   #endpoint: Promise<URL> | undefined
   /** Ends the standing stream: the optional one, or that of HTTP+SSE. */
   #standing: Cancellation | undefined
+  /** Resolves when the optional stream is given up. */
+  #listening: Promise<void> | undefined
   #shouldListen = false
   #listenRetries = 0
 
@@ -65,7 +75,7 @@ export class Link {
     this.#ports = ports
     this.streams = new Streams({
       receive: (bytes, carrier) => ports.receive(bytes, carrier),
-      get: (lastEventId, cancellation, ids) => {
+      get: (lastEventId, cancellation, ids, isOptional) => {
         const resuming = lastEventId
           ? { 'last-event-id': Buffer.from(lastEventId).toString('latin1') }
           : undefined
@@ -75,7 +85,7 @@ export class Link {
           ...this.#sessionHeaders(),
           ...resuming,
         }
-        return upstream.send({ method: 'GET', headers, cancellation }, { recorder, ids })
+        return upstream.send({ method: 'GET', headers, cancellation, isOptional }, { recorder, ids })
       },
     })
   }
@@ -104,7 +114,8 @@ export class Link {
     if (post.requests.length === 0) return reply.discard()
     if (reply.isEventStream) return this.streams.follow(post, reply)
     const answer = await reply.whole()
-    if (answer.length === 0 && reply.status === 202 && this.#standing) return
+    // Some servers accept a request, and answer it on the optional stream.
+    if (answer.length === 0 && reply.status === 202) await Promise.race([post.settled, this.#listening])
     this.#take(post, reply, answer)
   }
 
@@ -117,7 +128,11 @@ export class Link {
   async close(): Promise<void> {
     this.#endStanding()
     if (this.#sessionId === undefined) return
-    const request = { method: 'DELETE', headers: { ...COMMON_HEADERS, ...this.#sessionHeaders() } }
+    const request = {
+      method: 'DELETE',
+      isOptional: true,
+      headers: { ...COMMON_HEADERS, ...this.#sessionHeaders() },
+    }
     const goodbye = this.#upstream
       .send(request, { recorder: this.#recorder, ids: [] })
       .then((reply) => reply.discard())
@@ -149,13 +164,15 @@ export class Link {
 
   /** Hands on a whole body, which should answer the post. */
   #take(post: Post, reply: UpstreamReply, body: Buffer): void {
-    const isJson = reply.mediaType !== 'text/html'
     const [first] = !reply.isOk || body.length < 4096 ? messagesIn(body) : []
     const isStrayError =
       first?.kind === 'response' && errorCodeOf(first) !== undefined && !post.waiting.has(first.id)
     if (reply.signInProblem) throw reply.refusal(body)
     if (isStrayError) return this.#ports.refuse(post, first)
-    if (body.length > 0 && (reply.isOk ? isJson : first)) this.#ports.receive(body, post)
+    // A page is not recorded, since it may repeat the request's credentials.
+    const isMessage =
+      first ?? (reply.isOk && body.length > 0 && (reply.mediaType.includes('json') || messagesIn(body)[0]))
+    if (isMessage) this.#ports.receive(body, post)
     if (post.waiting.size > 0 || (!reply.isOk && post.requests.length === 0)) throw reply.refusal(body)
   }
 
@@ -171,9 +188,12 @@ export class Link {
     const [request] = post.requests
     if (isRetry || post.isOwn) return this.#take(post, reply, body)
 
-    // Some servers answer 400, not 404, for a session that they do not know.
-    const isForgotten = status === 404 || (status === 400 && /session/i.test(body.toString('utf8', 0, 1000)))
-    if (sessionId !== undefined && isForgotten && !post.isStateless && post.method) {
+    if (
+      sessionId !== undefined &&
+      !post.isStateless &&
+      post.method &&
+      isSessionUnknown(status, body, error)
+    ) {
       if (this.#sessionId === sessionId) this.#expire()
       this.#recorder.note(
         `The upstream has forgotten the session, and refused ${post.method}. It is sent again in a new one.`,
@@ -188,13 +208,14 @@ export class Link {
       this.#recorder.note(
         `The upstream refused the call's headers. It is sent again after listing the tools.`,
       )
-      await post.cancellation.race(this.#listTools(request))
+      await post.cancellation.race(listTools(request, (list) => this.#ports.ask(list)))
       return this.deliver(post, true)
     }
     const isWrongDoor = status === 404 || status === 405 || (status === 400 && post.method === 'initialize')
     if (!this.#transport && !post.isStateless && isWrongDoor) {
-      const isOldTransport = await this.#connect().then(Boolean, () => false)
-      if (isOldTransport) return this.deliver(post, true)
+      const failure = await this.#connect().then(() => undefined, messageOf)
+      if (failure === undefined) return this.deliver(post, true)
+      if (!error) throw new UpstreamError(`${reply.refusal(body).message} HTTP+SSE was tried too. ${failure}`)
     }
     this.#take(post, reply, body)
   }
@@ -219,28 +240,10 @@ export class Link {
     return this.#renewal ?? Promise.resolve()
   }
 
-  /** Learns which headers each tool wants, asking as the client would have. */
-  async #listTools({ text }: Request): Promise<void> {
-    const meta = [META_KEYS.protocolVersion, META_KEYS.clientCapabilities, META_KEYS.clientInfo].flatMap(
-      (key) => {
-        const value = textAt(text, ['params', '_meta', key])
-        return value ? `"${key}":${value}` : []
-      },
-    )
-    let cursor: string | null = null
-    for (let page = 0; page < MOST_TOOL_PAGES && (page === 0 || cursor !== null); page++) {
-      const params: string = `{${cursor === null ? '' : `"cursor":${JSON.stringify(cursor)},`}"_meta":{${meta.join()}}}`
-      const answer = await this.#ports.ask(
-        Buffer.from(`{"jsonrpc":"2.0","id":0,"method":"tools/list","params":${params}}`),
-      )
-      cursor = stringOr(objectOr(answer?.value.result).nextCursor)
-    }
-  }
-
   #listen(): void {
     this.#endStanding()
     const standing = (this.#standing = new Cancellation())
-    void this.streams.listen(standing).then((isWorthRetrying) => {
+    this.#listening = this.streams.listen(standing).then((isWorthRetrying) => {
       if (this.#standing !== standing) return
       this.#standing = undefined
       // The next answer from the upstream shows that it is back.

@@ -15,6 +15,8 @@ const MOST_FAILURES = 4
 /** A stream that lasted this long was no failure, even if it was silent. */
 const HEALTHY_MS = 10_000
 const ENDPOINT_MS = 10_000
+/** How long a call's stream may stay open after its answer. One that ends by itself leaves a connection to reuse. */
+const LINGER_MS = 2000
 
 /** Where a stream had got to, for resuming it. */
 interface Position {
@@ -24,7 +26,12 @@ interface Position {
 
 export interface StreamPorts {
   /** Sends a GET for an event stream. `ids` are the requests that it is about. */
-  get(lastEventId: string | undefined, cancellation: Cancellation, ids: string[]): Promise<UpstreamReply>
+  get(
+    lastEventId: string | undefined,
+    cancellation: Cancellation,
+    ids: string[],
+    isOptional?: boolean,
+  ): Promise<UpstreamReply>
   receive(bytes: Buffer, carrier: Post | undefined): void
 }
 
@@ -70,8 +77,6 @@ export class Streams {
         )
       }
       const startedAt = performance.now()
-      // A resumed stream may stay open after the answer.
-      void post.settled.then(() => post.cancellation.cancel())
       await this.#read(stream, position, post).catch(() => {})
       if (position.lastEventId !== from || performance.now() - startedAt > HEALTHY_MS) failures = -1
     }
@@ -82,7 +87,7 @@ export class Streams {
     const position: Position = {}
     for (let failures = 0; failures < MOST_FAILURES && !cancellation.isCancelled; failures++) {
       const [from, startedAt] = [position.lastEventId, performance.now()]
-      const stream = await this.#ports.get(from, cancellation, []).catch(() => undefined)
+      const stream = await this.#ports.get(from, cancellation, [], true).catch(() => undefined)
       if (stream?.isEventStream) await this.#read(stream, position).catch(() => {})
       else stream?.discard()
       // A conflict may be our own earlier stream, whose end the server has not yet noticed.
@@ -128,6 +133,7 @@ export class Streams {
     post?: Post,
     onEvent?: (event: SseEvent) => void,
   ): Promise<void> {
+    let linger: NodeJS.Timeout | undefined
     this.#reading.add(stream)
     try {
       await stream.events((event) => {
@@ -136,8 +142,10 @@ export class Streams {
         onEvent?.(event)
         const bytes = messageIn(event)
         if (bytes) this.#ports.receive(bytes, post)
+        if (post?.waiting.size === 0) linger ??= setTimeout(() => post.cancellation.cancel(), LINGER_MS)
       })
     } finally {
+      clearTimeout(linger)
       this.#reading.delete(stream)
     }
   }

@@ -27,6 +27,8 @@ export interface UpstreamRequest {
   cancellation?: Cancellation
   /** Its body holds credentials, so no redirect may take it elsewhere. */
   staysOnOrigin?: boolean
+  /** The client can do without it, so it is not worth opening a browser for. */
+  isOptional?: boolean
 }
 
 export interface Refusal {
@@ -36,6 +38,7 @@ export interface Refusal {
   sent: string | undefined
   /** How often this request has been refused before. */
   attempt: number
+  isOptional: boolean | undefined
 }
 
 /** Gets credentials for an upstream. */
@@ -68,6 +71,7 @@ export class Upstream {
   readonly #secretNames: Set<string>
   readonly #authorities: string | undefined
   readonly #insecure: boolean
+  readonly #password: string
   readonly #connectors = new Map<string, Promise<Connector>>()
 
   constructor({ url, headers, caFile, insecure = false }: UpstreamOptions) {
@@ -81,6 +85,7 @@ export class Upstream {
     this.#secretNames = new Set(Object.keys(this.#headers))
     this.#authorities = caFile === undefined ? undefined : readAuthorities(caFile)
     this.#insecure = insecure
+    this.#password = unescape(url.password)
   }
 
   /**
@@ -104,6 +109,7 @@ export class Upstream {
         challenge: reply.headers['www-authenticate'],
         sent,
         attempt: recoveries,
+        isOptional: request.isOptional,
       }
       const cancellation = request.cancellation ?? new Cancellation()
       try {
@@ -191,6 +197,8 @@ export class Upstream {
     const values = [
       ...credentials.map(([, value]) => String(value).replace(/^\w+ /, '')),
       ...url.searchParams.values(),
+      ...url.search.split('&').map((pair) => pair.slice(pair.indexOf('=') + 1)),
+      this.#password,
     ]
     return values
       .filter((value) => value.length >= 4)

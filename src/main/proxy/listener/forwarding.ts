@@ -1,4 +1,3 @@
-import type { IncomingHttpHeaders } from 'node:http'
 import { messageOf } from '../../../shared/errors.ts'
 import {
   ERROR_CODES,
@@ -7,32 +6,36 @@ import {
   requestsAmong,
   statelessVersionOf,
 } from '../../protocol/envelope.ts'
+import { readFrame } from '../../protocol/message.ts'
+import type { MirroredHeaders } from '../../protocol/mirrored-headers.ts'
 import { encodeEvent, messageIn, type SseEvent } from '../../protocol/sse.ts'
 import type { Session } from '../context.ts'
-import { ENCODINGS, isEncoded, joinChunks } from '../http/body.ts'
+import { isEncoded, joinChunks } from '../http/body.ts'
 import { Cancellation } from '../http/cancellation.ts'
 import { endpointOf } from '../http/endpoint.ts'
 import type { UpstreamReply } from '../http/upstream-reply.ts'
 import type { HeaderMap, Upstream } from '../http/upstream.ts'
 import { messagesOf, type Frame } from '../stage.ts'
 import { ClientReply } from './client-reply.ts'
+import { forwardable, mirrorEdit, requestHeaders } from './forwarded-headers.ts'
 import { MESSAGES_PATH, type Incoming } from './listener.ts'
 
-/** These describe one connection or one encoding of a body, and are set afresh for the next. */
-const NOT_FORWARDED = new Set(
-  'connection keep-alive proxy-authenticate proxy-authorization proxy-connection te trailer transfer-encoding upgrade host expect content-length content-encoding alt-svc'.split(
-    ' ',
-  ),
-)
 /**
  * A JSON body is held back for this long, up to this size, and streamed after that. While nothing has gone out,
  * an upstream that hangs up can still be reported as a JSON-RPC error.
  */
 const HOLD = { ms: 200, bytes: 256_000 }
+/**
+ * Node's `fetch` gives up on a response that has not begun in five minutes. Before that, a silent call's response
+ * begins as a stream, at the price of the status and headers that the upstream may yet send.
+ */
+const HEADLESS_MS = 240_000
+const EMPTY = Buffer.alloc(0)
 
 export interface ForwardingOwner {
   readonly session: Session
   readonly upstream: Upstream
+  readonly mirrors: MirroredHeaders
   readonly connection: { stream: Forwarding; endpoint: URL } | undefined
   warn(message: string): void
   sessionBegan(sessionId: string | string[]): void
@@ -41,23 +44,12 @@ export interface ForwardingOwner {
   finish(reason: string): void
 }
 
-function forwardable(headers: IncomingHttpHeaders): HeaderMap {
-  const named = headers.connection?.toLowerCase() ?? ''
-  const kept: HeaderMap = {}
-  for (const name in headers) {
-    const value = headers[name]
-    if (value !== undefined && !NOT_FORWARDED.has(name) && !named.split(/\s*,\s*/).includes(name))
-      kept[name] = value
-  }
-  return kept
+/** A compressed body, which goes on as it came unless a stage changes it. */
+interface Encoded {
+  plain: Buffer
+  raw: Buffer
+  encoding: string
 }
-
-/** The upstream may use only the encodings that can be recorded. */
-const readableEncodings = (accepted: string) =>
-  accepted
-    .split(/\s*,\s*/)
-    .filter((item) => ENCODINGS.includes(item.split(';')[0] ?? ''))
-    .join(', ') || 'identity'
 
 /** One request of a client's on its way through the reverse proxy, and the response on its way back. */
 export class Forwarding {
@@ -71,9 +63,12 @@ export class Forwarding {
   /** Of an HTTP+SSE message: the stream on which it is answered. */
   readonly #stream: Forwarding | undefined
   readonly #cancellation = new Cancellation()
-  /** The head to send with a whole body, and that body as it came if it was compressed. */
-  #head: { status: number; headers?: HeaderMap; encoded?: { plain: Buffer; raw: Buffer; encoding: string } } =
-    { status: 200 }
+  /** The requests whose answers have come from the upstream. A stage may still hold those. */
+  readonly #answered = new Set<string>()
+  /** The head to send with the upstream's body, once that has come whole. */
+  #head: { status: number; headers?: HeaderMap; encoded?: Encoded } | undefined
+  #isReadingEvents = false
+  #headless: NodeJS.Timeout | undefined
 
   constructor(owner: ForwardingOwner, incoming: Incoming, frame: Frame, onClose: () => void) {
     const messages = messagesOf(frame)
@@ -86,27 +81,41 @@ export class Forwarding {
     this.#stream = incoming.path.startsWith(MESSAGES_PATH) ? owner.connection?.stream : undefined
     if (this.#stream) for (const id of this.#ids) this.#stream.#client.waiting.add(id)
     this.#client = new ClientReply(incoming.response, this.#stream ? [] : this.#ids, (hungUp) => {
+      clearTimeout(this.#headless)
       if (hungUp) this.#cancellation.cancel()
       // From 2026-07-28 on, hanging up is how a client cancels.
       if (hungUp && this.#isStateless) this.#record('cancelled', 'The client closed the connection.')
       onClose()
     })
+    if (this.#client.waiting.size > 0 && this.#method !== 'initialize' && this.#acceptsStream)
+      this.#headless = setTimeout(() => this.#client.startStream(), HEADLESS_MS).unref()
   }
 
   toUpstream(frame: Frame): void {
     this.#exchange(frame).catch((error: unknown) => this.#fail(messageOf(error)))
   }
 
+  /** Takes a frame of the upstream's or of Sluice's own, at any time. */
   toClient(frame: Frame): void {
     const client = this.#client
+    if (this.#stream) {
+      this.#stream.toClient(frame)
+      const { waiting } = this.#stream.#client
+      if (!this.#ids.some((id) => waiting.has(id))) client.whole(202, EMPTY, {})
+      return
+    }
     const { bytes, event } = frame
-    client.noteAnswers(frame)
-    if (client.isStreaming)
-      return client.write(bytes === event?.data ? event.raw : encodeEvent({ ...event, data: bytes }))
-    const { status, headers, encoded } = this.#head
-    if (bytes === encoded?.plain)
-      client.whole(status, encoded.raw, { ...headers, 'content-encoding': encoded.encoding })
-    else client.whole(status, bytes, headers)
+    const isAnswer = client.noteAnswers(frame)
+    for (const id of this.#answered) if (!client.waiting.has(id)) this.#answered.delete(id)
+    const isLast = client.waiting.size === 0
+    // The upstream's body is its last word, even if it answers nothing, as with an error that names no request.
+    const isWhole = this.#head ? isAnswer || this.#answered.size === 0 : isAnswer && isLast
+    if (!client.hasBegun && isWhole) return this.#sendWhole(bytes)
+    if (!client.hasBegun && !this.#acceptsStream) return isAnswer ? this.#sendWhole(bytes) : undefined
+    client.startStream()
+    if (!client.isStreaming) return
+    client.write(bytes === event?.data ? event.raw : encodeEvent({ ...event, data: bytes }))
+    if (isLast && !this.#isReadingEvents) client.end()
   }
 
   stop(reason: string): void {
@@ -115,19 +124,35 @@ export class Forwarding {
     setImmediate(() => this.#client.abort())
   }
 
+  get #acceptsStream(): boolean {
+    return /text\/event-stream|\*\/\*/.test(this.#incoming.request.headers.accept ?? '*/*')
+  }
+
+  #sendWhole(bytes: Buffer): void {
+    const { status = 200, headers, encoded } = this.#head ?? {}
+    if (bytes === encoded?.plain)
+      this.#client.whole(status, encoded.raw, { ...headers, 'content-encoding': encoded.encoding })
+    else this.#client.whole(status, bytes, headers)
+  }
+
   async #exchange({ bytes }: Frame): Promise<void> {
-    const { request, query } = this.#incoming
-    const { upstream, session, connection } = this.#owner
+    const { request, query, body: original } = this.#incoming
+    const { upstream, session, connection, mirrors } = this.#owner
     const { method = 'GET' } = request
-    const headers = forwardable(request.headers)
-    if (typeof headers['accept-encoding'] === 'string')
-      headers['accept-encoding'] = readableEncodings(headers['accept-encoding'])
+    const headers = requestHeaders(request.headers)
+    if (bytes !== original) mirrorEdit(headers, mirrors, original, bytes)
     const withQuery = () =>
       new URL(upstream.url.search ? `${upstream.url.search}&${query.slice(1)}` : query, upstream.url)
     const url = this.#stream ? connection?.endpoint : query ? withQuery() : undefined
     const body = bytes.length > 0 || method === 'POST' ? bytes : undefined
     const trace = { recorder: session.recorder, ids: this.#ids, channel: this.#channel }
-    const reply = await upstream.send({ method, url, headers, body, cancellation: this.#cancellation }, trace)
+    const isOptional =
+      method !== 'POST' && headers['mcp-session-id'] !== undefined && !headers['last-event-id']
+    const reply = await upstream.send(
+      { method, url, headers, body, cancellation: this.#cancellation, isOptional },
+      trace,
+    )
+    if (reply.signInProblem && this.#client.isOpen) this.#owner.warn(reply.signInProblem)
     this.#client.source = reply
     this.#followSession(reply)
     if (reply.isEventStream) return this.#relayEvents(reply)
@@ -135,7 +160,22 @@ export class Forwarding {
       reply.status === 200 &&
       reply.mediaType === 'application/json' &&
       !isEncoded(reply.headers['content-encoding'])
-    return isPlainJson && !session.relay.watches('server') ? this.#relayJson(reply) : this.#relayWhole(reply)
+    const isRead = session.relay.watches('server') || this.#teachesHeaders
+    return isPlainJson && !isRead ? this.#relayJson(reply) : this.#relayWhole(reply)
+  }
+
+  get #teachesHeaders(): boolean {
+    return this.#isStateless && this.#method === 'tools/list'
+  }
+
+  #fromUpstream(frame: Frame): void {
+    const { waiting } = this.#client
+    if (waiting.size > 0)
+      for (const message of messagesOf(frame))
+        if (message.kind === 'response' && waiting.has(message.id)) this.#answered.add(message.id)
+    const list = this.#teachesHeaders ? readFrame(frame.bytes.toString()) : undefined
+    if (list?.kind === 'response') this.#owner.mirrors.learn(list.value.result)
+    this.#owner.session.relay.message(frame)
   }
 
   #followSession({ headers, isOk, status }: UpstreamReply): void {
@@ -153,7 +193,7 @@ export class Forwarding {
     const onEvent = (event: SseEvent) => {
       const bytes = messageIn(event)
       isResumable ||= Boolean(event.id) && !this.#isStateless && this.#incoming.request.method === 'POST'
-      if (bytes) this.#owner.session.relay.message({ from: 'server', bytes, channel: this.#channel, event })
+      if (bytes) this.#fromUpstream({ from: 'server', bytes, channel: this.#channel, event })
       else if (event.name !== 'endpoint') client.write(event.raw)
       else
         client.write(
@@ -161,15 +201,18 @@ export class Forwarding {
         )
     }
     client.startStream(reply.status, forwardable(reply.headers))
+    this.#isReadingEvents = true
     const failure = await reply.events(onEvent).then(
       () => undefined,
       (error: unknown) => error,
     )
+    this.#isReadingEvents = false
     // With event ids the client resumes by itself, and its requests still stand.
-    if (isResumable) return client.end()
-    if (failure) throw failure
-    if (client.waiting.size > 0) throw reply.complaint('ended its stream without an answer')
-    client.end()
+    if (isResumable && this.#answered.size === 0) return client.end()
+    if (isResumable) for (const id of this.#unanswered()) client.waiting.delete(id)
+    else if (failure) throw failure
+    if (this.#unanswered().length > 0) throw reply.complaint('ended its stream without an answer')
+    if (client.waiting.size === 0) client.end()
   }
 
   async #relayJson(reply: UpstreamReply): Promise<void> {
@@ -180,7 +223,7 @@ export class Forwarding {
     let size = 0
     const release = () => {
       // The chunk that completes a body waits until the message is on record as whole.
-      if (size >= length || held.length === 0) return
+      if (size >= length || held.length === 0 || client.isStreaming) return
       if (!client.hasBegun)
         client.head(reply.status, {
           ...forwardable(reply.headers),
@@ -198,7 +241,7 @@ export class Forwarding {
         else if (size < length) timer ??= setTimeout(release, HOLD.ms)
       })
       .finally(() => clearTimeout(timer))
-    if (!client.hasBegun) return this.#relayBody(reply, joinChunks(held))
+    if (!client.hasBegun || client.isStreaming) return this.#relayBody(reply, joinChunks(held))
     recorder.message('server', joinChunks(held), this.#channel)
     client.waiting.clear()
     client.write(held)
@@ -213,19 +256,20 @@ export class Forwarding {
     this.#relayBody(reply, plain, { plain, raw: joinChunks(raw), encoding })
   }
 
-  #relayBody(
-    reply: UpstreamReply,
-    bytes: Buffer,
-    encoded?: { plain: Buffer; raw: Buffer; encoding: string },
-  ): void {
+  #relayBody(reply: UpstreamReply, bytes: Buffer, encoded?: Encoded): void {
     const { status } = reply
     const headers = forwardable(reply.headers)
     const frame: Frame = { from: 'server', bytes, channel: this.#channel }
     const isMessage = messagesOf(frame).length > 0
-    const isAccepted = reply.isOk && (this.#stream !== undefined || bytes.length === 0)
+    const isAccepted = reply.isOk && (this.#stream !== undefined || status === 202)
+    // A 4xx status tells a client to sign in, start again or fall back, so it stays.
+    const isClientError = status >= 400 && status < 500
+    if (this.#client.isStreaming) {
+      if (isMessage) this.#fromUpstream(frame)
+      if (this.#unanswered().length > 0) throw reply.refusal(bytes)
+      return
+    }
     if (!isMessage && !isAccepted && this.#ids.length > 0) {
-      // A 4xx status tells a client to sign in, start again or fall back, so it stays.
-      const isClientError = status >= 400 && status < 500
       if (!isClientError) throw reply.refusal(bytes)
       if (reply.mediaType === 'text/html' && !this.#stream) {
         this.#head = { status, headers: { ...headers, 'content-type': 'application/json' } }
@@ -233,21 +277,27 @@ export class Forwarding {
       }
     }
     this.#head = { status, headers, encoded }
-    if (isMessage && !this.#stream) this.#owner.session.relay.message(frame)
-    else this.toClient(frame)
+    if (isMessage && !this.#stream) this.#fromUpstream(frame)
+    else this.#sendWhole(bytes)
     if (!reply.isOk) this.#record('error', reply.refusal(bytes).message)
   }
 
-  /** The ids that this request leaves unanswered, which it gives up. */
-  #takeWaiting(): string[] {
-    const waiting = this.#stream ? this.#stream.#client.waiting : this.#client.waiting
-    return (this.#stream ? this.#ids : [...waiting]).filter((id) => waiting.delete(id))
+  get #waiting(): Set<string> {
+    return (this.#stream ?? this).#client.waiting
+  }
+
+  /** The ids that wait for an answer which has not come from the upstream. */
+  #unanswered(): string[] {
+    const ids = this.#stream ? this.#ids : [...this.#waiting]
+    return ids.filter((id) => this.#waiting.has(id) && !this.#answered.has(id))
   }
 
   /** Settles calls that end with no JSON-RPC answer. */
   #record(status: 'error' | 'cancelled', problem: string): void {
-    for (const id of this.#takeWaiting())
+    for (const id of this.#unanswered()) {
+      this.#waiting.delete(id)
       this.#owner.session.recorder.event({ type: 'outcome', id, channel: this.#channel, status, problem })
+    }
   }
 
   #fail(cause: string): void {
@@ -258,11 +308,13 @@ export class Forwarding {
       this.#record('error', cause)
       return client.abort()
     }
-    const ids = this.#takeWaiting()
+    const ids = this.#unanswered()
     if (ids.length > 1 && !this.#stream) client.startStream()
     for (const id of ids) this.#owner.session.relay.fail(id, cause, this.#channel)
+    // What still waits is with a stage, and ends the response when it comes.
+    if (client.waiting.size > 0) return
     if (client.hasBegun) client.end()
-    else if (ids.length > 0) client.whole(202, Buffer.alloc(0), {})
+    else if (ids.length > 0) client.whole(202, EMPTY, {})
     else client.whole(502, errorResponse('null', ERROR_CODES.serverFailed, `Sluice: ${cause}`))
   }
 }

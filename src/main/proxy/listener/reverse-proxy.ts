@@ -1,5 +1,6 @@
 // HTTP to HTTP and SSE to SSE: finds each request's conversation, and leaves the rest to `Forwarding`.
 import { methodOf, statelessVersionOf } from '../../protocol/envelope.ts'
+import { MirroredHeaders } from '../../protocol/mirrored-headers.ts'
 import { startSession, type ProxyContext, type Session } from '../context.ts'
 import type { Upstream } from '../http/upstream.ts'
 import { messagesOf, type Frame } from '../stage.ts'
@@ -13,6 +14,7 @@ const MOST_CONVERSATIONS = 500
 class ProxiedConversation implements Conversation, ForwardingOwner {
   readonly session: Session
   readonly upstream: Upstream
+  readonly mirrors: MirroredHeaders
   readonly ended: Promise<void>
   idleSince: number | undefined
   /** Of HTTP+SSE: the stream that carries all answers, and where the upstream takes messages. */
@@ -25,16 +27,17 @@ class ProxiedConversation implements Conversation, ForwardingOwner {
 
   constructor(
     context: ProxyContext,
-    upstream: Upstream,
+    { upstream, mirrors }: Pick<ForwardingOwner, 'upstream' | 'mirrors'>,
     table: Conversations<ProxiedConversation>,
     facts: Parameters<typeof startSession>[1],
   ) {
     this.upstream = upstream
+    this.mirrors = mirrors
     this.#table = table
     this.#context = context
     this.ended = new Promise((resolve) => (this.#onEnded = resolve))
     this.session = startSession(context, facts, {
-      client: (frame) => (this.connection?.stream ?? this.#forwardings.get(frame.channel))?.toClient(frame),
+      client: (frame) => (this.#forwardings.get(frame.channel) ?? this.connection?.stream)?.toClient(frame),
       server: (frame) => this.#forwardings.get(frame.channel)?.toUpstream(frame),
     })
   }
@@ -104,8 +107,9 @@ export class ReverseProxy implements Handler {
     this.#table = new Conversations(idleMs, MOST_CONVERSATIONS)
     this.#upstream = upstream
     this.#isOldTransport = transport === 'sse'
+    const mirrors = new MirroredHeaders()
     this.#create = () =>
-      new ProxiedConversation(context, upstream, this.#table, {
+      new ProxiedConversation(context, { upstream, mirrors }, this.#table, {
         transport,
         upstream: upstream.url.href,
         listener,

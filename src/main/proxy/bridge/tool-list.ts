@@ -1,0 +1,24 @@
+import { textAt } from '../../../shared/json-text.ts'
+import { META_KEYS, objectOr, stringOr, type Request, type Response } from '../../protocol/message.ts'
+
+const MOST_PAGES = 100
+const COPIED_META = [META_KEYS.protocolVersion, META_KEYS.clientCapabilities, META_KEYS.clientInfo]
+
+/** Asks for every page of the tool list, as the client that sent `request` would have. */
+export async function listTools(
+  request: Request,
+  ask: (body: Buffer) => Promise<Response | undefined>,
+): Promise<void> {
+  const meta = COPIED_META.flatMap((key) => {
+    const value = textAt(request.text, ['params', '_meta', key])
+    return value ? `"${key}":${value}` : []
+  })
+  let paging = ''
+  for (let page = 0; page < MOST_PAGES; page++) {
+    const params = `{${paging}"_meta":{${meta.join()}}}`
+    const answer = await ask(Buffer.from(`{"jsonrpc":"2.0","id":0,"method":"tools/list","params":${params}}`))
+    const cursor = stringOr(objectOr(answer?.value.result).nextCursor)
+    if (cursor === null) return
+    paging = `"cursor":${JSON.stringify(cursor)},`
+  }
+}
