@@ -115,8 +115,9 @@ describe.skipIf(isWindows)('OAuth', () => {
     const bridges = [1, 2, 3].map(() => startBridge(box, auth.url))
     for (const name of ['first', 'second']) {
       // No token is given out until every wrapper has been refused.
-      auth.settings.onToken = () =>
-        expect.poll(() => auth.resource.callsOf(name).length).toBeGreaterThanOrEqual(3)
+      auth.settings.onToken = async () => {
+        await expect.poll(() => auth.resource.callsOf(name).length).toBeGreaterThanOrEqual(3)
+      }
       expect(await Promise.all(bridges.map(({ call }) => outcomeOf(call(name))))).toEqual([name, name, name])
       auth.expireAccessTokens()
     }

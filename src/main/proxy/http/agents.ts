@@ -1,6 +1,7 @@
 // How connections to an upstream are made: kept alive, through a proxy where the environment names one.
 import { existsSync } from 'node:fs'
 import http from 'node:http'
+import type { RequestOptions } from 'node:https'
 import { messageOf, UserError } from '../../../shared/errors.ts'
 import { isLoopback } from '../../system/addresses.ts'
 import { readTextFile } from '../../system/files.ts'
@@ -22,6 +23,10 @@ export interface Connector {
 // An idle connection is dropped before most servers would drop it. One that they close just as a request
 // goes out fails that request, which cannot safely be sent again. Busy connections have no limit.
 const POOL = { keepAlive: true, timeout: 4000, maxFreeSockets: 256 }
+
+/** An IPv6 address is given without its brackets. */
+export const hostnameOf = ({ hostname }: URL): string =>
+  hostname.startsWith('[') ? hostname.slice(1, -1) : hostname
 
 export function readAuthorities(file: string): string {
   let text: string
@@ -80,8 +85,13 @@ export async function connectorFor(
   }
   const { default: https } = await import('node:https')
   const trust = await trustOptions(authorities, insecure)
-  const agent = proxy
-    ? new (await import('https-proxy-agent')).HttpsProxyAgent(proxy, { ...POOL, ...trust })
-    : new https.Agent(POOL)
-  return { request: https.request, options: { agent, ...trust }, via: proxy?.host }
+  if (!proxy) return { request: https.request, options: { agent: new https.Agent(POOL), ...trust } }
+  const [{ HttpsProxyAgent }, tls] = await Promise.all([import('https-proxy-agent'), import('node:tls')])
+  const options: RequestOptions = {
+    agent: new HttpsProxyAgent(proxy, { ...POOL, ...trust }),
+    // The agent would check the certificate of a server that is named by its address against the proxy's name.
+    checkServerIdentity: (_, certificate) => tls.checkServerIdentity(hostnameOf(url), certificate),
+    ...trust,
+  }
+  return { request: https.request, options, via: proxy.host }
 }

@@ -4,7 +4,7 @@ import { isSecretName, REDACTED } from '../../../shared/secrets.ts'
 import { ExchangeLog, type Trace } from '../../journal/exchange-log.ts'
 import type { Recorder } from '../../journal/recorder.ts'
 import { redactUrl } from '../../journal/redact.ts'
-import { connectorFor, readAuthorities, type Connector, type TlsOptions } from './agents.ts'
+import { connectorFor, hostnameOf, readAuthorities, type Connector, type TlsOptions } from './agents.ts'
 import { Cancellation } from './cancellation.ts'
 import { networkError, statusText, UpstreamError } from './causes.ts'
 import { UpstreamReply } from './upstream-reply.ts'
@@ -214,7 +214,7 @@ function transmit(
   { method, url, headers, body, cancellation }: UpstreamRequest & { url: URL },
 ) {
   return new Promise<IncomingMessage>((resolve, reject) => {
-    const hostname = url.hostname.startsWith('[') ? url.hostname.slice(1, -1) : url.hostname
+    const hostname = hostnameOf(url)
     const outgoing = request(
       { ...options, method, hostname, port: url.port, path: url.pathname + url.search, headers },
       resolve,

@@ -97,9 +97,11 @@ export class ClientReply {
     this.#isStreaming = true
     this.head(status, headers)
     // Corked for this turn, so that the head shares a packet with an event that follows at once.
-    this.#response.cork()
+    // It is the socket that is corked: a corked response that ends in the same turn loses what was written.
+    const { socket } = this.#response
+    socket?.cork()
     this.#response.flushHeaders()
-    process.nextTick(() => this.#response.uncork())
+    process.nextTick(() => socket?.uncork())
     this.keepAlive()
   }
 

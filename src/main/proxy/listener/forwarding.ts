@@ -18,13 +18,9 @@ import type { HeaderMap, Upstream } from '../http/upstream.ts'
 import { messagesOf, type Frame } from '../stage.ts'
 import { ClientReply } from './client-reply.ts'
 import { forwardable, mirrorEdit, requestHeaders } from './forwarded-headers.ts'
+import { streamIfLong } from './json-body.ts'
 import { MESSAGES_PATH, type Incoming } from './listener.ts'
 
-/**
- * A JSON body is held back for this long, up to this size, and streamed after that. While nothing has gone out,
- * an upstream that hangs up can still be reported as a JSON-RPC error.
- */
-const HOLD = { ms: 200, bytes: 256_000 }
 /**
  * Node's `fetch` gives up on a response that has not begun in five minutes. Before that, a silent call's response
  * begins as a stream, at the price of the status and headers that the upstream may yet send.
@@ -161,7 +157,9 @@ export class Forwarding {
       reply.mediaType === 'application/json' &&
       !isEncoded(reply.headers['content-encoding'])
     const isRead = session.relay.watches('server') || this.#teachesHeaders
-    return isPlainJson && !isRead ? this.#relayJson(reply) : this.#relayWhole(reply)
+    if (!isPlainJson || isRead) return this.#relayWhole(reply)
+    const short = await streamIfLong(reply, this.#client, trace)
+    if (short) this.#relayBody(reply, short)
   }
 
   get #teachesHeaders(): boolean {
@@ -213,39 +211,6 @@ export class Forwarding {
     else if (failure) throw failure
     if (this.#unanswered().length > 0) throw reply.complaint('ended its stream without an answer')
     if (client.waiting.size === 0) client.end()
-  }
-
-  async #relayJson(reply: UpstreamReply): Promise<void> {
-    const { recorder } = this.#owner.session
-    const client = this.#client
-    const length = Number(reply.headers['content-length'] ?? Infinity)
-    const held: Buffer[] = []
-    let size = 0
-    const release = () => {
-      // The chunk that completes a body waits until the message is on record as whole.
-      if (size >= length || held.length === 0 || client.isStreaming) return
-      if (!client.hasBegun)
-        client.head(reply.status, {
-          ...forwardable(reply.headers),
-          ...(length < Infinity && { 'content-length': length }),
-        })
-      for (const chunk of held) recorder.piece(chunk, this.#channel)
-      client.write(held.splice(0))
-    }
-    let timer: NodeJS.Timeout | undefined
-    await reply
-      .chunks((chunk) => {
-        held.push(chunk)
-        size += chunk.length
-        if (client.hasBegun || size > HOLD.bytes) release()
-        else if (size < length) timer ??= setTimeout(release, HOLD.ms)
-      })
-      .finally(() => clearTimeout(timer))
-    if (!client.hasBegun || client.isStreaming) return this.#relayBody(reply, joinChunks(held))
-    recorder.message('server', joinChunks(held), this.#channel)
-    client.waiting.clear()
-    client.write(held)
-    client.end()
   }
 
   async #relayWhole(reply: UpstreamReply): Promise<void> {
