@@ -103,6 +103,7 @@ test('a taken port and bad input are explained, and change no other route', asyn
   for (const [route, message] of [
     [remote('one', url), 'already named "one"'],
     [remote(' ', url), 'Give the route a name'],
+    [remote('t\nwo', url), 'line breaks'],
     [remote('two', url, { port }), 'belongs to the route "one"'],
     [remote('two', url, { port: 70_000 }), 'up to 65535'],
     [remote('two', '127.0.0.1/mcp'), 'must start with http'],
@@ -136,7 +137,11 @@ test('an unreadable routes.json is left untouched, and its routes start once it 
     expect(readFileSync(fileOf(box), 'utf8')).toBe(text)
   }
 
-  writeFileSync(fileOf(box), `\uFEFF{\r\n// by hand\r\n"routes": [${JSON.stringify(route)},]}`, 'utf16le')
+  writeFileSync(
+    fileOf(box),
+    `\uFEFF{\r\n// by hand\r\n"routes": [${JSON.stringify({ ...route, port: '0' })},]}`,
+    'utf16le',
+  )
   const [repaired] = await app.call('routes.list')
   expect(await callThrough(box, repaired, 'back')).toBe('back')
 

@@ -27,6 +27,7 @@ test('adds a remote route, and shows its HTTP exchanges without the credential',
 }) => {
   const upstream = await mockUpstream(box, async (visit) => {
     if (visit.tool === 'broken') return visit.send(502, '<h1>Down</h1>', { 'content-type': 'text/html' })
+    if (visit.tool === 'private') return visit.send(401)
     if (visit.tool !== 'search') return behave(visit, 'session-1')
     if (visit.path === '/mcp') return visit.send(307, '', { location: '/moved' })
     await visit.stream(sseEvent({ id: visit.message.id, result: { content: [] } }, 'event-7'))
@@ -47,6 +48,7 @@ test('adds a remote route, and shows its HTTP exchanges without the credential',
   const client = await clientOf(box, card)
   await client.callTool({ name: 'search' })
   await expect(client.callTool({ name: 'broken' })).rejects.toThrow('502')
+  await expect(client.callTool({ name: 'private' })).rejects.toThrow('HTTP')
   expect(upstream.callsOf('search')[0].headers.authorization).toBe('Bearer hush-hush')
   await card.getByText('Client config').click()
   expect(JSON.parse(await card.locator('pre').innerText())).toEqual({
@@ -65,9 +67,13 @@ test('adds a remote route, and shows its HTTP exchanges without the credential',
   await app.open('broken')
   await expect(app.panel).toContainText('502 Bad Gateway')
   await app.showTab('Preview')
-  await expect(app.panel.getByRole('alert')).toContainText('502')
+  await expect(app.panel).toContainText(/Answered by Sluice.*502/)
+  await app.open('private')
+  await expect(app.panel.getByRole('alert')).toContainText(/No JSON-RPC answer came.*401/)
   await app.showTab('Raw')
-  await expect(app.panel).toContainText(/from Sluice/)
+  await expect(app.panel).toContainText(/Note from Sluice.*401/)
+  await app.showTab('Timing')
+  await expect(app.panel).toContainText(/First byte: HTTP 401.*Ended: .*401/)
 
   await app.button('Routes').click()
   await app.button('Stop').click()

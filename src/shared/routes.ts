@@ -25,11 +25,13 @@ const commandServer = z.strictObject({
     .array(z.string())
     .refine(([file]) => Boolean(file?.trim()), 'Give the command that starts the server.'),
   cwd: z.string().optional(),
-  env: z.record(z.string(), z.string()).default({}),
+  env: z.record(z.string(), z.string('A variable must be text, in quotes.')).default({}),
 })
 
 export const routeConfig = z.strictObject({
-  name: text('the route a name').max(100, 'A name can have 100 characters at most.'),
+  name: text('the route a name')
+    .max(100, 'A name can have 100 characters at most.')
+    .regex(/^\P{Cc}*$/u, 'A name cannot have tabs, line breaks or other control characters.'),
   /** What the client speaks. A remote server must speak the same. */
   transport: z.enum(['http', 'sse']).default('http'),
   /** 0 takes a free port at the first start, and keeps it from then on. */

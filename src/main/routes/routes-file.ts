@@ -8,7 +8,13 @@ import { routesFile } from '../system/home.ts'
 
 const FORMAT = 1
 
-const savedRoute = routeConfig.extend({ running: z.boolean().default(true) })
+const unquoted = (value: unknown) =>
+  typeof value === 'string' && /^\d+$/.test(value) ? Number(value) : value
+
+const savedRoute = routeConfig.extend({
+  port: z.preprocess(unquoted, routeConfig.shape.port).default(0),
+  running: z.boolean().default(true),
+})
 export type SavedRoute = z.output<typeof savedRoute>
 
 // Strict, because the next save would drop whatever was not understood.

@@ -1,8 +1,8 @@
 // The routes that the app hosts. The file says what should run; this starts and stops listeners to match.
 import { homedir } from 'node:os'
 import { isDeepStrictEqual } from 'node:util'
+import { joinCommand } from '../../shared/command-line.ts'
 import { messageOf, UserError } from '../../shared/errors.ts'
-import { formatCommand } from '../../shared/format.ts'
 import { routeConfig, type Route, type RouteConfig } from '../../shared/routes.ts'
 import { redactCommand, redactUrl } from '../journal/redact.ts'
 import { OAuthAuthorizer } from '../oauth/authorizer.ts'
@@ -136,7 +136,7 @@ export class Routes {
     const problem = this.#problems.get(name) ?? null
     return {
       config,
-      target: server.kind === 'remote' ? redactUrl(server.url) : formatCommand(redactCommand(server.command)),
+      target: server.kind === 'remote' ? redactUrl(server.url) : joinCommand(redactCommand(server.command)),
       url: port === 0 ? null : `http://127.0.0.1:${port}${PATHS[transport]}`,
       state: this.#listeners.has(name) ? 'running' : problem ? 'failed' : 'stopped',
       problem,

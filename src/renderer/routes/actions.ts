@@ -1,4 +1,4 @@
-import { Activity, Copy, Globe, Pencil, Play, Square, SquareTerminal, Trash2 } from 'lucide-react'
+import { Activity, CirclePlay, CircleStop, Copy, Globe, Pencil, SquareTerminal, Trash2 } from 'lucide-react'
 import type { Route } from '../../shared/routes.ts'
 import { rpc } from '../api/connection.ts'
 import type { Action, ActionGroup } from '../state/actions.ts'
@@ -30,7 +30,7 @@ export function actionsOn({ config, state }: Route) {
   return {
     toggle: {
       label: isRunning ? 'Stop' : 'Start',
-      icon: isRunning ? Square : Play,
+      icon: isRunning ? CircleStop : CirclePlay,
       run: () => attempt(rpc.call('routes.setRunning', { name, running: !isRunning })),
     },
     traffic: {

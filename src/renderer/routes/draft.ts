@@ -1,7 +1,7 @@
 // A route as it is typed, and the way to and from its config.
+import { joinCommand, splitCommand } from '../../shared/command-line.ts'
 import { messageOf } from '../../shared/errors.ts'
 import { routeConfig, type RouteConfig } from '../../shared/routes.ts'
-import { joinCommand, splitCommand } from './command-line.ts'
 
 export type Pair = [name: string, value: string]
 export type ServerKind = RouteConfig['server']['kind']

@@ -80,7 +80,7 @@ export function RouteCard({ route }: { route: Route }) {
           facts={{
             'Local URL': url && (
               <span className="route-url">
-                <span className="mono strong">{url}</span>
+                <span className={`mono ${state === 'running' ? 'strong' : 'faint'}`}>{url}</span>
                 <CopyButton label="Copy the local URL" text={url} />
               </span>
             ),

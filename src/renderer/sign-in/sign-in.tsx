@@ -11,8 +11,8 @@ import { keyOfOwner, signIn, useSignIns, type Owner } from './state.ts'
 function Waiting({ address }: { address: string | undefined }) {
   return (
     <div role="status">
-      <div className="sign-in">
-        <LoaderCircle className="spinning" />
+      <div>
+        <LoaderCircle className="spinning" />{' '}
         {address
           ? 'Waiting for you in the browser. If none opened, go to:'
           : 'Asking the server where to sign in…'}
@@ -57,6 +57,7 @@ export function SignIn({ owner, sessionName }: { owner: Owner; sessionName: stri
             {data.signedIn ? 'Signed in' : 'Not signed in'}
           </span>
           <ActionButton action={action} />
+          {!data.signedIn && <span className="faint clipped">Only if the server uses OAuth</span>}
         </div>
       )}
       {problem && (

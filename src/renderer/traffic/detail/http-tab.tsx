@@ -2,6 +2,7 @@ import { formatBytes, formatDuration, formatTime, plural } from '../../../shared
 import type { CallDetail, HeaderList, HttpExchange } from '../../../shared/model.ts'
 import { Banner } from '../../components/banner.tsx'
 import { CopyButton } from '../../components/copy-button.tsx'
+import { Disclosure } from '../../components/disclosure.tsx'
 import { useSession } from '../../state/sessions.ts'
 import './http.css'
 
@@ -99,6 +100,17 @@ function Events({ events, eventCount, startedAt }: HttpExchange) {
   )
 }
 
+function Parts(exchange: HttpExchange) {
+  return (
+    <div className="http-parts">
+      <Headers title="Request headers" headers={exchange.requestHeaders} />
+      <Headers title="Response headers" headers={exchange.responseHeaders} />
+      <Events {...exchange} />
+    </div>
+  )
+}
+
+/** Earlier attempts are folded, so that the one that counted is in view. */
 export function HttpTab({ detail: { call, http } }: { detail: CallDetail }) {
   const isLive = useSession(call.session)?.ending === null
   return (
@@ -125,10 +137,14 @@ export function HttpTab({ detail: { call, http } }: { detail: CallDetail }) {
               <CopyButton label="Copy the URL" text={url} />
             </header>
             {error && <Banner tone="error">{error}</Banner>}
-            <div className="block-body http-parts">
-              <Headers title="Request headers" headers={exchange.requestHeaders} />
-              <Headers title="Response headers" headers={exchange.responseHeaders} />
-              <Events {...exchange} />
+            <div className="block-body">
+              {index === http.length - 1 ? (
+                <Parts {...exchange} />
+              ) : (
+                <Disclosure title={exchange.events.length > 0 ? 'Headers and events' : 'Headers'}>
+                  <Parts {...exchange} />
+                </Disclosure>
+              )}
             </div>
           </article>
         )

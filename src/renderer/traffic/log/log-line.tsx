@@ -6,6 +6,7 @@ import { messageIn } from '../../components/json.ts'
 
 // oxlint-disable-next-line no-control-regex -- colour codes start with the escape character
 const TERMINAL_COLOURS = /\u001b\[[\d;]*m/g
+const LONG_REDACTED_QUERY = /\?(?:[\w-]+=\[REDACTED\]&?){3,}/g
 const SEVERE_LEVELS = ['error', 'critical', 'alert', 'emergency']
 
 interface Line {
@@ -27,7 +28,8 @@ function notificationLine({ method, text, from }: FrameBody): Line {
   }
 }
 
-function noteLine(text: string): Line {
+function noteLine(note: string): Line {
+  const text = note.replace(LONG_REDACTED_QUERY, '?…')
   const step = /^Sign-in: (.*)/s.exec(text)?.[1]
   if (step)
     return { source: 'sign-in', text: step, tone: /^failed|could not/.test(step) ? 'error' : undefined }

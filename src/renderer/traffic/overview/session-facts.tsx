@@ -51,8 +51,8 @@ export function SessionFacts({ session }: { session: SessionDetail }) {
       <Trouble session={session} />
       {noise > 0 && (
         <Banner tone="warning">
-          {plural(noise, 'line')} on the protocol stream held no message. A server should log to stderr, since
-          stray stdout can break a client.
+          {plural(noise, 'line')} on the protocol stream held no message.
+          {session.command && ' A server should log to stderr, since stray stdout can break a client.'}
         </Banner>
       )}
       <Facts
