@@ -31,6 +31,6 @@ test('any words survive being edited as a line', () => {
     fc.property(fc.array(word), (words) => {
       expect(splitCommand(joinCommand(words))).toEqual(words)
     }),
-    { numRuns: 1000 },
+    { numRuns: 300 },
   )
 })

@@ -126,7 +126,7 @@ export function HttpTab({ detail: { call, http } }: { detail: CallDetail }) {
           durationMs === null ? isOpen && 'still open' : `took ${formatDuration(durationMs)}`,
         ]
         return (
-          <article key={index} className="card block" aria-label={`HTTP request ${index + 1}`}>
+          <article key={index} className="card block exchange" aria-label={`HTTP request ${index + 1}`}>
             <header>
               <span className="strong">{method}</span>
               <span className="mono clipped" title={url}>
