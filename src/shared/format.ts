@@ -68,3 +68,6 @@ export const formatCommand = (words: readonly string[]): string =>
 
 export const plural = (count: number, noun: string): string =>
   `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`
+
+/** From microdollars, with no digit lost. */
+export const formatMoney = (micros: number): string => `$${(micros / 1e6).toFixed(6).replace(/0{1,4}$/, '')}`

@@ -38,6 +38,8 @@ export interface Pass {
   claims: Claim[]
   approval?: { rule: string; timeoutMs: number }
   idempotentMs?: number
+  /** Something for the log: a fraction was dropped from an increment. */
+  warning?: string
 }
 
 export interface PricePass extends Pass {
