@@ -90,7 +90,7 @@ function reach(
     trail.push(...next)
     rest.shift()
   }
-  const [start = 0, end = 0] = (isRemoved && trail.at(-1)?.range) || []
+  const [start = 0, end = 0] = (isRemoved && rest.length === 0 && trail.at(-1)?.range) || []
   const isInside = (at: number) => at >= start && at < end
   const shared = tree.aliases.filter(
     ({ alias, target }) =>
