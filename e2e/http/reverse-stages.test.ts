@@ -20,10 +20,12 @@ async function holdingProxy(box, upstream, isHeld, transport = 'http') {
   box.defer(() => hold.mockRestore())
   const stage = {
     watches: () => true,
-    handle: ({ frame }) => (isHeld(frame) ? (held.push(frame), []) : [{ type: 'forward', frame }]),
+    handle: ({ frame }, emit) =>
+      frame && (isHeld(frame) ? held.push(frame) : emit({ type: 'forward', frame })),
   }
   const log = createLog('error', () => {})
-  const context = { home: box.home, name: 'held', redact: false, log, stderr() {}, stages: [stage] }
+  const guard = { hasPolicy: () => false, addStages: (stages) => stages.push(stage) }
+  const context = { home: box.home, name: 'held', redact: false, log, stderr() {}, guard }
   const options = { transport, bind: '127.0.0.1', port: 0, idleMs: 600_000 }
   const target = new Upstream({ url: new URL(upstream.url), headers: {} })
   const listener = await startListener(options, log, (url) => new ReverseProxy(context, target, options, url))

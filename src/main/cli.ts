@@ -3,11 +3,13 @@ import { isProxyCall, runProxy } from './cli/proxy.ts'
 import { reportFailure } from './cli/failure.ts'
 import { installationAt } from './system/installation.ts'
 
+const installation = installationAt(import.meta.dirname)
+
 async function run(args: string[]): Promise<void> {
-  if (isProxyCall(args)) process.exit(await runProxy(args))
+  if (isProxyCall(args)) process.exit(await runProxy(args, installation))
   if (args[0] === 'host-state') return (await import('./state/host.ts')).hostState(args[1], args[2])
   const { runProgram } = await import('./cli/program.ts')
-  await runProgram(args, installationAt(import.meta.dirname))
+  await runProgram(args, installation)
 }
 
 run(process.argv.slice(2)).catch(reportFailure)

@@ -4,7 +4,11 @@ import { UserError } from '../../shared/errors.ts'
 import { parseDuration } from '../../shared/format.ts'
 import { LOG_LEVELS } from '../system/log.ts'
 
-const NEEDED = { upstream: '--upstream', listener: '--transport http or --transport sse', admin: '--enable-admin-api' }
+const NEEDED = {
+  upstream: '--upstream',
+  listener: '--transport http or --transport sse',
+  admin: '--enable-admin-api',
+}
 
 interface Flag {
   type: 'string' | 'boolean'
@@ -107,12 +111,26 @@ export const PROXY_FLAGS = {
     help: 'end a session that has nothing open for this long (default: 30m)',
   },
   config: { type: 'string', short: 'c', value: 'FILE', help: "a policy, in place of the data folder's" },
-  'state-dir': { type: 'string', value: 'FOLDER', help: 'where counters and holds are kept (default: state in the data folder)' },
+  'state-dir': {
+    type: 'string',
+    value: 'FOLDER',
+    help: 'where counters and holds are kept (default: state in the data folder)',
+  },
   'state-dsn': { type: 'string', value: 'URL', help: 'keep them in this Redis instead' },
   'state-prefix': { type: 'string', value: 'PREFIX', help: 'goes in front of every key' },
-  'state-fail-mode': { type: 'string', value: 'MODE', choices: ['closed', 'open'], help: 'open counts unreachable counters as zero (default: closed)' },
+  'state-fail-mode': {
+    type: 'string',
+    value: 'MODE',
+    choices: ['closed', 'open'],
+    help: 'open counts unreachable counters as zero (default: closed)',
+  },
   'enable-admin-api': { type: 'boolean', help: 'serve an HTTP API for approving calls' },
-  'admin-addr': { type: 'string', value: 'HOST:PORT', needs: 'admin', help: 'its address (default: 127.0.0.1:9111)' },
+  'admin-addr': {
+    type: 'string',
+    value: 'HOST:PORT',
+    needs: 'admin',
+    help: 'its address (default: 127.0.0.1:9111)',
+  },
   'admin-no-token': { type: 'boolean', needs: 'admin', help: 'let it answer without a token' },
 } as const satisfies Record<string, Flag>
 
@@ -162,17 +180,18 @@ function parseFlags(args: string[]): ProxyFlags {
 }
 
 function checkMode(flags: ProxyFlags, command: string[]): void {
-  const has = { upstream: flags.upstream !== undefined, listener: (flags.transport ?? 'stdio') !== 'stdio', admin: flags['enable-admin-api'] }
+  const has = {
+    upstream: flags.upstream !== undefined,
+    listener: (flags.transport ?? 'stdio') !== 'stdio',
+    admin: flags['enable-admin-api'],
+  }
   if (has.upstream && command.length > 0) throw usageError('Give either --upstream or a command, not both.')
   if (!has.upstream && !command[0])
     throw usageError(
       `Give the server's command after "--", as in: sluice -- npx my-server, or its URL with --upstream.`,
     )
   for (const [name, { needs }] of proxyFlagList()) {
-    if (needs && name in flags && !has[needs])
-      throw usageError(
-        `--${name} needs ${NEEDED[needs]}.`,
-      )
+    if (needs && name in flags && !has[needs]) throw usageError(`--${name} needs ${NEEDED[needs]}.`)
   }
 }
 

@@ -21,13 +21,12 @@ function signingIn(
 
 /** Gives the exit code. */
 export async function runHttpProxy(
-  given: ProxyContext,
+  context: ProxyContext,
   flags: ProxyFlags,
   command: string[],
 ): Promise<number> {
   const { transport = 'stdio' } = flags
   const remote = flags.upstream === undefined ? undefined : upstreamFrom(flags.upstream, flags)
-  const context = { ...given, name: flags.name ?? remote?.url.host ?? given.name }
   const upstream = remote && signingIn(remote, context, flags, transport === 'stdio')
   if (transport === 'stdio') {
     const { runStdioBridge } = await import('../proxy/bridge/stdio-bridge.ts')

@@ -1,10 +1,13 @@
+import { Guard, type GuardOptions } from '../guard/guard.ts'
 import type { ProxyContext } from '../proxy/context.ts'
 import { StderrCopy } from '../proxy/own-stdio.ts'
 import { nameFromCommand } from '../proxy/server-name.ts'
 import { runStdioWrapper } from '../proxy/stdio-wrapper.ts'
+import { stateOptionsOf } from '../state/options.ts'
 import { dataFolder } from '../system/home.ts'
+import type { Installation } from '../system/installation.ts'
 import { createLog } from '../system/log.ts'
-import { parseProxyCall } from './proxy-flags.ts'
+import { parseProxyCall, type ProxyFlags } from './proxy-flags.ts'
 
 const NOT_PROXYING = new Set(['-h', '--help', '-v', '--version'])
 
@@ -13,22 +16,53 @@ export function isProxyCall(args: string[]): boolean {
   return args[0]?.startsWith('-') === true && !own.some((arg) => NOT_PROXYING.has(arg))
 }
 
+function nameOf({ name, upstream }: ProxyFlags, command: string[]): string {
+  return (
+    name ??
+    (upstream !== undefined && URL.canParse(upstream) ? new URL(upstream).host : nameFromCommand(command))
+  )
+}
+
+function guardFor(
+  flags: ProxyFlags,
+  shared: Pick<GuardOptions, 'home' | 'server' | 'redact' | 'log' | 'installation'>,
+): Guard {
+  const { 'state-dir': dir, 'state-dsn': dsn, 'state-prefix': prefix } = flags
+  const admin = { address: flags['admin-addr'] ?? '127.0.0.1:9111', needsToken: !flags['admin-no-token'] }
+  return new Guard({
+    ...shared,
+    config: flags.config,
+    state: stateOptionsOf(shared.home, { dir, dsn, prefix }),
+    failsOpen: flags['state-fail-mode'] === 'open',
+    admin: flags['enable-admin-api'] ? admin : undefined,
+  })
+}
+
 /** Gives the exit code. */
-export async function runProxy(args: string[]): Promise<number> {
+export async function runProxy(args: string[], installation: Installation): Promise<number> {
   const { flags, command } = parseProxyCall(args)
   const stderr = new StderrCopy()
+  const [home, name, redact] = [dataFolder(), nameOf(flags, command), flags.redact ?? false]
+  const log = createLog(flags['log-level'] ?? 'info', (line) => stderr.write(line))
+  const guard = guardFor(flags, { home, server: name, redact, log, installation })
+  const filterStdout = flags['filter-stdout'] ?? false
   const context: ProxyContext = {
-    home: dataFolder(),
-    name: flags.name ?? nameFromCommand(command),
-    filterStdout: flags['filter-stdout'] ?? false,
-    redact: flags.redact ?? false,
-    log: createLog(flags['log-level'] ?? 'info', (line) => stderr.write(line)),
+    home,
+    name,
+    filterStdout,
+    redact,
+    log,
+    guard,
     stderr: (bytes) => stderr.write(bytes),
   }
   const isAllStdio = flags.upstream === undefined && (flags.transport ?? 'stdio') === 'stdio'
-  const code = await (isAllStdio
-    ? runStdioWrapper(context, command)
-    : (await import('./proxy-http.ts')).runHttpProxy(context, flags, command))
-  await stderr.flush()
-  return code
+  try {
+    await guard.start()
+    return await (isAllStdio
+      ? runStdioWrapper(context, command)
+      : (await import('./proxy-http.ts')).runHttpProxy(context, flags, command))
+  } finally {
+    await guard.close()
+    await stderr.flush()
+  }
 }

@@ -47,12 +47,16 @@ function flawIn(message: Message): string | undefined {
   // A server written in C may stop reading a name at its first NUL.
   if (/\p{Cc}/u.test(message.method)) return 'its method holds a control character'
   if (message.method !== 'tools/call')
-    return folded(message.method.trim()) === 'tools/call' ? 'its method is another spelling of tools/call' : undefined
+    return folded(message.method.trim()) === 'tools/call'
+      ? 'its method is another spelling of tools/call'
+      : undefined
   const { name, arguments: input } = message.params
   const misspeltParam = misspeltKey(message.params, CALL_KEYS)
   if (misspeltParam) return `the key "${misspeltParam}" differs from one of a call's only in case`
   if (typeof name !== 'string' || /\p{Cc}/u.test(name)) return "the tool's name is not a plain string"
-  return input === undefined || input === null || isObject(input) ? undefined : 'its arguments are not an object'
+  return input === undefined || input === null || isObject(input)
+    ? undefined
+    : 'its arguments are not an object'
 }
 
 /** Why a client's frame cannot be judged with certainty, if it cannot. */
@@ -60,7 +64,8 @@ export function ambiguityOf(frame: Frame): string | undefined {
   const { bytes, channel } = frame
   const messages = messagesOf(frame)
   const [first] = messages
-  if (!first) return /^[ \t\r\n]*$/.test(bytes.toString('latin1')) ? undefined : 'it is not a valid JSON-RPC message'
+  if (!first)
+    return /^[ \t\r\n]*$/.test(bytes.toString('latin1')) ? undefined : 'it is not a valid JSON-RPC message'
   if (!isUtf8(bytes)) return 'it is not valid UTF-8'
   // Some readers end a line at a lone carriage return, and would find a message of its own behind it.
   const carriageReturn = channel === undefined ? bytes.indexOf(0x0d) : -1

@@ -29,7 +29,10 @@ export interface ApprovalRequest {
 async function watch({ holds, passage, fields, progressToken }: ApprovalRequest, first: Hold): Promise<Hold> {
   let [hold, steps, heardAt] = [first, 0, performance.now()]
   const deadline = performance.now() + fields.openUntil - Date.now()
-  for (let nextProgress = heardAt + PROGRESS_MS; hold.status === 'pending' && !passage.loss && performance.now() < deadline; ) {
+  for (
+    let nextProgress = heardAt + PROGRESS_MS;
+    hold.status === 'pending' && !passage.loss && performance.now() < deadline;
+  ) {
     await passage.pause()
     try {
       const granter = fields.price === null ? await holds.granter(fields) : null
@@ -59,17 +62,27 @@ export async function seekApproval(request: ApprovalRequest): Promise<ApprovalOu
     }
     const joined = await holds.join(fingerprint, fields)
     if (joined.isNew) request.onNewHold(joined.hold)
-    if (isFirst) passage.record({ kind: 'held', rule: fields.rule, note: `Held for approval ${joined.hold.id}.` })
+    if (isFirst)
+      passage.record({ kind: 'held', rule: fields.rule, note: `Held for approval ${joined.hold.id}.` })
     const hold = await watch(request, joined.hold)
     if (passage.loss) await holds.cancel(hold.id, passage.loss)
     else if (hold.status === 'pending') return { kind: 'pending', hold }
     else if (hold.status === 'approved' && (await holds.use(hold.id))) {
-      passage.record({ kind: 'released', note: `Approved by ${hold.actor}${hold.edited === null ? '' : ', with changes'}.` })
+      passage.record({
+        kind: 'released',
+        note: `Approved by ${hold.actor}${hold.edited === null ? '' : ', with changes'}.`,
+      })
       return { kind: 'approved', edited: hold.edited }
     } else if (hold.status === 'denied') {
       await holds.forget(fingerprint, hold.id)
-      return { kind: 'denied', message: `A person refused this call${hold.reason ? `: ${hold.reason}` : '.'}` }
+      return {
+        kind: 'denied',
+        message: `A person refused this call${hold.reason ? `: ${hold.reason}` : '.'}`,
+      }
     } else if (hold.status === 'expired')
-      return { kind: 'denied', message: `Nobody approved this call within ${formatDuration(hold.expiresAt - hold.createdAt)}, so the request expired.` }
+      return {
+        kind: 'denied',
+        message: `Nobody approved this call within ${formatDuration(hold.expiresAt - hold.createdAt)}, so the request expired.`,
+      }
   }
 }

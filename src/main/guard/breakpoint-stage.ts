@@ -39,7 +39,9 @@ export class BreakpointStage implements Stage {
   }
 
   watches(from: Side): boolean {
-    return from === 'server' ? !this.#awaited.isEmpty : this.#enforcer.breakpoints.length > 0 || !this.#passages.isEmpty
+    return from === 'server'
+      ? !this.#awaited.isEmpty
+      : this.#enforcer.breakpoints.length > 0 || !this.#passages.isEmpty
   }
 
   handle(event: StageEvent, emit: Emit): void {
@@ -64,9 +66,17 @@ export class BreakpointStage implements Stage {
   }
 
   #request(request: Request, frame: Frame, emit: Emit): boolean {
-    if (this.#enforcer.breakpoints.some(({ on }) => on === 'response')) this.#awaited.add(request.id, frame.channel, { request, sentAt: performance.now() })
+    if (this.#enforcer.breakpoints.some(({ on }) => on === 'response'))
+      this.#awaited.add(request.id, frame.channel, { request, sentAt: performance.now() })
     const breakpoint = this.#match('request', request, { status: 'pending', size: frame.bytes.length })
-    if (breakpoint) this.#begin({ passage: new Passage(request, frame, emit), frame, request, message: request, breakpoint })
+    if (breakpoint)
+      this.#begin({
+        passage: new Passage(request, frame, emit),
+        frame,
+        request,
+        message: request,
+        breakpoint,
+      })
     return breakpoint !== undefined
   }
 
@@ -78,24 +88,49 @@ export class BreakpointStage implements Stage {
     const { request, sentAt } = asked
     const status = failureOf(message) === undefined ? 'ok' : 'error'
     const size = Buffer.byteLength(request.text) + frame.bytes.length
-    const breakpoint = this.#match('response', request, { status, size, duration: performance.now() - sentAt, response: message.text })
+    const breakpoint = this.#match('response', request, {
+      status,
+      size,
+      duration: performance.now() - sentAt,
+      response: message.text,
+    })
     if (!breakpoint) return false
-    emit({ type: 'defer', until: this.#begin({ passage: new Passage(message, frame, emit), frame, request, message, breakpoint }) })
+    emit({
+      type: 'defer',
+      until: this.#begin({ passage: new Passage(message, frame, emit), frame, request, message, breakpoint }),
+    })
     return true
   }
 
-  #match(side: Breakpoint['on'], request: Request, outcome: Pick<Subject, 'status' | 'size' | 'duration' | 'response'>) {
+  #match(
+    side: Breakpoint['on'],
+    request: Request,
+    outcome: Pick<Subject, 'status' | 'size' | 'duration' | 'response'>,
+  ) {
     const { id: session, client } = this.#view
     const { server } = this.#enforcer.options
-    const subject = { session, client, server, requester: 'client', method: request.method, name: subjectOf(request), request: request.text, ...outcome }
-    return this.#enforcer.breakpoints.find(({ on, filter }) => on === side && (!filter || matches(filter, subject)))
+    const subject = {
+      session,
+      client,
+      server,
+      requester: 'client',
+      method: request.method,
+      name: subjectOf(request),
+      request: request.text,
+      ...outcome,
+    }
+    return this.#enforcer.breakpoints.find(
+      ({ on, filter }) => on === side && (!filter || matches(filter, subject)),
+    )
   }
 
   #begin(stop: Stop): Promise<void> {
     const work = this.#wait(stop).then(
       (hold) => this.#carryOut(stop, hold),
       (error: unknown) => {
-        this.#enforcer.options.log.warn(`a breakpoint let a message go, because the state store failed: ${messageOf(error)}`)
+        this.#enforcer.options.log.warn(
+          `a breakpoint let a message go, because the state store failed: ${messageOf(error)}`,
+        )
         this.#carryOut(stop, undefined)
       },
     )
@@ -104,15 +139,41 @@ export class BreakpointStage implements Stage {
   }
 
   /** Gives the hold once a person has decided it. */
-  async #wait({ passage, request, message, breakpoint: { text: rule, on } }: Stop): Promise<Hold | undefined> {
+  async #wait({
+    passage,
+    request,
+    message,
+    breakpoint: { text: rule, on },
+  }: Stop): Promise<Hold | undefined> {
     const { holds } = this.#enforcer
     const until = Date.now() + LONGEST_STOP_MS
-    passage.record({ kind: 'held', rule, isAnswered: on === 'response', note: `Stopped at a breakpoint on the ${on}.` })
-    const fields = { ...this.#view.factsOf(request), rule, ruleFile: null, price: null, openUntil: until, expiresAt: until }
-    const { id } = await holds.create({ ...fields, kind: 'breakpoint', on, arguments: this.#view.storable(message.text.trim()) })
+    passage.record({
+      kind: 'held',
+      rule,
+      isAnswered: on === 'response',
+      note: `Stopped at a breakpoint on the ${on}.`,
+    })
+    const fields = {
+      ...this.#view.factsOf(request),
+      rule,
+      ruleFile: null,
+      price: null,
+      openUntil: until,
+      expiresAt: until,
+    }
+    const { id } = await holds.create({
+      ...fields,
+      kind: 'breakpoint',
+      on,
+      arguments: this.#view.storable(message.text.trim()),
+    })
     for (; ; await passage.pause()) {
       const hold = await holds.get(id)
-      if (!passage.loss && (hold?.status === 'denied' || (hold?.status === 'approved' && (await holds.use(id))))) return hold
+      if (
+        !passage.loss &&
+        (hold?.status === 'denied' || (hold?.status === 'approved' && (await holds.use(id))))
+      )
+        return hold
       if (hold?.status === 'pending' && !passage.loss && this.#enforcer.hasApp) continue
       await holds.cancel(id, passage.loss ?? 'The app closed, so the message was let go.')
       return undefined
@@ -122,17 +183,28 @@ export class BreakpointStage implements Stage {
   #carryOut({ passage, frame, message, breakpoint: { text: rule, on } }: Stop, hold: Hold | undefined): void {
     const by = hold?.actor ?? 'Sluice'
     const changed = hold?.edited ?? null
-    const isAnswer = isObject(tryParse(hold?.answer ?? ""))
+    const isAnswer = isObject(tryParse(hold?.answer ?? ''))
     if (on === 'request' && passage.loss) return passage.giveUp(passage.loss)
     if (hold?.status === 'denied') {
       passage.record({ kind: 'denied', rule })
-      return passage.answer(errorResponse(message.id, REFUSED_CODE, `Sluice: ${by} dropped the ${on} at a breakpoint${hold.reason ? `: ${hold.reason}` : '.'}`))
+      return passage.answer(
+        errorResponse(
+          message.id,
+          REFUSED_CODE,
+          `Sluice: ${by} dropped the ${on} at a breakpoint${hold.reason ? `: ${hold.reason}` : '.'}`,
+        ),
+      )
     }
     if (isAnswer || (changed !== null && on === 'response')) {
       passage.record({ kind: 'edited', note: `${isAnswer ? 'Answered by hand' : 'Changed'} by ${by}.` })
-      return passage.answer(changed === null ? resultResponse(message.id, hold?.answer ?? '{}') : Buffer.from(changed))
+      return passage.answer(
+        changed === null ? resultResponse(message.id, hold?.answer ?? '{}') : Buffer.from(changed),
+      )
     }
-    passage.record({ kind: 'released', note: hold ? `Forwarded by ${by}.` : 'Let go, with nobody there to decide.' })
+    passage.record({
+      kind: 'released',
+      note: hold ? `Forwarded by ${by}.` : 'Let go, with nobody there to decide.',
+    })
     if (changed === null) return passage.forward(frame)
     const line = asLine(Buffer.from(changed))
     passage.record({ kind: 'edited', text: this.#view.storable(line.toString().trim()) })

@@ -111,7 +111,9 @@ export class Enforcer {
         this.event('config_reload', { config, status: 'ok' })
       } catch (error) {
         const isKept = this.layers.some(({ file }) => file === config)
-        log.error(`${messageOf(error)}\n${isKept ? 'The last good policy stays in force.' : 'It is not in force.'}`)
+        log.error(
+          `${messageOf(error)}\n${isKept ? 'The last good policy stays in force.' : 'It is not in force.'}`,
+        )
         this.event('config_reload', { config, status: 'error', error: messageOf(error) })
       }
     }
@@ -126,7 +128,10 @@ export class Enforcer {
   announce(hold: Hold): void {
     for (const { policy } of this.layers) {
       const { webhook } = policy
-      if (webhook) void import('../admin/webhook.ts').then(({ sendWebhook }) => sendWebhook(webhook, hold, this.options.log))
+      if (webhook)
+        void import('../admin/webhook.ts').then(({ sendWebhook }) =>
+          sendWebhook(webhook, hold, this.options.log),
+        )
     }
   }
 
@@ -151,15 +156,20 @@ export class Enforcer {
       text = isRequired || existsSync(file) ? readTextFile(file) : undefined
     } catch (error) {
       this.#texts.delete(file)
-      throw new UserError(`Cannot read the policy ${file}: ${existsSync(file) ? messageOf(error) : 'there is no such file'}.`)
+      throw new UserError(
+        `Cannot read the policy ${file}: ${existsSync(file) ? messageOf(error) : 'there is no such file'}.`,
+      )
     }
     if (text === this.#texts.get(file)) return false
     this.#texts.set(file, text)
     const { policy, problems = [] } = text === undefined ? {} : parsePolicy(text)
-    if (text !== undefined && !policy) throw new UserError(`The policy is not valid:\n${describeProblems(file, problems)}`)
+    if (text !== undefined && !policy)
+      throw new UserError(`The policy is not valid:\n${describeProblems(file, problems)}`)
     if (problems.length > 0) this.options.log.warn(describeProblems(file, problems))
     const others = this.layers.filter((layer) => layer.file !== file)
-    this.layers = [...others, ...(policy ? [{ ...source, policy }] : [])].toSorted((a, b) => Number(a.isCommon) - Number(b.isCommon))
+    this.layers = [...others, ...(policy ? [{ ...source, policy }] : [])].toSorted(
+      (a, b) => Number(a.isCommon) - Number(b.isCommon),
+    )
     return true
   }
 
@@ -173,7 +183,9 @@ export class Enforcer {
       this.intercept = intercept
       this.#owner.checkedAt = -Infinity
     } catch (error) {
-      throw new UserError(`Cannot read ${interceptFile(home)}: ${messageOf(error)}. Delete it, or set Intercept again in the app.`)
+      throw new UserError(
+        `Cannot read ${interceptFile(home)}: ${messageOf(error)}. Delete it, or set Intercept again in the app.`,
+      )
     }
   }
 
@@ -194,9 +206,15 @@ export class Enforcer {
 
   async #beat(): Promise<void> {
     const quotas = this.layers.flatMap(({ policy, isCommon }) =>
-      policy.quotas.map((quota) => ({ name: quota.name, key: counterKey(this.options.server, isCommon, quota, Date.now()).key })),
+      policy.quotas.map((quota) => ({
+        name: quota.name,
+        key: counterKey(this.options.server, isCommon, quota, Date.now()).key,
+      })),
     )
-    const values = quotas.length > 0 ? await this.state.readCounters(quotas.map(({ key }) => key)).catch(() => []) : []
-    this.event('heartbeat', { counters: Object.fromEntries(values.map((value, index) => [quotas[index]?.name, value])) })
+    const values =
+      quotas.length > 0 ? await this.state.readCounters(quotas.map(({ key }) => key)).catch(() => []) : []
+    this.event('heartbeat', {
+      counters: Object.fromEntries(values.map((value, index) => [quotas[index]?.name, value])),
+    })
   }
 }

@@ -66,7 +66,11 @@ export class Guard implements Guardian {
     this.#options = options
     this.#sources = config
       ? [{ file: resolve(config), isCommon: false, isRequired: true }]
-      : [server, null].map((owner) => ({ file: policyFile(home, owner), isCommon: owner === null, isRequired: false }))
+      : [server, null].map((owner) => ({
+          file: policyFile(home, owner),
+          isCommon: owner === null,
+          isRequired: false,
+        }))
     this.#files = [...this.#sources.map(({ file }) => file), interceptFile(home)]
   }
 
@@ -90,7 +94,8 @@ export class Guard implements Guardian {
     const now = process.uptime() * 1000
     if (this.loading || now - this.#lookedAt < LOOK_MS) return
     this.#lookedAt = now
-    if (this.#stampNow() !== this.#stamp) this.loading = this.#reload().finally(() => (this.loading = undefined))
+    if (this.#stampNow() !== this.#stamp)
+      this.loading = this.#reload().finally(() => (this.loading = undefined))
   }
 
   async close(): Promise<void> {
@@ -109,7 +114,11 @@ export class Guard implements Guardian {
   }
 
   async #reload(): Promise<void> {
-    for (let round = 0, before = ''; round < MOST_DEBOUNCES && before !== (this.#stamp = this.#stampNow()); round++) {
+    for (
+      let round = 0, before = '';
+      round < MOST_DEBOUNCES && before !== (this.#stamp = this.#stampNow());
+      round++
+    ) {
       before = this.#stamp
       await new Promise((done) => setTimeout(done, DEBOUNCE_MS))
     }
@@ -140,11 +149,13 @@ class Gate implements Stage {
   }
 
   handle(event: StageEvent, emit: Emit): void {
-    if (event.type === 'hang-up') return void (this.#queue = this.#queue.filter(({ channel }) => channel !== event.channel))
+    if (event.type === 'hang-up')
+      return void (this.#queue = this.#queue.filter(({ channel }) => channel !== event.channel))
     const effect = { type: 'forward', frame: event.frame } as const
     const { loading } = this.#guard
     if (!loading && this.#queue.length === 0) return emit(effect)
-    if (this.#queue.push({ effect, emit, channel: event.frame.channel }) === 1) void loading?.then(() => this.#release())
+    if (this.#queue.push({ effect, emit, channel: event.frame.channel }) === 1)
+      void loading?.then(() => this.#release())
   }
 
   async drain(): Promise<void> {

@@ -5,7 +5,15 @@ import { messageOf } from '../../shared/errors.ts'
 import { canonical, textAt, tryParse } from '../../shared/json-text.ts'
 import { asLine, setAt } from '../protocol/edit.ts'
 import { statelessVersionOf } from '../protocol/envelope.ts'
-import { idAt, objectOr, readFrame, stringOr, type Notification, type Request, type Response } from '../protocol/message.ts'
+import {
+  idAt,
+  objectOr,
+  readFrame,
+  stringOr,
+  type Notification,
+  type Request,
+  type Response,
+} from '../protocol/message.ts'
 import { edited, messagesOf, type Frame } from '../proxy/stage.ts'
 import { ambiguityOf } from './ambiguity.ts'
 import { seekApproval } from './approval.ts'
@@ -37,7 +45,11 @@ export interface CallSetting {
   enforcer: Enforcer
   view: SessionView
   /** Continuations that the server has invited, by key. Each serves once. */
-  invitations: { take(key: string): Carried | undefined; add(key: string, carried: Carried): void; readonly isEmpty: boolean }
+  invitations: {
+    take(key: string): Carried | undefined
+    add(key: string, carried: Carried): void
+    readonly isEmpty: boolean
+  }
   /** The call's answer must be shown to `settle`. */
   awaitAnswer(call: GuardedCall): void
 }
@@ -72,7 +84,11 @@ export class GuardedCall {
     const { enforcer, invitations } = this.#setting
     const now = Date.now()
     if (!invitations.isEmpty && this.#invitationKeys().length > 0) return undefined
-    if (this.#counters(now).length > 0 || (enforcer.layers.length > 0 && paymentsIn(this.#message).length > 0)) return undefined
+    if (
+      this.#counters(now).length > 0 ||
+      (enforcer.layers.length > 0 && paymentsIn(this.#message).length > 0)
+    )
+      return undefined
     const ruling = this.#rule(undefined, now)
     return ruling.isPlain ? ruling : undefined
   }
@@ -80,13 +96,26 @@ export class GuardedCall {
   /** Logs a call that is let through, and keeps an eye on its answer where that matters. */
   passed(ruling: Ruling, forward: () => void): void {
     const { approved, reserved, turn } = this.#carried
-    const isWatched = approved ?? turn ?? (reserved?.length || this.#setting.enforcer.layers.some(({ policy }) => policy.limitsSpend))
+    const isWatched =
+      approved ??
+      turn ??
+      (reserved?.length || this.#setting.enforcer.layers.some(({ policy }) => policy.limitsSpend))
     if (isWatched && this.passage.id !== undefined) this.#setting.awaitAnswer(this)
     const { shadowed } = ruling
-    if (shadowed) this.passage.record({ kind: 'shadow-denied', rule: shadowed.rule, note: `Shadow mode: ${shadowed.message}` })
+    if (shadowed)
+      this.passage.record({
+        kind: 'shadow-denied',
+        rule: shadowed.rule,
+        note: `Shadow mode: ${shadowed.message}`,
+      })
     forward()
     this.#log(shadowed ? 'shadow_denied' : 'allowed', shadowed?.rule)
-    if (this.#payment) this.#logSpend(this.#payment, shadowed?.isSpend ? 'shadow_denied' : 'allowed', shadowed?.isSpend ? shadowed.rule : undefined)
+    if (this.#payment)
+      this.#logSpend(
+        this.#payment,
+        shadowed?.isSpend ? 'shadow_denied' : 'allowed',
+        shadowed?.isSpend ? shadowed.rule : undefined,
+      )
   }
 
   /** Never rejects. */
@@ -95,7 +124,9 @@ export class GuardedCall {
       await this.#admit()
     } catch (error) {
       if (!(error instanceof Stopped)) {
-        this.#setting.enforcer.options.log.error(`a call was refused, because the state store failed: ${messageOf(error)}`)
+        this.#setting.enforcer.options.log.error(
+          `a call was refused, because the state store failed: ${messageOf(error)}`,
+        )
         this.#deny(INTERNAL)
       }
       await this.#undo()
@@ -115,11 +146,19 @@ export class GuardedCall {
       return frame
     }
     // A large result has only been peeked at.
-    const whole = response.text.length < frame.bytes.length / 2 && !response.flags.includes('batched') ? readFrame(frame.bytes.toString()) : response
+    const whole =
+      response.text.length < frame.bytes.length / 2 && !response.flags.includes('batched')
+        ? readFrame(frame.bytes.toString())
+        : response
     const { text, value } = whole.kind === 'response' ? whole : response
     const result = objectOr(value.result)
-    if (result.resultType === 'input_required') invitations.add(this.#key('round', stringOr(result.requestState)), carried)
-    else await carried.turn?.finish(result.isError === true ? null : view.storable(textAt(text, ['result']) ?? '{}'), this.#idempotentMs)
+    if (result.resultType === 'input_required')
+      invitations.add(this.#key('round', stringOr(result.requestState)), carried)
+    else
+      await carried.turn?.finish(
+        result.isError === true ? null : view.storable(textAt(text, ['result']) ?? '{}'),
+        this.#idempotentMs,
+      )
     return frame
   }
 
@@ -130,14 +169,17 @@ export class GuardedCall {
 
   async #admit(): Promise<void> {
     const { passage } = this
-    const invited = this.#invitationKeys().map((key) => this.#setting.invitations.take(key)).find(Boolean)
+    const invited = this.#invitationKeys()
+      .map((key) => this.#setting.invitations.take(key))
+      .find(Boolean)
     if (invited) this.#carried = invited
     this.#applyEdit(invited?.approved?.edited ?? null)
     let ruling = await this.#judge()
     this.#idempotentMs = ruling.idempotentMs ?? 0
     if (ruling.idempotentMs && !invited && !this.#payment) await this.#awaitTwins()
 
-    const approval = ruling.priceApproval ?? (invited?.approved || invited?.reserved ? undefined : ruling.approval)
+    const approval =
+      ruling.priceApproval ?? (invited?.approved || invited?.reserved ? undefined : ruling.approval)
     if (approval) {
       // A call that would not fit is refused without troubling anyone.
       await this.#refuseIfFull(ruling, invited)
@@ -162,10 +204,18 @@ export class GuardedCall {
     const tool = this.#tool
     if (tool === null) return ruling
     ruling.judge(layers, { tool, arguments: this.#arguments }, values, now)
-    if (!intercept || intercept.ask === 'off' || listOf(intercept.except, options.server).includes(tool)) return ruling
-    const isReadOnly = this.#setting.view.tools.get(tool)?.readOnly ?? listOf(intercept.readOnly, options.server).includes(tool)
+    if (!intercept || intercept.ask === 'off' || listOf(intercept.except, options.server).includes(tool))
+      return ruling
+    const isReadOnly =
+      this.#setting.view.tools.get(tool)?.readOnly ??
+      listOf(intercept.readOnly, options.server).includes(tool)
     if (intercept.ask === 'all' || !isReadOnly)
-      ruling.approval ??= { rule: ASK_RULES[intercept.ask], ruleFile: null, timeoutMs: DEFAULTS.approvalMs, price: null }
+      ruling.approval ??= {
+        rule: ASK_RULES[intercept.ask],
+        ruleFile: null,
+        timeoutMs: DEFAULTS.approvalMs,
+        price: null,
+      }
     return ruling
   }
 
@@ -177,7 +227,9 @@ export class GuardedCall {
     const ruling = this.#rule(new Map(values.map((value, index) => [keys[index] ?? '', value])), now)
     for (const offered of paymentsIn(this.#message)) {
       // The server's own word for a challenge's price counts above the client's copy of it.
-      this.#payment = this.#carried.prices.find(({ challenge }) => challenge !== null && challenge === offered.challenge) ?? offered
+      this.#payment =
+        this.#carried.prices.find(({ challenge }) => challenge !== null && challenge === offered.challenge) ??
+        offered
       ruling.judgePrice(enforcer.layers, this.#tool, this.#payment.microdollars)
     }
     if (ruling.refusal) this.#refuse(ruling.refusal)
@@ -200,7 +252,10 @@ export class GuardedCall {
     const { passage } = this
     // A result has the form of its era, which a client of the other could not read.
     const key = this.#key('result', statelessVersionOf(this.#message))
-    const found = await this.#unlessOpen<string | Turn | undefined | null>(resultOrTurn(this.#setting.enforcer.state, key, passage), null)
+    const found = await this.#unlessOpen<string | Turn | undefined | null>(
+      resultOrTurn(this.#setting.enforcer.state, key, passage),
+      null,
+    )
     if (found === undefined) this.#withdraw(passage.loss ?? '')
     if (found instanceof Turn) this.#carried.turn = found
     if (typeof found !== 'string') return
@@ -212,34 +267,51 @@ export class GuardedCall {
 
   async #firstFull(reservations: RuledReservation[]): Promise<RuledReservation | undefined> {
     if (reservations.length === 0) return undefined
-    const values = await this.#unlessOpen(this.#setting.enforcer.state.readCounters(reservations.map(({ key }) => key)), [])
+    const values = await this.#unlessOpen(
+      this.#setting.enforcer.state.readCounters(reservations.map(({ key }) => key)),
+      [],
+    )
     return reservations.find(({ amount, limit }, index) => (values[index] ?? 0) + amount > limit)
   }
 
   async #refuseIfFull(ruling: Ruling, invited: Carried | undefined): Promise<void> {
-    const full = await this.#firstFull(ruling.reservations(false, Date.now()).filter(({ isSpend }) => isSpend || !invited?.reserved))
+    const full = await this.#firstFull(
+      ruling.reservations(false, Date.now()).filter(({ isSpend }) => isSpend || !invited?.reserved),
+    )
     if (full) this.#refuse(full)
   }
 
   async #seek({ timeoutMs, ...approval }: Approval): Promise<{ edited: string | null }> {
     const { enforcer, view } = this.#setting
     const message = this.#message
-    if (message.kind !== 'request') this.#refuse({ rule: approval.rule, message: 'A call without an id cannot wait for approval.' })
-    if (this.#payment && approval.price !== null) this.#logSpend(this.#payment, 'approval_required', approval.rule)
+    if (message.kind !== 'request')
+      this.#refuse({ rule: approval.rule, message: 'A call without an id cannot wait for approval.' })
+    if (this.#payment && approval.price !== null)
+      this.#logSpend(this.#payment, 'approval_required', approval.rule)
     const policies = enforcer.layers.map(({ policy }) => policy)
-    const holdForMs = policies.length > 0 ? Math.min(...policies.map((policy) => policy.holdForMs)) : DEFAULTS.holdForMs
+    const holdForMs =
+      policies.length > 0 ? Math.min(...policies.map((policy) => policy.holdForMs)) : DEFAULTS.holdForMs
     const times = { openUntil: Date.now() + holdForMs, expiresAt: Date.now() + timeoutMs }
     const outcome = await seekApproval({
       holds: enforcer.holds,
       passage: this.passage,
       fingerprint: this.#key('approval', approval.price),
-      fields: { ...view.factsOf(message), ...approval, ...times, kind: 'approval', on: 'request', arguments: view.storable(this.#arguments) },
+      fields: {
+        ...view.factsOf(message),
+        ...approval,
+        ...times,
+        kind: 'approval',
+        on: 'request',
+        arguments: view.storable(this.#arguments),
+      },
       progressToken: idAt(message, 'params', '_meta', 'progressToken'),
       onNewHold: (hold) => enforcer.announce(hold),
     })
-    if (outcome.kind === 'approved') return { edited: outcome.edited ?? this.#carried.approved?.edited ?? null }
+    if (outcome.kind === 'approved')
+      return { edited: outcome.edited ?? this.#carried.approved?.edited ?? null }
     if (outcome.kind === 'withdrawn') this.#withdraw(outcome.reason)
-    if (outcome.kind === 'denied') this.#refuse({ rule: approval.rule, message: outcome.message, isSpend: approval.price !== null })
+    if (outcome.kind === 'denied')
+      this.#refuse({ rule: approval.rule, message: outcome.message, isSpend: approval.price !== null })
     this.passage.answer(refusal(message, pendingText(outcome.hold)))
     throw new Stopped()
   }
@@ -253,7 +325,10 @@ export class GuardedCall {
     if (flaw) this.#refuse({ rule: '(edit)', message: `The edited call was refused: ${flaw}.` })
     this.#frame = frame
     this.#arguments = oneLine
-    this.passage.record({ kind: 'edited', text: this.#setting.view.storable(messagesOf(frame)[0]?.text.trim() ?? '') })
+    this.passage.record({
+      kind: 'edited',
+      text: this.#setting.view.storable(messagesOf(frame)[0]?.text.trim() ?? ''),
+    })
   }
 
   async #reserve(ruling: Ruling): Promise<void> {
@@ -265,7 +340,9 @@ export class GuardedCall {
       const wanted = ruling.reservations(isShadow, Date.now()).filter(({ isSpend }) => isSpend || !earlier)
       if (wanted.length === 0 || (isShadow && ruling.shadowed)) continue
       const asking = state.reserve(wanted)
-      const index = await (isShadow ? asking.catch(() => undefined) : this.#unlessOpen<number | undefined>(asking, undefined))
+      const index = await (isShadow
+        ? asking.catch(() => undefined)
+        : this.#unlessOpen<number | undefined>(asking, undefined))
       const full = wanted[index ?? -1]
       if (index === -1) reserved.push(...wanted)
       else if (full && isShadow) ruling.shadowed = full
@@ -277,7 +354,10 @@ export class GuardedCall {
     const { reserved, turn } = this.#carried
     const { state, options } = this.#setting.enforcer
     Object.assign(this.#carried, { reserved: undefined, turn: undefined })
-    if (reserved?.length) await state.release(reserved).catch((error: unknown) => options.log.warn(`quota could not be given back: ${messageOf(error)}`))
+    if (reserved?.length)
+      await state
+        .release(reserved)
+        .catch((error: unknown) => options.log.warn(`quota could not be given back: ${messageOf(error)}`))
     await turn?.finish(null)
   }
 
@@ -287,13 +367,17 @@ export class GuardedCall {
     const objections: (Objection | undefined)[] = []
     for (const { microdollars } of prices) {
       const ruling = new Ruling(options.server).judgePrice(layers, this.#tool, microdollars)
-      objections.push(ruling.refusal ?? (await this.#firstFull(ruling.reservations(false, Date.now())).catch(() => INTERNAL)))
+      objections.push(
+        ruling.refusal ??
+          (await this.#firstFull(ruling.reservations(false, Date.now())).catch(() => INTERNAL)),
+      )
     }
     const [objection] = objections
     if (!objection || !prices[0] || objections.includes(undefined)) return true
     this.#logSpend(prices[0], 'denied', objection.rule)
     this.passage.record({ kind: 'denied', rule: objection.rule, isAnswered: true })
-    if (this.#message.kind === 'request') this.passage.answer(refusal(this.#message, DENIED + objection.message))
+    if (this.#message.kind === 'request')
+      this.passage.answer(refusal(this.#message, DENIED + objection.message))
     return false
   }
 
@@ -318,7 +402,12 @@ export class GuardedCall {
   /** Equal for calls to this server and tool with these arguments, as the client sent them. */
   #key(...purpose: unknown[]): string {
     const { method, params } = this.#message
-    const subject = [this.#setting.enforcer.options.server, method, stringOr(params.name ?? params.uri), ...purpose]
+    const subject = [
+      this.#setting.enforcer.options.server,
+      method,
+      stringOr(params.name ?? params.uri),
+      ...purpose,
+    ]
     return sha256(JSON.stringify(subject) + canonical(this.#sentArguments))
   }
 
@@ -326,7 +415,9 @@ export class GuardedCall {
   #invitationKeys(): string[] {
     const { requestState, inputResponses } = this.#message.params
     return [
-      ...(requestState === undefined && inputResponses === undefined ? [] : [this.#key('round', stringOr(requestState))]),
+      ...(requestState === undefined && inputResponses === undefined
+        ? []
+        : [this.#key('round', stringOr(requestState))]),
       ...(paymentsIn(this.#message).length > 0 ? [this.#key('paid')] : []),
     ]
   }
@@ -334,7 +425,13 @@ export class GuardedCall {
   #log(result: string, rule?: string): void {
     const { enforcer } = this.#setting
     if (this.#tool !== null && enforcer.hasPolicy)
-      enforcer.event('tool_call', { server: enforcer.options.server, tool: this.#tool, result, rule, args_hash: sha256(this.#arguments) })
+      enforcer.event('tool_call', {
+        server: enforcer.options.server,
+        tool: this.#tool,
+        result,
+        rule,
+        args_hash: sha256(this.#arguments),
+      })
   }
 
   #logSpend({ microdollars, currency }: Price, decision: string, rule: string | undefined): void {
@@ -344,4 +441,5 @@ export class GuardedCall {
   }
 }
 
-const listOf = (lists: Record<string, string[]>, server: string) => (Object.hasOwn(lists, server) && lists[server]) || []
+const listOf = (lists: Record<string, string[]>, server: string) =>
+  (Object.hasOwn(lists, server) && lists[server]) || []

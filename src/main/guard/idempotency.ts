@@ -33,12 +33,17 @@ export class Turn {
 }
 
 /** Gives an earlier call's result as JSON text, or this call's turn to run. Undefined if it is withdrawn meanwhile. */
-export async function resultOrTurn(state: StateStore, key: string, passage: Passage): Promise<string | Turn | undefined> {
+export async function resultOrTurn(
+  state: StateStore,
+  key: string,
+  passage: Passage,
+): Promise<string | Turn | undefined> {
   const mark = RUNNING + randomUUID()
   const patience = performance.now() + 2 * MARK_MS
   while (!passage.withdrawal && !(passage.isAbandoned && performance.now() > patience)) {
     const found = await state.get('results', key)
-    if (found === null && (await state.swap('results', key, null, mark, Date.now() + MARK_MS))) return new Turn(state, key, mark)
+    if (found === null && (await state.swap('results', key, null, mark, Date.now() + MARK_MS)))
+      return new Turn(state, key, mark)
     if (found !== null && !found.startsWith(RUNNING)) return found
     await passage.pause()
   }

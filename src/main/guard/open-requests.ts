@@ -17,7 +17,13 @@ export class OpenRequests<Value> {
   /** An answer may come on another channel than its request, such as a resumed stream. Then it is the oldest's. */
   take(id: string, channel: number | undefined): Value | undefined {
     const entries = this.#byId.get(id) ?? []
-    const [taken] = entries.splice(Math.max(0, entries.findIndex((entry) => entry.channel === channel)), 1)
+    const [taken] = entries.splice(
+      Math.max(
+        0,
+        entries.findIndex((entry) => entry.channel === channel),
+      ),
+      1,
+    )
     if (entries.length === 0) this.#byId.delete(id)
     return taken?.value
   }

@@ -17,6 +17,8 @@ export class Passage {
   withdrawal: string | undefined
   /** The client is gone. What needs no person may still go on, since its answer may yet be read. */
   isAbandoned = false
+  /** Its HTTP request has been closed, so no answer can reach it. */
+  isHungUp = false
   readonly #emit: Emit
 
   constructor(message: Message, { channel }: Frame, emit: Emit) {
@@ -40,14 +42,22 @@ export class Passage {
   }
 
   record(what: Intervention): void {
-    if (this.id !== undefined) this.#emit({ type: 'record', event: { type: 'intervention', id: this.id, channel: this.channel, ...what } })
+    if (this.id !== undefined)
+      this.#emit({
+        type: 'record',
+        event: { type: 'intervention', id: this.id, channel: this.channel, ...what },
+      })
   }
 
   /** Ends a withdrawn call. An HTTP request is still open for it, and needs an answer to close. */
   giveUp(reason: string): void {
     if (this.id === undefined) return
     const { id, channel } = this
-    if (channel === undefined) this.#emit({ type: 'record', event: { type: 'outcome', id, status: 'cancelled', problem: reason } })
+    if (channel === undefined || this.isHungUp)
+      this.#emit({
+        type: 'record',
+        event: { type: 'outcome', id, channel, status: 'cancelled', problem: reason },
+      })
     else {
       this.record({ kind: 'cancelled', note: reason })
       this.answer(errorResponse(id, REFUSED_CODE, `Sluice: ${reason}`))
@@ -75,18 +85,24 @@ export class Passages {
 
   /** `work` must not reject. */
   track(passage: Passage, work: Promise<void>): void {
-    this.#busy.set(passage, work.finally(() => this.#busy.delete(passage)))
+    this.#busy.set(
+      passage,
+      work.finally(() => this.#busy.delete(passage)),
+    )
   }
 
   /** Withdraws what a client's message cancels, if it is a cancellation. */
   noteCancellation(message: Message): void {
     if (message.kind !== 'notification' || message.method !== 'notifications/cancelled') return
     const id = idAt(message, 'params', 'requestId')
-    for (const passage of this.#busy.keys()) if (passage.id === id) passage.withdrawal ??= 'The client cancelled the call.'
+    for (const passage of this.#busy.keys())
+      if (passage.id === id) passage.withdrawal ??= 'The client cancelled the call.'
   }
 
   hangUp(channel: number): void {
-    for (const passage of this.#busy.keys()) if (passage.channel === channel) passage.withdrawal ??= 'The client closed the connection.'
+    for (const passage of this.#busy.keys())
+      if (passage.channel === channel)
+        Object.assign(passage, { isHungUp: true, withdrawal: 'The client closed the connection.' })
   }
 
   async drain(): Promise<void> {

@@ -18,8 +18,13 @@ function priceOf(challenge: unknown): Price {
   const { amount, currency } = objectOr(request)
   const name = stringOr(currency)?.toLowerCase().slice(0, 100) ?? 'unknown'
   // Another intent, such as a subscription, commits to more than its amount says.
-  const isKnown = intent === 'charge' && name === 'usd' && typeof amount === 'string' && /^\d{1,11}$/.test(amount)
-  return { challenge: stringOr(id), currency: name, microdollars: isKnown ? Number(amount) * MICRODOLLARS_A_CENT : undefined }
+  const isKnown =
+    intent === 'charge' && name === 'usd' && typeof amount === 'string' && /^\d{1,11}$/.test(amount)
+  return {
+    challenge: stringOr(id),
+    currency: name,
+    microdollars: isKnown ? Number(amount) * MICRODOLLARS_A_CENT : undefined,
+  }
 }
 
 /** The alternatives that an answer offers. The code alone says nothing: 2025-11-25 uses it for elicitation. */
@@ -31,6 +36,8 @@ export function challengesIn({ value }: Message): Price[] {
 
 /** What a request offers to pay. A server looks in two places, so both count. */
 export function paymentsIn({ value, params }: Pick<Request, 'value' | 'params'>): Price[] {
-  const credentials = [metaOf(params)[CREDENTIAL_KEY], metaOf(value)[CREDENTIAL_KEY]].filter((given) => given !== undefined)
+  const credentials = [metaOf(params)[CREDENTIAL_KEY], metaOf(value)[CREDENTIAL_KEY]].filter(
+    (given) => given !== undefined,
+  )
   return credentials.map((credential) => priceOf(isObject(credential) ? credential.challenge : undefined))
 }

@@ -2,7 +2,15 @@
 import type { Side } from '../../shared/model.ts'
 import { asLine, keepItems, setAt } from '../protocol/edit.ts'
 import { errorResponse, methodOf, requestsAmong } from '../protocol/envelope.ts'
-import { idAt, objectOr, readFrame, stringOr, type Message, type Notification, type Request } from '../protocol/message.ts'
+import {
+  idAt,
+  objectOr,
+  readFrame,
+  stringOr,
+  type Message,
+  type Notification,
+  type Request,
+} from '../protocol/message.ts'
 import { edited, messagesOf, type Emit, type Frame, type Stage, type StageEvent } from '../proxy/stage.ts'
 import { ambiguityOf } from './ambiguity.ts'
 import type { Enforcer } from './enforcer.ts'
@@ -17,7 +25,8 @@ import type { SessionView } from './session-view.ts'
 const PAYABLE = new Set<unknown>(['resources/read', 'prompts/get'])
 const TOOL_LIST = 'tools/list'
 
-const alone = (frame: Frame, { text }: Message) => edited(frame, frame.channel === undefined ? asLine(Buffer.from(text)) : Buffer.from(text))
+const alone = (frame: Frame, { text }: Message) =>
+  edited(frame, frame.channel === undefined ? asLine(Buffer.from(text)) : Buffer.from(text))
 
 export class PolicyStage implements Stage {
   readonly #enforcer: Enforcer
@@ -29,7 +38,8 @@ export class PolicyStage implements Stage {
   constructor(enforcer: Enforcer, view: SessionView) {
     this.#enforcer = enforcer
     this.#view = view
-    const awaitAnswer = (call: GuardedCall) => this.#awaited.add(call.passage.id ?? '', call.passage.channel, call)
+    const awaitAnswer = (call: GuardedCall) =>
+      this.#awaited.add(call.passage.id ?? '', call.passage.channel, call)
     this.#setting = { enforcer, view, invitations: new Invitations(), awaitAnswer }
   }
 
@@ -60,13 +70,19 @@ export class PolicyStage implements Stage {
     const messages = messagesOf(frame)
     const flaw = this.isStrict ? ambiguityOf(frame) : undefined
     if (flaw) return this.#refuseWhole(frame, `The message was refused, because ${flaw}.`, emit)
-    const calls = messages.filter((message) => this.#isJudged(message)).map((message) => this.#callFor(message, frame, emit))
+    const calls = messages
+      .filter((message) => this.#isJudged(message))
+      .map((message) => this.#callFor(message, frame, emit))
     const rulings = calls.map((call) => call.plainRuling())
     const isBatch = messages[0]?.flags.includes('batched')
     if (isBatch && rulings.includes(undefined)) {
       // One HTTP request has one response, which cannot be part Sluice's and part the server's.
       if (frame.channel !== undefined && this.isStrict)
-        return this.#refuseWhole(frame, 'A call in this batch is refused, counted or needs approval. Send the calls one at a time.', emit)
+        return this.#refuseWhole(
+          frame,
+          'A call in this batch is refused, counted or needs approval. Send the calls one at a time.',
+          emit,
+        )
       if (frame.channel !== undefined) return emit({ type: 'forward', frame })
       for (const message of messages) this.#fromClient(alone(frame, message), emit)
       return
@@ -76,12 +92,16 @@ export class PolicyStage implements Stage {
     if (call && !rulings[0]) return this.#passages.track(call.passage, call.run())
     const forward = () => emit({ type: 'forward', frame })
     if (!call) forward()
-    for (const [index, ruling] of rulings.entries()) if (ruling) calls[index]?.passed(ruling, index === calls.length - 1 ? forward : () => {})
+    for (const [index, ruling] of rulings.entries())
+      if (ruling) calls[index]?.passed(ruling, index === calls.length - 1 ? forward : () => {})
   }
 
   #isJudged(message: Message): message is Request | Notification {
     const method = methodOf(message)
-    return method === 'tools/call' || (PAYABLE.has(method) && this.#enforcer.layers.some(({ policy }) => policy.limitsSpend))
+    return (
+      method === 'tools/call' ||
+      (PAYABLE.has(method) && this.#enforcer.layers.some(({ policy }) => policy.limitsSpend))
+    )
   }
 
   #callFor(message: Request | Notification, frame: Frame, emit: Emit): GuardedCall {
@@ -91,7 +111,8 @@ export class PolicyStage implements Stage {
   #observe(message: Message, { channel }: Frame): void {
     this.#view.sawFromClient(message)
     this.#passages.noteCancellation(message)
-    if (message.kind === 'request' && message.method === TOOL_LIST) this.#awaited.add(message.id, channel, TOOL_LIST)
+    if (message.kind === 'request' && message.method === TOOL_LIST)
+      this.#awaited.add(message.id, channel, TOOL_LIST)
     if (methodOf(message) !== 'notifications/cancelled') return
     const id = idAt(message, 'params', 'requestId') ?? ''
     const cancelled = this.#awaited.take(id, undefined)
@@ -106,7 +127,9 @@ export class PolicyStage implements Stage {
     const messages = messagesOf(frame)
     const requests = requestsAmong(messages)
     for (const request of requests) new Passage(request, frame, emit).record({ kind: 'denied', rule })
-    const errors = (requests.length > 0 ? requests : [{ id: 'null' }]).map(({ id }) => errorResponse(id, REFUSED_CODE, DENIED + reason))
+    const errors = (requests.length > 0 ? requests : [{ id: 'null' }]).map(({ id }) =>
+      errorResponse(id, REFUSED_CODE, DENIED + reason),
+    )
     const asBatch = errors.length > 1 && channel !== undefined ? [Buffer.from(`[${errors.join()}]`)] : errors
     for (const bytes of asBatch) emit({ type: 'answer', bytes, channel })
     const tool = stringOr(objectOr(messages[0]?.value.params).name)?.slice(0, 200) ?? ''
@@ -117,26 +140,37 @@ export class PolicyStage implements Stage {
     const messages = messagesOf(frame)
     const [message] = messages
     if (message?.flags.includes('batched') && frame.channel === undefined) {
-      if (!messages.some((each) => each.kind === 'response' && this.#awaited.has(each.id))) return emit({ type: 'forward', frame })
+      if (!messages.some((each) => each.kind === 'response' && this.#awaited.has(each.id)))
+        return emit({ type: 'forward', frame })
       for (const each of messages) this.#fromServer(alone(frame, each), emit)
       return
     }
-    const awaited = messages.length === 1 && message?.kind === 'response' ? this.#awaited.take(message.id, frame.channel) : undefined
-    if (!awaited || message?.kind !== 'response') return emit({ type: 'forward', frame: messages.length > 1 ? this.#filteredBatch(frame) : frame })
+    const awaited =
+      messages.length === 1 && message?.kind === 'response'
+        ? this.#awaited.take(message.id, frame.channel)
+        : undefined
+    if (!awaited || message?.kind !== 'response')
+      return emit({ type: 'forward', frame: messages.length > 1 ? this.#filteredBatch(frame) : frame })
     if (awaited === TOOL_LIST) return emit({ type: 'forward', frame: this.#filtered(frame, frame.bytes) })
     const settling = awaited.settle(message, frame)
     // Only a refusal has to wait, so that the quota is back, or the price judged, before the client can try again.
     if (message.value.error === undefined) return emit({ type: 'forward', frame })
-    emit({ type: 'defer', until: settling.then((settled) => settled && emit({ type: 'forward', frame: settled })) })
+    emit({
+      type: 'defer',
+      until: settling.then((settled) => settled && emit({ type: 'forward', frame: settled })),
+    })
   }
 
   /** A batch that answers one HTTP request must stay one frame. */
   #filteredBatch(frame: Frame): Frame {
     const parts = messagesOf(frame).map((message) => {
-      const isList = message.kind === 'response' && this.#awaited.take(message.id, frame.channel) === TOOL_LIST
+      const isList =
+        message.kind === 'response' && this.#awaited.take(message.id, frame.channel) === TOOL_LIST
       return isList ? this.#filtered(frame, Buffer.from(message.text)).bytes.toString() : message.text
     })
-    return parts.every((part, index) => part === messagesOf(frame)[index]?.text) ? frame : edited(frame, Buffer.from(`[${parts.join()}]`))
+    return parts.every((part, index) => part === messagesOf(frame)[index]?.text)
+      ? frame
+      : edited(frame, Buffer.from(`[${parts.join()}]`))
   }
 
   /** Removes hidden tools from a list, and keeps every other byte. */
@@ -147,12 +181,17 @@ export class PolicyStage implements Stage {
     this.#view.sawToolList(list)
     const result = objectOr(list.value.result)
     const hides = (tool: unknown) =>
-      this.#enforcer.layers.some(({ policy }) => !policy.isShadow && policy.hides(stringOr(objectOr(tool).name) ?? ''))
+      this.#enforcer.layers.some(
+        ({ policy }) => !policy.isShadow && policy.hides(stringOr(objectOr(tool).name) ?? ''),
+      )
     const hidden = Array.isArray(result.tools) ? result.tools.map(hides) : []
     if (!hidden.includes(true)) return unchanged
     const kept = keepItems(bytes, ['result', 'tools'], (index) => !hidden[index])
     // The list is now this client's alone, and may change with the policy.
-    const uncached = 'ttlMs' in result ? setAt(setAt(kept, ['result', 'ttlMs'], '0'), ['result', 'cacheScope'], '"private"') : kept
+    const uncached =
+      'ttlMs' in result
+        ? setAt(setAt(kept, ['result', 'ttlMs'], '0'), ['result', 'cacheScope'], '"private"')
+        : kept
     return edited(frame, uncached)
   }
 }

@@ -10,13 +10,18 @@ export const REFUSED_CODE = -31_001
 export const DENIED = '[POLICY DENIED] '
 const PENDING = '[APPROVAL PENDING] '
 
-export const resultResponse = (id: string, result: string): Buffer => Buffer.from(`{"jsonrpc":"2.0","id":${id},"result":${result}}`)
+export const resultResponse = (id: string, result: string): Buffer =>
+  Buffer.from(`{"jsonrpc":"2.0","id":${id},"result":${result}}`)
 
 /** A tool result where it can be, because that is what reaches the model. A client that asked for a task expects none. */
 export function refusal(request: Request, text: string): Buffer {
-  if (request.method !== 'tools/call' || request.params.task !== undefined) return errorResponse(request.id, REFUSED_CODE, text)
+  if (request.method !== 'tools/call' || request.params.task !== undefined)
+    return errorResponse(request.id, REFUSED_CODE, text)
   const kind = statelessVersionOf(request) === null ? {} : { resultType: 'complete' }
-  return resultResponse(request.id, JSON.stringify({ ...kind, content: [{ type: 'text', text }], isError: true }))
+  return resultResponse(
+    request.id,
+    JSON.stringify({ ...kind, content: [{ type: 'text', text }], isError: true }),
+  )
 }
 
 export const pendingText = ({ id, expiresAt }: Hold): string =>

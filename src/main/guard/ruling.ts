@@ -29,7 +29,8 @@ export class Ruling {
   priceApproval: Approval | undefined
   idempotentMs: number | undefined
   readonly #server: string
-  readonly #claims: { layer: Layer; claim: Pass['claims'][number]; isShadow: boolean; isSpend: boolean }[] = []
+  readonly #claims: { layer: Layer; claim: Pass['claims'][number]; isShadow: boolean; isSpend: boolean }[] =
+    []
 
   constructor(server: string) {
     this.#server = server
@@ -37,13 +38,22 @@ export class Ruling {
 
   /** Whether the call can go on with no word from the state store. */
   get isPlain(): boolean {
-    return !this.refusal && !this.approval && !this.priceApproval && !this.idempotentMs && this.#claims.length === 0
+    return (
+      !this.refusal &&
+      !this.approval &&
+      !this.priceApproval &&
+      !this.idempotentMs &&
+      this.#claims.length === 0
+    )
   }
 
   /** `values` has the counters of `countersOf`. */
   judge(layers: Layer[], call: ToolCall, values: ReadonlyMap<string, number> | undefined, now: number): this {
     for (const layer of layers) {
-      const verdict = layer.policy.judge(call, (counter) => values?.get(counterKey(this.#server, layer.isCommon, counter, now).key) ?? 0)
+      const verdict = layer.policy.judge(
+        call,
+        (counter) => values?.get(counterKey(this.#server, layer.isCommon, counter, now).key) ?? 0,
+      )
       this.#add(layer, verdict, layer.policy.isShadow, undefined)
     }
     return this
@@ -63,7 +73,14 @@ export class Ruling {
       .filter((entry) => entry.isShadow === isShadow)
       .map(({ layer, claim, isSpend }) => {
         const { amount, limit, rule, message } = claim
-        return { ...counterKey(this.#server, layer.isCommon, claim, now), amount, limit, rule, message, isSpend }
+        return {
+          ...counterKey(this.#server, layer.isCommon, claim, now),
+          amount,
+          limit,
+          rule,
+          message,
+          isSpend,
+        }
       })
   }
 
@@ -78,7 +95,8 @@ export class Ruling {
     for (const claim of verdict.claims) this.#claims.push({ layer, claim, isShadow, isSpend })
     const { approval, idempotentMs } = verdict
     if (isShadow) {
-      if (approval) this.shadowed ??= { rule: approval.rule, message: 'It would have waited for approval.', isSpend }
+      if (approval)
+        this.shadowed ??= { rule: approval.rule, message: 'It would have waited for approval.', isSpend }
       return
     }
     if (approval && isSpend) this.priceApproval ??= { ...approval, ruleFile: null, price }
@@ -89,4 +107,6 @@ export class Ruling {
 
 /** The keys of the counters that judging a call to a tool will read. */
 export const countersOf = (layers: Layer[], server: string, tool: string, now: number): string[] =>
-  layers.flatMap(({ policy, isCommon }) => policy.countersFor(tool).map((counter) => counterKey(server, isCommon, counter, now).key))
+  layers.flatMap(({ policy, isCommon }) =>
+    policy.countersFor(tool).map((counter) => counterKey(server, isCommon, counter, now).key),
+  )

@@ -12,7 +12,10 @@ interface Tool {
   readOnly: boolean
 }
 
-type HoldFacts = Pick<NewHold, 'session' | 'server' | 'client' | 'method' | 'tool' | 'description' | 'inputSchema'>
+type HoldFacts = Pick<
+  NewHold,
+  'session' | 'server' | 'client' | 'method' | 'tool' | 'description' | 'inputSchema'
+>
 
 /** What the stages have seen of a session, for the person who is asked about one of its calls. */
 export class SessionView {
@@ -50,8 +53,17 @@ export class SessionView {
 
   factsOf({ method, params }: Request): HoldFacts {
     const tool = stringOr(params.name ?? params.uri)
-    const { description = null, inputSchema = null } = (method === 'tools/call' && this.tools.get(tool ?? '')) || {}
-    return { session: this.id, server: this.#options.server, client: this.client, method, tool, description, inputSchema }
+    const { description = null, inputSchema = null } =
+      (method === 'tools/call' && this.tools.get(tool ?? '')) || {}
+    return {
+      session: this.id,
+      server: this.#options.server,
+      client: this.client,
+      method,
+      tool,
+      description,
+      inputSchema,
+    }
   }
 
   /** The state store keeps no more of a message than the journal would. */

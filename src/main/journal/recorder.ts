@@ -49,17 +49,25 @@ export class Recorder {
 
   /** Call before forwarding: every frame that the chunk completes is on record when this returns. */
   chunk(from: Origin, chunk: Buffer): void {
-    if (!this.#removesFrom(from) && !this.#lines.get(from)?.pendingBytes) return this.#journal.append('chunk', from, chunk)
+    if (!this.#removesFrom(from) && !this.#lines.get(from)?.pendingBytes)
+      return this.#journal.append('chunk', from, chunk)
     const framer = this.#lines.get(from) ?? new LineFramer()
     this.#lines.set(from, framer)
     const lines = framer.push(chunk)
-    if (lines.length > 0) this.#journal.append('chunk', from, Buffer.concat(lines.map((line) => this.#cleaned(line))))
+    if (lines.length > 0)
+      this.#journal.append('chunk', from, Buffer.concat(lines.map((line) => this.#cleaned(line))))
     if (framer.pendingBytes > MAX_FRAME_BYTES) this.#flush(from, framer)
   }
 
   /** A whole frame, or the rest of one that `piece` began on this channel. */
   message(from: Origin, bytes: Buffer, channel?: number): void {
-    if (!this.isRedacting) return this.#journal.append('message', from, this.#removesFrom(from) ? withoutPayment(bytes) : bytes, channel)
+    if (!this.isRedacting)
+      return this.#journal.append(
+        'message',
+        from,
+        this.#removesFrom(from) ? withoutPayment(bytes) : bytes,
+        channel,
+      )
     const whole = Buffer.concat([...((from === 'server' && this.#pieces.get(channel)) || []), bytes])
     this.#pieces.delete(channel)
     this.#journal.append('message', from, redactFrame(whole), channel)

@@ -75,7 +75,8 @@ function rewritten(frame: Buffer, change: (text: string) => string): Buffer {
   return Buffer.from(change(frame.toString(encoding)), encoding)
 }
 
-export const withoutPayment = (frame: Buffer): Buffer => (frame.includes('paymentauth') ? rewritten(frame, redactPayment) : frame)
+export const withoutPayment = (frame: Buffer): Buffer =>
+  frame.includes('paymentauth') ? rewritten(frame, redactPayment) : frame
 
 export const redactFrame = (frame: Buffer): Buffer =>
   rewritten(frame, (text) => maskSecrets(redactPayment(text), REDACTED))

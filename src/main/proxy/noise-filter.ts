@@ -1,5 +1,13 @@
 import { readFrame, type Response } from '../protocol/message.ts'
-import { edited, messagesOf, type Effect, type Emit, type Frame, type Stage, type StageEvent } from './stage.ts'
+import {
+  edited,
+  messagesOf,
+  type Effect,
+  type Emit,
+  type Frame,
+  type Stage,
+  type StageEvent,
+} from './stage.ts'
 
 const REMEMBERED_ANSWERS = 64
 

@@ -16,7 +16,10 @@ function relayWith(stage) {
     stderr: into('stderr'),
     unread: (from, bytes) => into(from === 'client' ? 'server' : 'client')(bytes),
   }
-  return { seen, relay: new Relay({ chunk: (_from, chunk) => into('recorded')(chunk) }, [stage], outputs) }
+  return {
+    seen,
+    relay: new Relay({ chunk: (_from, chunk) => into('recorded')(chunk), message() {} }, [stage], outputs),
+  }
 }
 
 test('a stage that turns on and off at any point sees only whole frames, and no byte is lost or moved', () => {
@@ -26,9 +29,9 @@ test('a stage that turns on and off at any point sees only whole frames, and no 
       const handled = []
       const { relay, seen } = relayWith({
         watches: () => isOn,
-        handle({ frame }) {
+        handle({ frame }, emit) {
           handled.push(frame.bytes.toString('latin1'))
-          return [{ type: 'forward', frame }]
+          emit({ type: 'forward', frame })
         },
       })
       for (const chunk of chunks) {
@@ -76,4 +79,12 @@ test.each([
   relay.receive('server', Buffer.from(printed))
   relay.finish('server')
   expect([seen.client.join(''), seen.stderr.join('')]).toEqual([toClient, toStderr])
+})
+
+test("Sluice's own answer never lands inside a frame that is passing unread", () => {
+  const { relay, seen } = relayWith({ watches: () => false })
+  relay.receive('server', Buffer.from('{"half":'))
+  relay.answer(Buffer.from('{"own":1}'))
+  relay.receive('server', Buffer.from('1}\n{"next":1}\n'))
+  expect(seen.client.join('')).toBe('{"half":1}\n{"own":1}\n{"next":1}\n')
 })

@@ -30,7 +30,7 @@ export class Relay {
   readonly #recorder: Records
   readonly #stages: readonly Stage[]
   readonly #outputs: RelayOutputs
-  readonly #deferred = new Map<Promise<unknown>, number | undefined>()
+  readonly #deferred = new Set<Promise<unknown>>()
   readonly #directions = { client: new Direction(), server: new Direction() }
 
   /** More stages may be added to the list while the session runs. */
@@ -49,16 +49,20 @@ export class Relay {
   receive(from: Side, chunk: Buffer): void {
     this.#recorder.chunk(from, chunk)
     const direction = this.#directions[from]
-    const isAtRest = direction.framer.pendingBytes === 0 && direction.waiting.length === 0 && !direction.isDiscarding
+    const isAtRest =
+      direction.framer.pendingBytes === 0 && direction.waiting.length === 0 && !direction.isDiscarding
     if (this.#outputs.unread && isAtRest && !this.watches(from)) return this.#passThrough(from, chunk)
-    const unread = direction.passingThrough || direction.isDiscarding ? chunk.indexOf(NEWLINE) + 1 || chunk.length : 0
+    const unread =
+      direction.passingThrough || direction.isDiscarding ? chunk.indexOf(NEWLINE) + 1 || chunk.length : 0
     if (direction.isDiscarding) direction.isDiscarding = chunk[unread - 1] !== NEWLINE
     else if (unread > 0) this.#passThrough(from, chunk.subarray(0, unread))
     for (const bytes of direction.framer.push(chunk.subarray(unread))) this.pass({ from, bytes })
     const oversize = direction.framer.pendingBytes > MAX_FRAME_BYTES && direction.framer.flush()
     if (!oversize) return
-    direction.isDiscarding = !this.#outputs.unread || (from === 'client' && this.#stages.some(({ isStrict }) => isStrict))
-    if (direction.isDiscarding) this.fail('null', `The message is over the limit of ${MAX_FRAME_BYTES / 1e6} MB.`)
+    direction.isDiscarding =
+      !this.#outputs.unread || (from === 'client' && this.#stages.some(({ isStrict }) => isStrict))
+    if (direction.isDiscarding)
+      this.fail('null', `The message is over the limit of ${MAX_FRAME_BYTES / 1e6} MB.`)
     else this.#passThrough(from, oversize)
   }
 
@@ -90,19 +94,13 @@ export class Relay {
     const stage = this.#stages[position]
     if (!stage) this.#deliver(frame)
     else if (!stage.watches(frame.from)) this.pass(frame, position + 1)
-    else stage.handle({ type: 'frame', frame }, (effect) => this.#carryOut(effect, position, frame.channel))
+    else stage.handle({ type: 'frame', frame }, (effect) => this.#carryOut(effect, position))
   }
 
   /** The client has closed an HTTP request, so nothing that is held for it may still run. */
   hangUp(channel: number): void {
     for (const [position, stage] of this.#stages.entries())
-      stage.handle({ type: 'hang-up', channel }, (effect) => this.#carryOut(effect, position, channel))
-  }
-
-  /** Resolves once the server's frames on a channel have left the stages. Undefined if they all have. */
-  deferredOn(channel: number | undefined): Promise<unknown> | undefined {
-    const waits = [...this.#deferred].filter(([, own]) => own === channel).map(([wait]) => wait)
-    return waits.length > 0 ? Promise.all(waits) : undefined
+      stage.handle({ type: 'hang-up', channel }, (effect) => this.#carryOut(effect, position))
   }
 
   /** The client is gone. Resolves once each of its frames has gone on or been withdrawn. */
@@ -113,11 +111,11 @@ export class Relay {
   /** The session is over. Resolves once the stages have nothing more to send or record. */
   async close(): Promise<void> {
     await this.drain()
-    await Promise.all(this.#deferred.keys())
+    await Promise.all(this.#deferred)
     for (const stage of this.#stages) await stage.close?.()
   }
 
-  #carryOut(effect: Effect, position: number, channel: number | undefined): void {
+  #carryOut(effect: Effect, position: number): void {
     switch (effect.type) {
       case 'forward':
         return this.pass(effect.frame, position + 1)
@@ -128,7 +126,7 @@ export class Relay {
       case 'divert':
         return this.#outputs.stderr(effect.bytes)
       case 'defer':
-        this.#deferred.set(effect.until, channel)
+        this.#deferred.add(effect.until)
         return void effect.until.finally(() => this.#deferred.delete(effect.until))
     }
   }

@@ -34,7 +34,7 @@ export type Effect =
   | { type: 'record'; event: JournalEvent }
   /** Writes to Sluice's own stderr. */
   | { type: 'divert'; bytes: Buffer }
-  /** The server's frame in hand is dealt with later, so its stream to the client must not be ended before then. */
+  /** The server's frame in hand is dealt with later, so the session must not end before then. */
   | { type: 'defer'; until: Promise<unknown> }
 
 /** May be called at once or later, which is how a stage holds a frame while others flow. */

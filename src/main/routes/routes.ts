@@ -4,6 +4,7 @@ import { isDeepStrictEqual } from 'node:util'
 import { joinCommand } from '../../shared/command-line.ts'
 import { messageOf, UserError } from '../../shared/errors.ts'
 import { routeConfig, type Route, type RouteConfig } from '../../shared/routes.ts'
+import { Guard } from '../guard/guard.ts'
 import { redactCommand, redactUrl } from '../journal/redact.ts'
 import { OAuthAuthorizer } from '../oauth/authorizer.ts'
 import type { OAuthOptions } from '../oauth/flows.ts'
@@ -11,7 +12,10 @@ import { checkedHeaders } from '../proxy/http/headers.ts'
 import { parseUpstreamUrl, Upstream } from '../proxy/http/upstream.ts'
 import { DEFAULT_IDLE_MS, PATHS, type Listener } from '../proxy/listener/listener.ts'
 import { serve } from '../proxy/listener/serve.ts'
+import { stateOptionsOf } from '../state/options.ts'
+import type { Installation } from '../system/installation.ts'
 import { createLog } from '../system/log.ts'
+import { readSettings } from '../system/settings-file.ts'
 import { readRoutes, writeRoutes, type SavedRoute } from './routes-file.ts'
 
 export type RemoteServer = Extract<RouteConfig['server'], { kind: 'remote' }>
@@ -43,6 +47,7 @@ export const oauthOptionsOf = (
 
 export class Routes {
   readonly #home: string
+  readonly #installation: Installation
   readonly #onChange: (routes: Route[]) => void
   readonly #listeners = new Map<string, Listener>()
   readonly #problems = new Map<string, string>()
@@ -52,8 +57,9 @@ export class Routes {
   /** Changes take turns, since each waits on ports and processes. */
   #turn: Promise<unknown>
 
-  constructor(home: string, onChange: (routes: Route[]) => void) {
+  constructor(home: string, installation: Installation, onChange: (routes: Route[]) => void) {
     this.#home = home
+    this.#installation = installation
     this.#onChange = onChange
     this.#turn = Promise.resolve()
     // A file that cannot be read is reported to whoever asks for the list.
@@ -157,8 +163,19 @@ export class Routes {
     if (this.#isClosed || this.#listeners.has(name)) return
     this.#started.set(name, route)
     this.#problems.delete(name)
+    let guard: Guard | undefined
     try {
-      const context = { home: this.#home, name, redact, filterStdout: false, log: hostLog, stderr() {} }
+      guard = this.#guardFor(name, redact)
+      await guard.start()
+      const context = {
+        home: this.#home,
+        name,
+        redact,
+        filterStdout: false,
+        log: hostLog,
+        guard,
+        stderr() {},
+      }
       const target = server.kind === 'remote' ? upstreamOf(server) : { ...server, cwd: pathOf(server.cwd) }
       if (target instanceof Upstream && server.kind === 'remote')
         target.authorizer = new OAuthAuthorizer(
@@ -172,11 +189,19 @@ export class Routes {
         bind: '127.0.0.1',
         idleMs: DEFAULT_IDLE_MS,
       })
-      this.#listeners.set(name, listener)
+      this.#listeners.set(name, { ...listener, close: () => listener.close().then(() => guard?.close()) })
       if (port === 0) this.#started.set(name, this.#update(name, { port: listener.port }))
     } catch (error) {
       this.#problems.set(name, messageOf(error))
+      if (!this.#listeners.has(name)) await guard?.close()
     }
+  }
+
+  #guardFor(server: string, redact: boolean): Guard {
+    const [home, installation] = [this.#home, this.#installation]
+    const { stateDsn: dsn, statePrefix: prefix } = readSettings(home).settings
+    const state = stateOptionsOf(home, dsn ? { dsn, prefix } : {})
+    return new Guard({ home, server, redact, state, failsOpen: false, installation, log: hostLog })
   }
 
   async #stop(name: string): Promise<void> {

@@ -21,7 +21,7 @@ export class Service {
   constructor(home: string, installation: Installation) {
     this.#store = new StoreThread(installation.storeWorker, home, (event) => this.#emit(event))
     this.#demo = new Demo(home, installation)
-    this.#routes = new Routes(home, (routes) => this.#emit({ event: 'routes', data: routes }))
+    this.#routes = new Routes(home, installation, (routes) => this.#emit({ event: 'routes', data: routes }))
     this.#handlers = {
       ...this.#store.handlers,
       ...routeHandlers(home, this.#routes, (event) => this.#emit(event)),

@@ -20,7 +20,8 @@ function parse(text: string): Hold {
   return isOpen && Date.now() >= hold.expiresAt ? { ...hold, status: 'expired' } : hold
 }
 
-const isJoinable = (hold: Hold | undefined) => hold !== undefined && ['pending', 'approved', 'denied'].includes(hold.status)
+const isJoinable = (hold: Hold | undefined) =>
+  hold !== undefined && ['pending', 'approved', 'denied'].includes(hold.status)
 
 const grantKey = ({ session, tool }: Pick<Hold, 'session' | 'tool'>) => `${session}:${tool}`
 
@@ -71,8 +72,7 @@ export class Holds {
     for (;;) {
       const id = await this.#state.get('asks', fingerprint)
       const earlier = id === null ? undefined : await this.get(id)
-      if (earlier && isJoinable(earlier))
-        return { hold: earlier, isNew: false }
+      if (earlier && isJoinable(earlier)) return { hold: earlier, isNew: false }
       const hold = await this.create(fields)
       if (await this.#state.swap('asks', fingerprint, id, hold.id, hold.expiresAt))
         return { hold, isNew: true }

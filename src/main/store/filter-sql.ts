@@ -10,7 +10,9 @@ export interface Condition {
 
 export function defineFilterFunctions(db: Database): void {
   db.define('body_has', (body: Buffer, pattern: string) => bodyHas(body.toString(), pattern))
-  db.define('argument_fits', (body: Buffer, path: string, pattern: string) => argumentFits(body.toString(), path.split('.'), pattern))
+  db.define('argument_fits', (body: Buffer, path: string, pattern: string) =>
+    argumentFits(body.toString(), path.split('.'), pattern),
+  )
 }
 
 const like = (column: string) => `${column} LIKE ? ESCAPE '\\'`

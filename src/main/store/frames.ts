@@ -110,7 +110,9 @@ export function lastAnswerTo(db: Database, session: number, rpcId: string): numb
     session,
     RECENT_ANSWERS,
   )
-  return recent.find(({ id }) => messagesIn(frameBytes(db, id)).some((answer) => answer.kind === 'response' && answer.id === rpcId))?.call
+  return recent.find(({ id }) =>
+    messagesIn(frameBytes(db, id)).some((answer) => answer.kind === 'response' && answer.id === rpcId),
+  )?.call
 }
 
 export function logOfSession(db: Database, input: CheckedInput<'frames.log'>): Output<'frames.log'> {

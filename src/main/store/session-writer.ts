@@ -174,7 +174,15 @@ export class SessionWriter {
     }
   }
 
-  #intervention({ kind, id, channel, rule, isAnswered, text, note }: Extract<JournalEvent, { type: 'intervention' }>): void {
+  #intervention({
+    kind,
+    id,
+    channel,
+    rule,
+    isAnswered,
+    text,
+    note,
+  }: Extract<JournalEvent, { type: 'intervention' }>): void {
     const session = this.#session
     const pairing = this.#pairing
     const call = isAnswered ? this.#answeredCall(id) : pairing.find(id, channel)
@@ -190,7 +198,8 @@ export class SessionWriter {
     if (call.status === 'error') session.errors++
     call.rule = rule ?? call.rule
     this.#changedCalls.add(call)
-    if (text) this.#insert({ from: 'sluice', kind: 'edit', bytes: Buffer.from(text), flags: [], call: call.id })
+    if (text)
+      this.#insert({ from: 'sluice', kind: 'edit', bytes: Buffer.from(text), flags: [], call: call.id })
     this.#note(note, call.id)
   }
 

@@ -41,7 +41,8 @@ export const searchText = (body: string): string =>
     .replaceAll(ESCAPE, (escape) => String(tryParse(`"${escape}"`)))
     .toLowerCase()
 
-export const bodyHas = (body: string, pattern: string): boolean => fitsPattern(searchText(body), `*${pattern}*`)
+export const bodyHas = (body: string, pattern: string): boolean =>
+  fitsPattern(searchText(body), `*${pattern}*`)
 
 export function argumentFits(request: string, path: string[], pattern: string): boolean {
   const at = (steps: (string | number)[]) => textAt(request, ['params', 'arguments', ...steps])
@@ -65,7 +66,9 @@ export function matches(filter: Filter, subject: Subject): boolean {
       return text !== null && fitsPattern(text, field === 'session' ? `${pattern}*` : pattern)
     }
     case 'number':
-      return SIGNS[filter.comparison].includes(Math.sign((subject[filter.field] ?? Number.NaN) - filter.value))
+      return SIGNS[filter.comparison].includes(
+        Math.sign((subject[filter.field] ?? Number.NaN) - filter.value),
+      )
     case 'argument':
       return argumentFits(subject.request, filter.path, filter.pattern)
     case 'body':

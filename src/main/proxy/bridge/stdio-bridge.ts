@@ -27,6 +27,7 @@ export async function runStdioBridge(context: ProxyContext, upstream: Upstream):
       signal: resolve,
     })
   })
+  await session.relay.close()
   bridge.abandon()
   await bridge.link.close()
   session.recorder.end({

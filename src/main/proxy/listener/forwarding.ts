@@ -79,6 +79,7 @@ export class Forwarding {
     this.#client = new ClientReply(incoming.response, this.#stream ? [] : this.#ids, (hungUp) => {
       clearTimeout(this.#headless)
       if (hungUp) this.#cancellation.cancel()
+      if (hungUp && frame.channel !== undefined) owner.session.relay.hangUp(frame.channel)
       // From 2026-07-28 on, hanging up is how a client cancels.
       if (hungUp && this.#isStateless) this.#record('cancelled', 'The client closed the connection.')
       onClose()

@@ -74,6 +74,7 @@ class ProxiedConversation implements Conversation, ForwardingOwner {
 
   finish(reason: string): void {
     this.#closeReason ??= reason
+    void this.session.relay.drain()
     this.#table.close(this, reason)
   }
 
@@ -87,8 +88,11 @@ class ProxiedConversation implements Conversation, ForwardingOwner {
 
   #endIfClosed(): void {
     if (this.#closeReason === undefined || this.#forwardings.size > 0) return
-    this.session.recorder.end({ reason: 'closed', message: this.#closeReason })
-    this.#onEnded()
+    const ending = { reason: 'closed', message: this.#closeReason } as const
+    void this.session.relay.close().then(() => {
+      this.session.recorder.end(ending)
+      this.#onEnded()
+    })
   }
 }
 
