@@ -5,6 +5,8 @@ import { Client as LegacyClient } from '@modelcontextprotocol/sdk/client/index.j
 import { StdioClientTransport as LegacyStdio } from '@modelcontextprotocol/sdk/client/stdio.js'
 import { CreateMessageRequestSchema, ElicitRequestSchema } from '@modelcontextprotocol/sdk/types.js'
 
+const SAMPLED = { role: 'assistant', model: 'canned', content: { type: 'text', text: 'a sampled answer' } }
+
 /** What a stdio transport takes to reach a server with no Sluice in between. */
 export const direct = (box, [command, ...args]) => ({ command, args, env: box.env, stderr: 'ignore' })
 
@@ -14,11 +16,7 @@ export async function legacyClient(box, to, name = 'legacy-client') {
     { name, version: '1.0.0' },
     { capabilities: { sampling: {}, elicitation: {} } },
   )
-  client.setRequestHandler(CreateMessageRequestSchema, () => ({
-    role: 'assistant',
-    model: 'canned',
-    content: { type: 'text', text: 'a sampled answer' },
-  }))
+  client.setRequestHandler(CreateMessageRequestSchema, () => SAMPLED)
   client.setRequestHandler(ElicitRequestSchema, () => ({ action: 'decline' }))
   box.defer(() => client.close())
   await client.connect('command' in to ? new LegacyStdio(to) : to)
@@ -29,8 +27,9 @@ export async function legacyClient(box, to, name = 'legacy-client') {
 export async function modernClient(box, to, name = 'modern-client', mode = { pin: '2026-07-28' }) {
   const client = new ModernClient(
     { name, version: '2.0.0' },
-    { versionNegotiation: { mode }, capabilities: { elicitation: { form: {} } } },
+    { versionNegotiation: { mode }, capabilities: { sampling: {}, elicitation: { form: {} } } },
   )
+  client.setRequestHandler('sampling/createMessage', () => SAMPLED)
   client.setRequestHandler('elicitation/create', () => ({ action: 'accept', content: { sure: true } }))
   box.defer(() => client.close())
   await client.connect('command' in to ? new ModernStdio(to) : to)

@@ -2,19 +2,26 @@
 import { membersOf, spanAt } from '../../shared/json-text.ts'
 import { NEWLINE } from './line-framer.ts'
 
-const splice = (bytes: Buffer, start: number, end: number, text: string) =>
-  Buffer.concat([bytes.subarray(0, start), Buffer.from(text), bytes.subarray(end)])
+/** A key outside ASCII can only be found in decoded text. */
+const encodingFor = (path: readonly string[]) => (/^[ -~]*$/.test(path.join('')) ? 'latin1' : 'utf8')
 
 /** Sets the value at a path to some JSON text. The last key is added if its object lacks it. */
 export function setAt(bytes: Buffer, path: readonly string[], json: string): Buffer {
-  const text = bytes.toString('latin1')
+  const encoding = encodingFor(path)
+  const text = bytes.toString(encoding)
+  const splice = (start: number, end: number, piece: string) =>
+    Buffer.concat([
+      Buffer.from(text.slice(0, start), encoding),
+      Buffer.from(piece),
+      Buffer.from(text.slice(end), encoding),
+    ])
   const span = spanAt(text, path)
-  if (span) return splice(bytes, span.start, span.end, json)
+  if (span) return splice(span.start, span.end, json)
   const parent = spanAt(text, path.slice(0, -1))
   const open = parent ? parent.start + text.slice(parent.start, parent.end).search(/\S/) : -1
   if (text[open] !== '{') return bytes
   const comma = membersOf(text, open).length > 0 ? ',' : ''
-  return splice(bytes, open + 1, open + 1, `${JSON.stringify(path.at(-1))}:${json}${comma}`)
+  return splice(open + 1, open + 1, `${JSON.stringify(path.at(-1))}:${json}${comma}`)
 }
 
 /** Keeps only some items of the array at a path. */
@@ -23,12 +30,13 @@ export function keepItems(
   path: readonly string[],
   isKept: (index: number) => boolean,
 ): Buffer {
-  const text = bytes.toString('latin1')
+  const encoding = encodingFor(path)
+  const text = bytes.toString(encoding)
   const array = spanAt(text, path)
-  if (!array) return bytes
+  if (!array || !text.slice(array.start, array.end).trimStart().startsWith('[')) return bytes
   const items = membersOf(text, array.start).filter((_, index) => isKept(index))
   const kept = items.map(({ start, end }) => text.slice(start, end)).join()
-  return Buffer.from(`${text.slice(0, array.start)}[${kept}]${text.slice(array.end)}`, 'latin1')
+  return Buffer.from(`${text.slice(0, array.start)}[${kept}]${text.slice(array.end)}`, encoding)
 }
 
 /** A message as one line of stdio. In JSON a line break can only be spacing, so it becomes a space. */

@@ -23,6 +23,10 @@ export function messagesIn(bytes: Buffer): Message[] {
   return reading.kind === 'batch' ? reading.messages : reading.kind === 'noise' ? [] : [reading]
 }
 
+/** The bytes of one of a frame's messages. */
+export const bytesOf = (message: Message, frame: Buffer): Buffer =>
+  message.flags.includes('batched') ? Buffer.from(message.text) : frame
+
 export const requestsAmong = (messages: Message[]): Request[] =>
   messages.filter((message) => message.kind === 'request')
 

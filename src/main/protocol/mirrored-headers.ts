@@ -56,8 +56,8 @@ const encode = (value: string) =>
 function decode(header: string): string | undefined {
   const base64 = WRAPPED.exec(header)?.[1]
   if (base64 === undefined) return /^[\t -~]*$/.test(header) ? header : undefined
-  const bytes = Buffer.from(base64, 'base64')
-  return bytes.toString('base64') === base64 ? bytes.toString() : undefined
+  const text = Buffer.from(base64, 'base64').toString()
+  return Buffer.from(text).toString('base64') === base64 ? text : undefined
 }
 
 /** Knows which arguments each tool wants repeated, from the tool lists that pass. */
@@ -94,7 +94,9 @@ export class MirroredHeaders {
       if (header === undefined) return `The ${name} header is missing.`
       const given = decode(header)
       if (given === undefined) return `The ${name} header is badly encoded.`
-      const isSame = isNumber ? canonical(given) === canonical(value ?? '') : given === value
+      const isSame =
+        given === value ||
+        (isNumber && typeof tryParse(given) === 'number' && canonical(given) === canonical(value ?? ''))
       if (!isSame) return `The ${name} header differs from the body.`
     }
     return undefined

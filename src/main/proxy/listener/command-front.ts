@@ -7,7 +7,8 @@ import { isObject, tryParse } from '../../../shared/json-text.ts'
 import type { ProxyContext } from '../context.ts'
 import type { ServerCommand } from '../spawn.ts'
 import { messagesOf, type Frame } from '../stage.ts'
-import { CommandSession, type SessionKind } from './command-session.ts'
+import type { SessionKind } from './client-exchanges.ts'
+import { CommandSession } from './command-session.ts'
 import { clientKey, Conversations, newKey, sessionKey } from './conversations.ts'
 import { MESSAGES_PATH, refuse, type Handler, type Incoming, type ListenOptions } from './listener.ts'
 
@@ -59,19 +60,25 @@ export class CommandFront implements Handler {
 
     const frame: Frame = { from: 'client', bytes: body }
     const [first] = messagesOf(frame)
-    if (!first) {
-      const isJson = tryParse(body.toString()) !== undefined
-      const code = isJson ? ERROR_CODES.invalidRequest : ERROR_CODES.parse
+    if (!first && tryParse(body.toString()) === undefined)
+      return refuse(response, 400, 'The body is not valid JSON.', 'null', ERROR_CODES.parse)
+    // A stdio server would drop these without a word, and leave the client waiting.
+    if (!first || messagesOf(frame).some(isMalformed))
       return refuse(
         response,
         400,
-        `The body is not ${isJson ? 'a JSON-RPC message' : 'valid JSON'}.`,
-        'null',
-        code,
+        'The body is not a JSON-RPC 2.0 message with a string or integer as its id.',
       )
-    }
-    if (isMessagePath) return this.#find(path, response, first)?.post(incoming, frame)
+    if (isMessagePath) this.#find(path, response, first)?.post(incoming, frame)
+    else this.#post(incoming, frame, first)
+  }
 
+  close(): Promise<void> {
+    return this.#table.closeAll()
+  }
+
+  #post(incoming: Incoming, frame: Frame, first: Message): void {
+    const { request, response } = incoming
     const { 'mcp-session-id': sessionId, 'mcp-protocol-version': version } = request.headers
     const claimsNewer = version !== undefined && !SESSION_REVISIONS.has(version)
     if (statelessVersionOf(first) !== null || (claimsNewer && !sessionId && methodOf(first) !== 'initialize'))
@@ -90,10 +97,6 @@ export class CommandFront implements Handler {
     if (claimsNewer)
       return refuse(response, 400, `A session cannot be on protocol version ${String(version)}.`, idOf(first))
     this.#find(sessionKey(sessionId), response, first)?.post(incoming, frame)
-  }
-
-  close(): Promise<void> {
-    return this.#table.closeAll()
   }
 
   #steerSession(incoming: Incoming): void {
@@ -128,7 +131,8 @@ export class CommandFront implements Handler {
       const mismatch = (known?.mirrors ?? NO_TOOLS).mismatch(message, request.headers)
       if (mismatch) return refuse(response, 400, mismatch, message.id, ERROR_CODES.headerMismatch)
     }
-    ;(known ?? this.#open('stateless', key, response))?.post(incoming, frame)
+    const session = known ?? this.#open('stateless', key, response)
+    session?.post(incoming, frame)
   }
 
   #open(kind: SessionKind, key: string, response: ServerResponse): CommandSession | undefined {
@@ -145,3 +149,4 @@ export class CommandFront implements Handler {
 }
 
 const idOf = (message: Message | undefined) => (message?.kind === 'request' ? message.id : 'null')
+const isMalformed = ({ flags }: Message) => flags.includes('not-json-rpc') || flags.includes('odd-id')

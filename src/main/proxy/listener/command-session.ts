@@ -1,88 +1,125 @@
 import { formatState } from '../../../shared/format.ts'
-import { ExchangeLog } from '../../journal/exchange-log.ts'
 import { excerpt } from '../../protocol/describe.ts'
-import { asLine } from '../../protocol/edit.ts'
+import { asLine, setAt } from '../../protocol/edit.ts'
 import {
+  bytesOf,
   cancellation,
   ERROR_CODES,
   errorCodeOf,
-  messagesIn,
   methodOf,
   requestsAmong,
 } from '../../protocol/envelope.ts'
-import { LineFramer, lineEndingOf, MAX_FRAME_BYTES } from '../../protocol/line-framer.ts'
-import { idAt, readFrame, type Message } from '../../protocol/message.ts'
+import { MAX_FRAME_BYTES } from '../../protocol/line-framer.ts'
+import { idAt, readFrame, type Message, type Request } from '../../protocol/message.ts'
 import { MirroredHeaders } from '../../protocol/mirrored-headers.ts'
 import { startSession, type ProxyContext, type Session } from '../context.ts'
 import { ServerProcess } from '../server-process.ts'
 import { factsOf, type ProcessEnding, type ServerCommand } from '../spawn.ts'
 import { messagesOf, type Frame } from '../stage.ts'
-import { ClientReply } from './client-reply.ts'
+import { ClientExchanges, type SessionKind } from './client-exchanges.ts'
 import type { Conversation } from './conversations.ts'
 import type { Incoming } from './listener.ts'
-import { OpenCalls } from './open-calls.ts'
+import { CANCELLED_ID, OpenCalls, type Call } from './open-calls.ts'
+import { ServerOutput } from './server-output.ts'
 
-/** `session` and `sse` serve one client each. `stateless` serves 2026-07-28 requests, which may be several clients'. */
-export type SessionKind = 'session' | 'sse' | 'stateless'
+const STDERR_TAIL_BYTES = 2000
+/** On stdio, silence after `server/discover` means an earlier revision. An HTTP client would take it for an outage. */
+const PROBE_MS = 20_000
 
-const STATELESS_STATUSES = new Map<unknown, number>([
-  [ERROR_CODES.headerMismatch, 400],
-  [ERROR_CODES.missingCapability, 400],
-  [ERROR_CODES.unsupportedVersion, 400],
-  [ERROR_CODES.unknownMethod, 404],
-])
-/** What a server says while the client has no stream open waits for one, up to this many messages. */
-const MOST_WAITING = 1000
-const STDERR_TAIL = 2000
+const cancelledBy = (message: Message) =>
+  methodOf(message) === 'notifications/cancelled' ? idAt(message, ...CANCELLED_ID) : undefined
 
-interface Line {
-  reply: ClientReply
-  /** It may carry more than its answer. */
-  canStream: boolean
-  /** It ends when its requests are answered. */
-  isPost: boolean
-}
-
-/** One child process behind an HTTP listener, and the responses that its messages go to. */
+/** One child process behind an HTTP listener. Everything between the two goes through the session's relay. */
 export class CommandSession implements Conversation {
   readonly ended: Promise<void>
   readonly mirrors = new MirroredHeaders()
-  idleSince: number | undefined
   /** Asks for this session to be closed. */
   onUseless: (reason: string) => void = () => {}
   readonly #kind: SessionKind
   readonly #context: ProxyContext
-  readonly #listener: string
   readonly #session: Session
   readonly #server: ServerProcess
-  readonly #calls = new OpenCalls()
-  readonly #framer = new LineFramer()
-  readonly #lines = new Map<number | undefined, Line>()
-  /** The channel of the client's standing event stream. */
-  #standing: number | undefined
-  #undelivered: Frame[] = []
-  #stderrTail = ''
+  readonly #calls: OpenCalls
+  readonly #exchanges: ClientExchanges
+  #stderrTail = Buffer.alloc(0)
   #hasServed = false
   #closeReason: string | undefined
 
-  constructor(kind: SessionKind, context: ProxyContext, server: ServerCommand, listener: string) {
+  constructor(kind: SessionKind, context: ProxyContext, command: ServerCommand, url: string) {
     this.#kind = kind
     this.#context = context
-    this.#listener = listener
+    this.#calls = new OpenCalls(kind === 'stateless')
+    this.#session = startSession(
+      context,
+      { ...factsOf(command), transport: kind === 'sse' ? 'sse' : 'http', listener: url },
+      { client: (frame) => this.#exchanges.deliver(frame), server: (frame) => this.#toServer(frame) },
+    )
     let onEnded = () => {}
     this.ended = new Promise((resolve) => (onEnded = resolve))
-    this.#server = new ServerProcess(server, {
-      stdout: (chunk) => this.#read(chunk),
+    this.#server = this.#start(command, onEnded)
+    this.#exchanges = new ClientExchanges(kind, {
+      recorder: this.#session.recorder,
+      url,
+      server: {
+        // A client that has stopped reading must not keep a closed session's server alive.
+        pause: () => this.#closeReason === undefined && this.#server.pause(),
+        resume: () => this.#server.resume(),
+      },
+      hungUp: (channel, ids) => this.#hungUp(channel, ids),
+    })
+  }
+
+  get idleSince(): number | undefined {
+    return this.#exchanges.idleSince
+  }
+
+  post(incoming: Incoming, frame: Frame, sessionId?: string): void {
+    const { recorder, relay } = this.#session
+    const messages = messagesOf(frame)
+    const channel = recorder.nextNumber()
+    recorder.message('client', frame.bytes, channel)
+    this.#exchanges.post(incoming, channel, messages, sessionId)
+    for (const id of messages.map(cancelledBy)) if (id !== undefined) this.#exchanges.withdraw(id)
+    const [request] = requestsAmong(messages)
+    if (request?.method === 'server/discover' && !this.#hasServed) this.#limitProbe(request, channel)
+    relay.pass({ ...frame, channel })
+  }
+
+  listen(incoming: Incoming, endpoint?: string): void {
+    this.#exchanges.listen(incoming, this.#session.recorder.nextNumber(), endpoint)
+    if (endpoint) incoming.response.once('close', () => this.onUseless('The client closed its event stream.'))
+  }
+
+  close(reason: string): void {
+    this.#closeReason = reason
+    this.#session.recorder.note(`${reason} The server is being stopped.`)
+    this.#server.resume()
+    this.#server.stop()
+  }
+
+  #start(command: ServerCommand, onEnded: () => void): ServerProcess {
+    const { recorder } = this.#session
+    const output = new ServerOutput({
+      message: (message, bytes) => this.#fromServer(message, bytes),
+      noise: (bytes) => {
+        recorder.chunk('server', bytes)
+        this.#context.stderr(bytes)
+      },
+      oversize: (bytes) => {
+        recorder.chunk('server', bytes)
+        this.#failAll(`The server sent a message of over ${MAX_FRAME_BYTES / 1e6} MB, which is the limit.`)
+      },
+    })
+    return new ServerProcess(command, {
+      stdout: (chunk) => output.push(chunk),
       stdoutEnded: () => {
-        this.#fromServer(this.#framer.flush())
+        output.end()
         this.#server.stop()
       },
       stderr: (chunk) => {
-        this.#session.recorder.chunk('stderr', chunk)
-        this.#stderrTail = (
-          this.#stderrTail + chunk.toString('utf8', Math.max(0, chunk.length - STDERR_TAIL))
-        ).slice(-STDERR_TAIL)
-        context.stderr(chunk)
+        recorder.chunk('stderr', chunk)
+        this.#stderrTail = Buffer.concat([this.#stderrTail, chunk]).subarray(-STDERR_TAIL_BYTES)
+        this.#context.stderr(chunk)
       },
       drained() {},
       ended: (ending) => {
@@ -90,209 +127,90 @@ export class CommandSession implements Conversation {
         onEnded()
       },
     })
-    this.#session = startSession(
-      context,
-      { ...factsOf(server), transport: kind === 'sse' ? 'sse' : 'http', listener },
-      { client: (frame) => this.#toClient(frame), server: (frame) => this.#toServer(frame) },
-    )
   }
 
-  post(incoming: Incoming, frame: Frame, sessionId?: string): void {
-    const ids = requestsAmong(messagesOf(frame)).map(({ id }) => id)
-    const isAnsweredHere = ids.length > 0 && this.#kind !== 'sse'
-    const channel = (frame.channel = this.#session.recorder.nextNumber())
-    this.#session.recorder.message('client', frame.bytes, channel)
-    const { reply, canStream } = this.#openLine(incoming, channel, ids, isAnsweredHere)
-    if (sessionId) reply.headers['mcp-session-id'] = sessionId
-    this.#session.relay.pass(frame)
-    if (!isAnsweredHere) return reply.whole(202, Buffer.alloc(0), {})
-    if (!canStream) return
-    reply.keepAlive()
-    this.#deliverWaiting(channel)
-  }
-
-  /** Opens the standing stream, in place of any earlier one. */
-  listen(incoming: Incoming, endpoint?: string): void {
-    this.#lines.get(this.#standing)?.reply.end()
-    const channel = (this.#standing = this.#session.recorder.nextNumber())
-    const { reply } = this.#openLine(incoming, channel, [], false)
-    reply.startStream()
-    if (endpoint) reply.event({ name: 'endpoint', data: Buffer.from(endpoint) })
-    this.#deliverWaiting(channel)
-  }
-
-  close(reason: string): void {
-    this.#closeReason = reason
-    this.#session.recorder.note(`${reason} The server is being stopped.`)
-    this.#lines.get(this.#standing)?.reply.end()
-    this.#server.resume()
-    this.#server.stop()
-  }
-
-  #openLine({ request, response }: Incoming, channel: number, ids: string[], isPost: boolean): Line {
-    const reply = new ClientReply(response, isPost ? ids : [], (hungUp) => {
-      this.#lines.delete(channel)
-      if (this.#lines.size === 0) this.idleSince = performance.now()
-      if (hungUp && this.#kind === 'stateless') this.#cancel(channel)
-      if (channel === this.#standing && this.#kind === 'sse')
-        this.onUseless('The client closed its event stream.')
-    })
-    const url =
-      new URL(this.#listener).origin +
-      (this.#kind === 'sse' && request.method === 'POST' ? '/messages' : request.url)
-    reply.log = new ExchangeLog(
-      { recorder: this.#session.recorder, ids, channel },
-      request.method ?? '',
-      url,
-      request.headers,
-    )
-    reply.source = this.#server
-    const line = {
-      reply,
-      isPost,
-      canStream: /text\/event-stream|\*\/\*/.test(request.headers.accept ?? '*/*'),
+  /** The child is left running: it may only be slow to start, and will then serve the next probe. */
+  #limitProbe({ id }: Request, channel: number): void {
+    const giveUp = () => {
+      if (!this.#exchanges.isWaiting(channel)) return
+      this.#session.relay.fail(
+        id,
+        `The server did not answer server/discover in ${PROBE_MS / 1000} s.`,
+        channel,
+      )
+      this.#calls.cancel(id, channel)
     }
-    this.#lines.set(channel, line)
-    this.idleSince = undefined
-    return line
+    setTimeout(giveUp, PROBE_MS).unref()
   }
 
-  /** From 2026-07-28 on, hanging up is how an HTTP client cancels. A stdio server must be told. */
-  #cancel(channel: number): void {
-    const reason = 'The client closed the connection.'
-    for (const call of this.#calls.wanted.filter((each) => each.channel === channel)) {
-      this.#calls.abandon(call)
-      this.#session.recorder.message('sluice', cancellation(call.request.id, reason), channel)
-      this.#server.write(asLine(cancellation(call.wireId, reason)))
+  #hungUp(channel: number, ids: string[]): void {
+    if (this.#kind !== 'stateless') return
+    // From 2026-07-28 on, hanging up is how an HTTP client cancels. A stdio server must be told.
+    for (const id of ids) {
+      const bytes = cancellation(id, 'The client closed the connection.')
+      this.#exchanges.withdraw(id, channel)
+      this.#session.recorder.message('sluice', bytes, channel)
+      this.#session.relay.pass({ from: 'client', bytes, channel })
     }
   }
 
+  /** A batch is taken apart, since few stdio servers read one. */
   #toServer(frame: Frame): void {
-    const messages = messagesOf(frame)
-    let { bytes } = frame
-    for (const message of messages) {
-      if (message.kind === 'request')
-        bytes =
-          this.#calls.open(message, frame.channel, this.#kind === 'stateless' ? bytes : undefined) ?? bytes
-      else if (methodOf(message) === 'notifications/cancelled')
-        this.#forget(idAt(message, 'params', 'requestId'))
+    for (const message of messagesOf(frame)) {
+      const bytes = this.#onWire(message, bytesOf(message, frame.bytes), frame.channel)
+      if (bytes) this.#server.write(asLine(bytes))
     }
-    this.#server.write(asLine(bytes))
   }
 
-  /** A cancelled request gets no answer, so its response must not stay open for one. */
-  #forget(id: string | undefined): void {
-    const call = this.#calls.wanted.find(({ request }) => request.id === id)
-    const line = call && this.#lines.get(call.channel)
-    if (call) this.#calls.abandon(call)
-    if (!line?.reply.waiting.delete(id ?? '') || line.reply.waiting.size > 0) return
-    line.reply.startStream()
-    line.reply.end()
+  /** A message as the server should get it, if it should. */
+  #onWire(message: Message, bytes: Buffer, channel: number | undefined): Buffer | undefined {
+    // A request that a stage held back may have been cancelled or answered since.
+    const isWanted = channel === undefined || this.#exchanges.isWaiting(channel)
+    if (message.kind === 'request') return isWanted ? this.#calls.open(message, bytes, channel) : undefined
+    const id = cancelledBy(message)
+    if (id === undefined) return bytes
+    const call = this.#calls.cancel(id, channel)
+    // On a shared server, the id could by now be another client's.
+    if (!call) return this.#kind === 'stateless' ? undefined : bytes
+    return call.wireId === id ? bytes : setAt(bytes, CANCELLED_ID, call.wireId)
   }
 
-  #read(chunk: Buffer): void {
-    for (const line of this.#framer.push(chunk)) this.#fromServer(line)
-    if (this.#framer.pendingBytes <= MAX_FRAME_BYTES) return
-    this.#fromServer(this.#framer.flush())
-    this.#failAll(`The server sent a message of over ${MAX_FRAME_BYTES / 1e6} MB, which is the limit.`)
-  }
-
-  #fromServer(line: Buffer | undefined): void {
-    if (!line) return
-    const bytes = line.subarray(0, line.length - lineEndingOf(line).length)
-    const messages = messagesIn(bytes).filter(({ flags }) => !flags.includes('not-json-rpc'))
-    const [first] = messages
-    if (first && !first.flags.includes('batched')) return this.#route(first, bytes)
-    // The parts of a batch may be for different responses.
-    if (first) return messages.forEach((message) => this.#route(message, Buffer.from(message.text)))
-    const reading = readFrame(line.length > MAX_FRAME_BYTES ? '' : bytes.toString())
-    const glued = reading.kind === 'noise' ? reading.glued : undefined
-    const noise = glued ? Buffer.from(bytes.toString().replace(glued.text, '') + '\n') : line
-    this.#session.recorder.chunk('server', noise)
-    if (noise.length < MAX_FRAME_BYTES) this.#context.stderr(noise)
-    if (glued) this.#route(glued, Buffer.from(glued.text))
-  }
-
-  #route(message: Message, original: Buffer): void {
+  #fromServer(message: Message, original: Buffer): void {
     const { call, bytes } = this.#calls.claim(message, original) ?? { bytes: original }
-    const isLog = this.#kind === 'stateless' && methodOf(message) === 'notifications/message'
-    const owner = call ?? (isLog ? this.#calls.soleLogReader() : undefined)
-    const frame: Frame = {
-      from: 'server',
-      bytes,
-      channel: owner?.channel,
-      messages: bytes === original ? [message] : undefined,
-    }
-    const isAnswer = message.kind === 'response'
-    if (isAnswer && this.#kind === 'stateless' && call?.request.method === 'tools/list') {
+    const messages = bytes === original ? [message] : undefined
+    this.#session.relay.message({ from: 'server', bytes, channel: call?.channel, messages })
+    if (call && message.kind === 'response') this.#noteAnswer(call, errorCodeOf(message), bytes)
+  }
+
+  #noteAnswer({ method }: Call, errorCode: unknown, bytes: Buffer): void {
+    const isStateless = this.#kind === 'stateless'
+    if (isStateless && method === 'tools/list') {
       const whole = readFrame(bytes.toString())
       if (whole.kind === 'response') this.mirrors.learn(whole.value.result)
     }
-    this.#session.relay.message(frame)
-    const isOpening =
-      call?.request.method === 'initialize' ||
-      (call?.request.method === 'server/discover' && this.#calls.wanted.length === 0)
-    const isRefused =
-      isAnswer &&
-      errorCodeOf(message) !== undefined &&
-      errorCodeOf(message) !== ERROR_CODES.unsupportedVersion
-    if (isOpening && isRefused && this.#kind !== 'sse' && this.#lines.size <= 1 && !this.#hasServed)
-      this.onUseless(`The server refused ${call.request.method}.`)
-    this.#hasServed ||= isAnswer && !isRefused
-  }
-
-  #toClient(frame: Frame): void {
-    const [message] = messagesOf(frame)
-    const isAnswer = message?.kind === 'response'
-    const own = this.#lines.get(this.#kind === 'sse' ? this.#standing : frame.channel)
-    const line =
-      own?.reply.isOpen && (isAnswer || own.canStream) ? own : isAnswer ? undefined : this.#lineFor(message)
-    if (!line) {
-      if (this.#kind === 'session' && !isAnswer && this.#undelivered.push(frame) > MOST_WAITING)
-        this.#undelivered.shift()
-      return
-    }
-    const { reply, isPost } = line
-    reply.noteAnswers(frame)
-    const isLast = isPost && reply.waiting.size === 0
-    const status = (this.#kind === 'stateless' && STATELESS_STATUSES.get(errorCodeOf(message))) || 200
-    if (isLast && !reply.hasBegun) return reply.whole(status, frame.bytes)
-    reply.event({ data: frame.bytes })
-    if (isLast || (this.#kind === 'stateless' && methodOf(message) === 'notifications/cancelled')) reply.end()
-  }
-
-  /** For a message that names no request. Requests and logs most likely belong to the newest call. */
-  #lineFor(message: Message | undefined): Line | undefined {
-    if (this.#kind !== 'session') return undefined
-    const open = [...this.#lines.values()].filter(({ reply, canStream }) => reply.isOpen && canStream)
-    const newestPost = open.findLast(({ isPost }) => isPost)
-    const standing = open.find((line) => line === this.#lines.get(this.#standing))
-    const isAboutCall = message?.kind === 'request' || methodOf(message) === 'notifications/message'
-    return isAboutCall ? (newestPost ?? standing) : (standing ?? newestPost)
-  }
-
-  #deliverWaiting(channel: number): void {
-    for (const frame of this.#undelivered.splice(0)) this.#toClient({ ...frame, channel })
+    this.#hasServed ||=
+      errorCode === undefined || (isStateless && errorCode === ERROR_CODES.unsupportedVersion)
+    const isOpening = method === (isStateless ? 'server/discover' : 'initialize') && this.#kind !== 'sse'
+    if (isOpening && !this.#hasServed && this.#exchanges.unanswered.length === 0)
+      this.onUseless(`The server refused ${method}.`)
   }
 
   #failAll(cause: string): void {
-    for (const call of this.#calls.wanted) {
-      this.#calls.abandon(call)
-      this.#session.relay.fail(call.request.id, cause, call.channel)
+    for (const { id, channel } of this.#exchanges.unanswered) {
+      this.#calls.cancel(id, channel)
+      this.#session.relay.fail(id, cause, channel)
     }
   }
 
   #end(ending: ProcessEnding): void {
-    const lastWords = excerpt(this.#stderrTail.trim().split('\n').slice(-3).join(' | ').slice(-240))
+    const lastWords = excerpt(
+      this.#stderrTail.toString().trim().split('\n').slice(-3).join(' | ').slice(-240),
+    )
     const exit = `The server ended (${formatState({ ending })})${lastWords ? `. Its last stderr: ${lastWords}` : '.'}`
     const cause = ending.reason === 'spawn-failed' ? ending.message : (this.#closeReason ?? exit)
     if (this.#closeReason === undefined) this.#context.log.warn(cause)
     this.#failAll(cause)
-    for (const { reply } of this.#lines.values()) {
-      reply.startStream()
-      reply.end()
-      reply.log?.end()
-    }
+    this.#exchanges.endAll()
     this.#session.recorder.end(ending)
   }
 }

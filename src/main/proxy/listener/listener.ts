@@ -77,12 +77,14 @@ async function tokenCheck(token: string | undefined): Promise<(request: Incoming
 
 /** Off loopback the host may be any name for this machine, and it is the token that guards. */
 function foreignPart(
-  { headers: { host = '', origin } }: IncomingMessage,
+  { headers: { host = '', origin, 'sec-fetch-site': site } }: IncomingMessage,
   isLocal: boolean,
 ): string | undefined {
   if (isLocal && !isLoopback(host)) return 'Host'
-  const originHost = origin?.replace(/^https?:\/\//, '')
-  return originHost === undefined || isLoopback(originHost) || originHost === host ? undefined : 'Origin'
+  // A page's image or frame sends no Origin, and its GET is enough to start a server.
+  if (origin === undefined) return site === 'cross-site' ? 'Sec-Fetch-Site' : undefined
+  const originHost = origin.replace(/^https?:\/\//, '')
+  return isLoopback(originHost) || originHost === host ? undefined : 'Origin'
 }
 
 export async function startListener(
@@ -113,7 +115,8 @@ export async function startListener(
     }
     const tooLarge = () => turnAway(413, `A request may be ${MAX_REQUEST_BYTES / 2 ** 20} MB at most.`)
     const foreign = foreignPart(request, isLocal)
-    if (foreign) return turnAway(403, `The ${foreign} header is not this machine's.`)
+    if (foreign)
+      return turnAway(403, `The ${foreign} header says that this request is not from this machine.`)
     if (!hasToken(request)) {
       response.setHeader('www-authenticate', 'Bearer')
       return turnAway(401, 'Send the listener\'s token as "Authorization: Bearer TOKEN".')
@@ -131,6 +134,8 @@ export async function startListener(
         ? tooLarge()
         : turnAway(400, `The body cannot be read: ${messageOf(error)}.`)
     }
+    // A connection that is already open could otherwise start a server that nothing would stop.
+    if (!server.listening) return refuse(response, 503, 'The listener is closing.')
     handler.handle({ request, response, path, query, body })
   }
   const onRequest = (request: IncomingMessage, response: ServerResponse) => {

@@ -1,84 +1,126 @@
 // Which client's request each message of a stdio server belongs to.
+import { tryParse } from '../../../shared/json-text.ts'
 import { setAt } from '../../protocol/edit.ts'
 import { idAt, META_KEYS, metaOf, type Message, type Request } from '../../protocol/message.ts'
 
-const PROGRESS_TOKEN = ['params', '_meta', 'progressToken']
+const REQUESTED_TOKEN = ['params', '_meta', 'progressToken']
+const REPORTED_TOKEN = ['params', 'progressToken']
 const SUBSCRIPTION = ['_meta', META_KEYS.subscriptionId]
-/** Cancelled calls are remembered, so that a late answer is never taken for another client's. */
-const MOST_ABANDONED = 10_000
+export const CANCELLED_ID = ['params', 'requestId']
+/** The names of past calls stay taken, so that a late message is never read as another client's. */
+const MOST_REMEMBERED = 10_000
+/** How long a cancelled call that is never answered may still be what the server logs about. */
+const WINDING_DOWN_MS = 60_000
 
-export interface OpenCall {
+/** Holds no part of the request's body, since it may be remembered for long. */
+export interface Call {
   channel: number | undefined
-  request: Request
-  /** As the server knows them. They differ from the client's only where those were already in use. */
+  method: string
+  wantsLogs: boolean
+  id: string
+  token: string | undefined
+  /** As the server knows them. They differ from the client's only where those were already taken. */
   wireId: string
   wireToken: string | undefined
-  isAbandoned: boolean
 }
 
+/** A server's message with the client's own names put back, and the call that it names. */
+export interface Claim {
+  call: Call
+  bytes: Buffer
+}
+
+const isSubscription = ({ method }: Call) => method === 'subscriptions/listen'
+/** What is left of an id after a server has rounded it or changed its type. */
+const blurred = (id: string) => String(tryParse(id))
+
 export class OpenCalls {
-  readonly #byId = new Map<string, OpenCall>()
-  readonly #byToken = new Map<string, OpenCall>()
-  readonly #abandoned: OpenCall[] = []
+  readonly #isShared: boolean
+  readonly #running = new Set<Call>()
+  readonly #byId = new Map<string, Call>()
+  readonly #byToken = new Map<string, Call>()
+  readonly #remembered = new Set<Call>()
+  readonly #cancelledAt = new Map<Call, number>()
   #renamed = 0
 
-  /** Those whose clients still wait, oldest first. */
-  get wanted(): OpenCall[] {
-    return [...this.#byId.values()].filter(({ isAbandoned }) => !isAbandoned)
+  /** `isShared` says that the calls may be those of several clients. */
+  constructor(isShared: boolean) {
+    this.#isShared = isShared
   }
 
-  /** Gives the request as the server should get it. Only one that is alone in its frame can be renamed. */
-  open(request: Request, channel: number | undefined, bytes: Buffer | undefined): Buffer | undefined {
-    const token = idAt(request, ...PROGRESS_TOKEN)
-    const call: OpenCall = { channel, request, wireId: request.id, wireToken: token, isAbandoned: false }
-    if (bytes && this.#byId.has(call.wireId)) bytes = setAt(bytes, ['id'], (call.wireId = this.#newName()))
-    if (bytes && token !== undefined && this.#byToken.has(token))
-      bytes = setAt(bytes, PROGRESS_TOKEN, (call.wireToken = this.#newName()))
-    this.#byId.set(call.wireId, call)
-    if (call.wireToken !== undefined) this.#byToken.set(call.wireToken, call)
-    return bytes
+  /** Gives the request as the server should get it. */
+  open(request: Request, bytes: Buffer, channel: number | undefined): Buffer {
+    const { id, method, params } = request
+    const token = idAt(request, ...REQUESTED_TOKEN)
+    const wireId = this.#byId.has(id) ? this.#newName() : id
+    const wireToken = token !== undefined && this.#byToken.has(token) ? this.#newName() : token
+    const wantsLogs = META_KEYS.logLevel in metaOf(params)
+    const call = { channel, method, wantsLogs, id, token, wireId, wireToken }
+    this.#running.add(call)
+    this.#byId.set(wireId, call)
+    if (wireToken !== undefined) this.#byToken.set(wireToken, call)
+    const renamed = wireId === id ? bytes : setAt(bytes, ['id'], wireId)
+    return wireToken && wireToken !== token ? setAt(renamed, REQUESTED_TOKEN, wireToken) : renamed
   }
 
-  abandon(call: OpenCall): void {
-    call.isAbandoned = true
-    const forgotten = this.#abandoned.push(call) > MOST_ABANDONED && this.#abandoned.shift()
-    if (forgotten) this.#close(forgotten)
-  }
-
-  /** The call that a server's message names, and the message with the client's own names put back. */
-  claim(message: Message, bytes: Buffer): { call: OpenCall; bytes: Buffer } | undefined {
-    const paths =
-      message.kind === 'response'
-        ? [['id'], ['result', ...SUBSCRIPTION]]
-        : message.kind === 'request'
-          ? []
-          : message.method === 'notifications/progress'
-            ? [['params', 'progressToken']]
-            : [
-                ['params', ...SUBSCRIPTION],
-                ...(message.method === 'notifications/cancelled' ? [['params', 'requestId']] : []),
-              ]
-    const named = paths.filter((path) => idAt(message, ...path) !== undefined)
-    const name = named[0] && idAt(message, ...named[0])
-    const isProgress = named[0]?.at(-1) === 'progressToken'
-    const call = name === undefined ? undefined : (isProgress ? this.#byToken : this.#byId).get(name)
-    // Except for a subscription, a server cancels its own requests, whose ids are another series.
-    if (!call || (named[0]?.at(-1) === 'requestId' && call.request.method !== 'subscriptions/listen'))
-      return undefined
-    if (message.kind === 'response') this.#close(call)
-    const own = (isProgress ? idAt(call.request, ...PROGRESS_TOKEN) : call.request.id) ?? name
-    return {
-      call,
-      bytes: own === name ? bytes : named.reduce((restored, path) => setAt(restored, path, own ?? ''), bytes),
+  /** Where clients share ids, only the channel says whose call is meant. */
+  cancel(id: string | undefined, channel: number | undefined): Call | undefined {
+    for (const call of this.#running) {
+      if (call.id !== id || (this.#isShared && call.channel !== channel)) continue
+      this.#retire(call)
+      if (!isSubscription(call)) this.#cancelledAt.set(call, performance.now())
+      return call
     }
+    return undefined
   }
 
-  /** A log message names no request, so it has an owner only while a single one has asked for logs. */
-  soleLogReader(): OpenCall | undefined {
-    const readers = [...this.#byId.values()].filter(
-      ({ request }) => META_KEYS.logLevel in metaOf(request.params),
-    )
-    return readers.length === 1 ? readers[0] : undefined
+  claim(message: Message, bytes: Buffer): Claim | undefined {
+    if (message.kind === 'request') return undefined
+    if (message.kind === 'response') return this.#claimAnswer(message, message.id, bytes)
+    if (message.method === 'notifications/message') {
+      const call = this.#soleLogReader()
+      return call && { call, bytes }
+    }
+    if (message.method === 'notifications/progress') {
+      const call = this.#byToken.get(idAt(message, ...REPORTED_TOKEN) ?? '')
+      const isRenamed = call?.token !== call?.wireToken
+      return (
+        call && { call, bytes: call.token && isRenamed ? setAt(bytes, REPORTED_TOKEN, call.token) : bytes }
+      )
+    }
+    const isCancellation = message.method === 'notifications/cancelled'
+    const paths = [['params', ...SUBSCRIPTION], ...(isCancellation ? [CANCELLED_ID] : [])]
+    const [id] = paths.flatMap((path) => idAt(message, ...path) ?? [])
+    const call = this.#byId.get(id ?? '')
+    // Except for a subscription, a server cancels its own requests, whose ids are another series.
+    if (!call || !isSubscription(call)) return undefined
+    if (isCancellation) this.#retire(call)
+    return restoreId(call, message, bytes, paths)
+  }
+
+  #claimAnswer(answer: Message, id: string, bytes: Buffer): Claim | undefined {
+    const call = this.#byId.get(id) ?? this.#soleLookalike(id)
+    if (!call) return undefined
+    this.#running.delete(call)
+    this.#cancelledAt.delete(call)
+    this.#byId.delete(call.wireId)
+    if (this.#isShared && call.token !== undefined) this.#retire(call)
+    else this.#forget(call)
+    return restoreId(call, answer, bytes, [['id'], ['result', ...SUBSCRIPTION]])
+  }
+
+  /** Among one client's calls a guess does no harm, and the client gets to see what the server said. */
+  #soleLookalike(id: string): Call | undefined {
+    const alike = [...this.#running].filter(({ wireId }) => blurred(wireId) === blurred(id))
+    return alike.length === 1 && !this.#isShared ? alike[0] : undefined
+  }
+
+  /** A log message names no request, so it has an owner only while the server works on a single one. */
+  #soleLogReader(): Call | undefined {
+    for (const [call, at] of this.#cancelledAt)
+      if (performance.now() - at > WINDING_DOWN_MS) this.#cancelledAt.delete(call)
+    const [call, other] = [...this.#running].filter((each) => !isSubscription(each))
+    return call?.wantsLogs && !other && this.#cancelledAt.size === 0 ? call : undefined
   }
 
   #newName(): string {
@@ -88,9 +130,21 @@ export class OpenCalls {
     }
   }
 
-  #close(call: OpenCall): void {
-    if (this.#byId.get(call.wireId) === call) this.#byId.delete(call.wireId)
-    if (call.wireToken !== undefined && this.#byToken.get(call.wireToken) === call)
-      this.#byToken.delete(call.wireToken)
+  #retire(call: Call): void {
+    this.#running.delete(call)
+    const [oldest] = this.#remembered.add(call)
+    if (oldest && this.#remembered.size > MOST_REMEMBERED) this.#forget(oldest)
   }
+
+  #forget(call: Call): void {
+    this.#remembered.delete(call)
+    this.#cancelledAt.delete(call)
+    if (this.#byId.get(call.wireId) === call) this.#byId.delete(call.wireId)
+    if (call.wireToken !== undefined) this.#byToken.delete(call.wireToken)
+  }
+}
+
+function restoreId(call: Call, message: Message, bytes: Buffer, paths: string[][]): Claim {
+  const present = call.id === call.wireId ? [] : paths.filter((path) => idAt(message, ...path) !== undefined)
+  return { call, bytes: present.reduce((restored, path) => setAt(restored, path, call.id), bytes) }
 }
