@@ -276,6 +276,7 @@ describe('no child is left', () => {
 
 test('a request may be held in the relay, and then changed, answered or given up', async ({ box }) => {
   const held = []
+  // oxlint-disable-next-line typescript/unbound-method -- It is always called on a relay.
   const { pass } = Relay.prototype
   const holding = vi.spyOn(Relay.prototype, 'pass').mockImplementation(function (frame, ...rest) {
     if (frame.bytes.includes('"work"')) held.push({ relay: this, frame })

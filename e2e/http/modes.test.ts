@@ -27,7 +27,7 @@ async function modernHttp(box) {
 
 const legacyAt = (path) => async (box) => {
   let transport
-  const server = createServer(async (request, response) => {
+  async function handle(request, response) {
     if (path === '/sse' && request.method === 'POST')
       return transport && request.url.startsWith('/inbox')
         ? transport.handlePostMessage(request, response)
@@ -40,7 +40,8 @@ const legacyAt = (path) => async (box) => {
       await legacyServer().connect(transport)
     }
     return transport.handleRequest?.(request, response)
-  })
+  }
+  const server = createServer((request, response) => void handle(request, response))
   box.defer(() => server.close().closeAllConnections())
   await once(server.listen(0, '127.0.0.1'), 'listening')
   return ['--upstream', `http://127.0.0.1:${server.address().port}${path}`]
@@ -130,9 +131,7 @@ test.for([
         .map((each) => `${each.requester} ${each.name ?? each.method} ${each.status} ${each.rounds}`)
     return { links: links.map((_, index) => of(`link${index}`)), flags: calls.flatMap(({ flags }) => flags) }
   }
-  await expect
-    .poll(stored, { interval: 500, timeout: 6000 })
-    .toEqual({ links: links.map(() => expected), flags: [] })
+  await expect.poll(stored, { interval: 500 }).toEqual({ links: links.map(() => expected), flags: [] })
 })
 
 test.for(['refuse', 'exit', 'ignore'])(

@@ -37,6 +37,12 @@ export const statelessVersionOf = (message: Message | undefined): string | null 
 export const methodOf = (message: Message | undefined): string | undefined =>
   message?.kind === 'response' ? undefined : message?.method
 
+export const CANCELLED_ID = ['params', 'requestId']
+
+/** The id of the request that a message cancels. */
+export const cancelledBy = (message: Message): string | undefined =>
+  methodOf(message) === 'notifications/cancelled' ? idAt(message, ...CANCELLED_ID) : undefined
+
 export const errorCodeOf = (message: Message | undefined): unknown => objectOr(message?.value.error).code
 
 export const ERROR_CODES = {

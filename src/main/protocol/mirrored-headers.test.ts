@@ -60,8 +60,8 @@ test('any string gives a valid header that matches its body', () => {
 })
 
 test.for([
-  ['{"n":42}', { 'mcp-param-n': '42.0', 'mcp-param-unknown': 'x' }, undefined],
-  ['{"n":42}', { 'mcp-param-n': '=?base64?NDI=?=' }, undefined],
+  ['{"n":42}', { 'mcp-param-n': '42.0', 'mcp-param-unknown': 'x' }, 'fine'],
+  ['{"n":42}', { 'mcp-param-n': '=?base64?NDI=?=' }, 'fine'],
   ['{"n":42}', { 'mcp-param-n': '42, 43' }, 'differs'],
   ['{"n":42}', { 'mcp-param-n': '"42' }, 'differs'],
   ['{"n":9223372036854775805}', { 'mcp-param-n': '9223372036854775806' }, 'differs'],
@@ -74,9 +74,7 @@ test.for([
   ['{"s":"\\ufffd"}', { 'mcp-param-s': '=?base64?/w==?=' }, 'encoded'],
   ['{"s":"é"}', { 'mcp-param-s': 'é' }, 'encoded'],
 ])('%s with %j: %s', ([input, headers, problem]) => {
-  expect(mirrors.mismatch(call(input), { ...STANDARD, ...headers })).toEqual(
-    problem && expect.stringContaining(problem),
-  )
+  expect(mirrors.mismatch(call(input), { ...STANDARD, ...headers }) ?? 'fine').toContain(problem)
 })
 
 test.for([
@@ -85,9 +83,7 @@ test.for([
   [{ properties: { a: mirrored('A'), b: mirrored('a') } }, 'used twice'],
   [{ properties: { a: { items: mirrored('A') } } }, 'not on a plain property'],
   [{ anyOf: [{ properties: { a: mirrored('A') } }] }, 'not on a plain property'],
-  [{ properties: { 'x-mcp-header': { default: mirrored('only data') } } }, undefined],
+  [{ properties: { 'x-mcp-header': { default: mirrored('only data') } } }, 'fine'],
 ])('the annotations of %j: %s', ([schema, problem]) => {
-  expect(new MirroredHeaders().learn(listing(schema)).get(0)).toEqual(
-    problem && expect.stringContaining(problem),
-  )
+  expect(new MirroredHeaders().learn(listing(schema)).get(0) ?? 'fine').toContain(problem)
 })

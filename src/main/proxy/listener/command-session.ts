@@ -4,13 +4,14 @@ import { asLine, setAt } from '../../protocol/edit.ts'
 import {
   bytesOf,
   cancellation,
+  CANCELLED_ID,
+  cancelledBy,
   ERROR_CODES,
   errorCodeOf,
-  methodOf,
   requestsAmong,
 } from '../../protocol/envelope.ts'
 import { MAX_FRAME_BYTES } from '../../protocol/line-framer.ts'
-import { idAt, readFrame, type Message, type Request } from '../../protocol/message.ts'
+import { readFrame, type Message, type Request } from '../../protocol/message.ts'
 import { MirroredHeaders } from '../../protocol/mirrored-headers.ts'
 import { startSession, type ProxyContext, type Session } from '../context.ts'
 import { ServerProcess } from '../server-process.ts'
@@ -19,15 +20,12 @@ import { messagesOf, type Frame } from '../stage.ts'
 import { ClientExchanges, type SessionKind } from './client-exchanges.ts'
 import type { Conversation } from './conversations.ts'
 import type { Incoming } from './listener.ts'
-import { CANCELLED_ID, OpenCalls, type Call } from './open-calls.ts'
+import { OpenCalls, type Call } from './open-calls.ts'
 import { ServerOutput } from './server-output.ts'
 
 const STDERR_TAIL_BYTES = 2000
 /** On stdio, silence after `server/discover` means an earlier revision. An HTTP client would take it for an outage. */
 const PROBE_MS = 20_000
-
-const cancelledBy = (message: Message) =>
-  methodOf(message) === 'notifications/cancelled' ? idAt(message, ...CANCELLED_ID) : undefined
 
 /** One child process behind an HTTP listener. Everything between the two goes through the session's relay. */
 export class CommandSession implements Conversation {

@@ -114,6 +114,11 @@ export class Forwarding {
     if (isLast && !this.#isReadingEvents) client.end()
   }
 
+  /** A cancelled request is owed no answer. From 2026-07-28 on, the id could be another client's. */
+  withdraw(id: string): void {
+    if (!this.#isStateless) this.#client.waiting.delete(id)
+  }
+
   stop(reason: string): void {
     this.#fail(reason)
     this.#cancellation.cancel()

@@ -1,12 +1,12 @@
 // Which client's request each message of a stdio server belongs to.
 import { tryParse } from '../../../shared/json-text.ts'
 import { setAt } from '../../protocol/edit.ts'
+import { CANCELLED_ID } from '../../protocol/envelope.ts'
 import { idAt, META_KEYS, metaOf, type Message, type Request } from '../../protocol/message.ts'
 
 const REQUESTED_TOKEN = ['params', '_meta', 'progressToken']
 const REPORTED_TOKEN = ['params', 'progressToken']
 const SUBSCRIPTION = ['_meta', META_KEYS.subscriptionId]
-export const CANCELLED_ID = ['params', 'requestId']
 /** The names of past calls stay taken, so that a late message is never read as another client's. */
 const MOST_REMEMBERED = 10_000
 /** How long a cancelled call that is never answered may still be what the server logs about. */

@@ -1,5 +1,5 @@
 // HTTP to HTTP and SSE to SSE: finds each request's conversation, and leaves the rest to `Forwarding`.
-import { methodOf, statelessVersionOf } from '../../protocol/envelope.ts'
+import { cancelledBy, methodOf, statelessVersionOf } from '../../protocol/envelope.ts'
 import { MirroredHeaders } from '../../protocol/mirrored-headers.ts'
 import { startSession, type ProxyContext, type Session } from '../context.ts'
 import type { Upstream } from '../http/upstream.ts'
@@ -51,6 +51,8 @@ class ProxiedConversation implements Conversation, ForwardingOwner {
       this.idleSince = performance.now()
       this.#endIfClosed()
     })
+    for (const id of messagesOf(frame).map(cancelledBy))
+      if (id !== undefined) for (const earlier of this.#forwardings.values()) earlier.withdraw(id)
     this.#forwardings.set(channel, forwarding)
     this.idleSince = undefined
     if (frame.bytes.length > 0) this.session.relay.message(frame)
