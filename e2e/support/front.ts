@@ -1,6 +1,7 @@
 // Sluice's listeners, and an HTTP client that shows exactly what they send.
 import { EventEmitter, once } from 'node:events'
 import { request } from 'node:http'
+import { dataIn, MODERN_META } from './remote.ts'
 
 /** Starts `sluice --transport TRANSPORT ARGS` and waits for its address. It stops its children with the sandbox. */
 export async function listening(box, transport, ...args) {
@@ -17,8 +18,7 @@ export async function answerTo(outgoing) {
   const isStream = response.headers['content-type'] === 'text/event-stream'
   const news = new EventEmitter()
   let body = ''
-  const texts = () =>
-    isStream ? [...body.matchAll(/^data: (.*)\n/gm)].map(([, data]) => data) : [body].filter(Boolean)
+  const texts = () => (isStream ? dataIn(body.slice(0, body.lastIndexOf('\n') + 1)) : [body].filter(Boolean))
   response.setEncoding('utf8').on('error', () => {})
   response.on('data', (chunk) => news.emit('data', (body += chunk)))
   const ended = new Promise((resolve) => response.on('close', resolve))
@@ -75,11 +75,7 @@ export async function inSession(url) {
 /** A client on 2026-07-28. */
 export const stateless = (url) => ({
   post({ params, ...message }, headers) {
-    const _meta = {
-      'io.modelcontextprotocol/protocolVersion': '2026-07-28',
-      'io.modelcontextprotocol/clientCapabilities': {},
-      ...params?._meta,
-    }
+    const _meta = { ...MODERN_META, ...params?._meta }
     const mirrored = { 'mcp-protocol-version': '2026-07-28', 'mcp-method': message.method }
     return post(url, { ...message, params: { ...params, _meta } }, { ...mirrored, ...headers })
   },

@@ -121,7 +121,8 @@ export class CommandFront implements Handler {
       return refuse(response, 400, 'Without a session, send one request or notification at a time.')
     // A cancellation's id could be any client's. The client also hangs up, which says whose it is.
     if (message.method === 'notifications/cancelled') return void response.writeHead(202).end()
-    const key = clientKey(request, message)
+    // A stdio server may check the version of its first request only, so each version gets its own copy.
+    const key = `${clientKey(request, message)} ${String(request.headers['mcp-protocol-version'])}`
     const known = this.#table.get(key)
     if (message.kind === 'request') {
       const hasMeta =

@@ -6,7 +6,6 @@ import {
   cancellation,
   CANCELLED_ID,
   cancelledBy,
-  ERROR_CODES,
   errorCodeOf,
   requestsAmong,
 } from '../../protocol/envelope.ts'
@@ -186,8 +185,7 @@ export class CommandSession implements Conversation {
       const whole = readFrame(bytes.toString())
       if (whole.kind === 'response') this.mirrors.learn(whole.value.result)
     }
-    this.#hasServed ||=
-      errorCode === undefined || (isStateless && errorCode === ERROR_CODES.unsupportedVersion)
+    this.#hasServed ||= errorCode === undefined
     const isOpening = method === (isStateless ? 'server/discover' : 'initialize') && this.#kind !== 'sse'
     if (isOpening && !this.#hasServed && this.#exchanges.unanswered.length === 0)
       this.onUseless(`The server refused ${method}.`)
