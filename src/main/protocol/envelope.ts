@@ -23,6 +23,10 @@ export function messagesIn(bytes: Buffer): Message[] {
   return reading.kind === 'batch' ? reading.messages : reading.kind === 'noise' ? [] : [reading]
 }
 
+/** The bytes of one of a frame's messages. */
+export const bytesOf = (message: Message, frame: Buffer): Buffer =>
+  message.flags.includes('batched') ? Buffer.from(message.text) : frame
+
 export const requestsAmong = (messages: Message[]): Request[] =>
   messages.filter((message) => message.kind === 'request')
 
@@ -32,6 +36,12 @@ export const statelessVersionOf = (message: Message | undefined): string | null 
 
 export const methodOf = (message: Message | undefined): string | undefined =>
   message?.kind === 'response' ? undefined : message?.method
+
+export const CANCELLED_ID = ['params', 'requestId']
+
+/** The id of the request that a message cancels. */
+export const cancelledBy = (message: Message): string | undefined =>
+  methodOf(message) === 'notifications/cancelled' ? idAt(message, ...CANCELLED_ID) : undefined
 
 export const errorCodeOf = (message: Message | undefined): unknown => objectOr(message?.value.error).code
 
