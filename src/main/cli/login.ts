@@ -9,7 +9,7 @@ import { proxyFlagList, type ProxyFlags } from './proxy-flags.ts'
 import { oauthFrom, upstreamFrom } from './upstream-flags.ts'
 
 /** Gives a command the proxy's flags for reaching a remote server, and a way to read them. */
-function addUpstreamFlags(command: Command): () => ProxyFlags {
+export function addUpstreamFlags(command: Command): () => ProxyFlags {
   const flags: Record<string, string | string[] | boolean> = {}
   for (const [name, { needs, value, multiple, help }] of proxyFlagList()) {
     if (needs !== 'upstream') continue

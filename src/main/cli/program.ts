@@ -7,8 +7,10 @@ import { addFrames } from './frames.ts'
 import { addLogin } from './login.ts'
 import { examples } from './options.ts'
 import { proxyFlagList } from './proxy-flags.ts'
+import { addScan } from './scan.ts'
 import { addSessions } from './sessions.ts'
 import { addUi } from './ui.ts'
+import { addValidate } from './validate.ts'
 
 function proxyHelp(): string {
   const rows = proxyFlagList().map(([name, { short, value, help }]) => ({
@@ -51,5 +53,7 @@ export async function runProgram(args: string[], installation: Installation): Pr
   addCalls(program)
   addFrames(program)
   addLogin(program)
+  addScan(program)
+  addValidate(program)
   await program.parseAsync(args.length > 0 ? args : ['--help'], { from: 'user' })
 }

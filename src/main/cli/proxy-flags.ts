@@ -151,7 +151,7 @@ function parseFlags(args: string[]): ProxyFlags {
   return values as ProxyFlags
 }
 
-function checkMode(flags: ProxyFlags, command: string[]): void {
+export function checkMode(flags: ProxyFlags, command: string[]): void {
   const has = { upstream: flags.upstream !== undefined, listener: (flags.transport ?? 'stdio') !== 'stdio' }
   if (has.upstream && command.length > 0) throw usageError('Give either --upstream or a command, not both.')
   if (!has.upstream && !command[0])

@@ -6,7 +6,9 @@ import { frameBytes, getFrame, logOfSession } from '../store/frames.ts'
 import { deleteSession, purgeSome } from '../store/retention.ts'
 import { getSession, listSessions, updateSession } from '../store/sessions.ts'
 import type { Store } from '../store/store.ts'
+import { listTools } from '../store/tools.ts'
 import { readSettings, updateSettings } from '../system/settings-file.ts'
+import { dryRunOnStore } from './dry-run.ts'
 import type { StoreMethod } from './store-thread.ts'
 import type { Upkeep } from './upkeep.ts'
 
@@ -23,6 +25,8 @@ export const storeHandlers = (home: string, store: Store, upkeep: Upkeep): Handl
   'calls.page': (input) => store.use((db) => pageOfCalls(db, input)),
   'calls.position': ({ query, id }) => store.use((db) => positionOfCall(db, query, id)),
   'calls.get': ({ id, reveal }) => store.use((db) => getCall(db, id, reveal)),
+  'calls.dryRun': (input) => store.use((db) => dryRunOnStore(db, input)),
+  'tools.list': (input) => store.use((db) => listTools(db, input)),
 
   'frames.get': ({ id, reveal }) => store.use((db) => getFrame(db, id, reveal)),
   'frames.bytes': ({ id }) => store.use((db) => frameBytes(db, id).toString('base64')),

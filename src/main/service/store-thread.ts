@@ -4,7 +4,7 @@ import { api, type Handlers, type Method } from '../../shared/api.ts'
 import { messageOf, UserError } from '../../shared/errors.ts'
 import { RpcClient, type RpcEvent, type RpcMessage } from '../../shared/rpc.ts'
 
-const STORE_GROUPS = ['sessions', 'calls', 'frames', 'settings'] as const
+const STORE_GROUPS = ['sessions', 'calls', 'frames', 'tools', 'settings'] as const
 export type StoreMethod = Extract<Method, `${(typeof STORE_GROUPS)[number]}.${string}`>
 
 const isStoreMethod = (method: string): method is StoreMethod =>

@@ -1,0 +1,141 @@
+import { createHash } from 'node:crypto'
+import { statSync, writeFileSync } from 'node:fs'
+import { dirname } from 'node:path'
+import { InvalidArgumentError, Option, type Command } from 'commander'
+import { messageOf, UserError } from '../../shared/errors.ts'
+import { parseDuration, plural } from '../../shared/format.ts'
+import { canonical } from '../../shared/json-text.ts'
+import { redactCommand, redactUrl } from '../journal/redact.ts'
+import { OAuthAuthorizer } from '../oauth/authorizer.ts'
+import type { ScanTarget } from '../policy/scan-transport.ts'
+import type { Offer } from '../policy/scan.ts'
+import { toolsIn } from '../protocol/tools.ts'
+import { nameFromCommand } from '../proxy/server-name.ts'
+import { makeFolder, readTextFile } from '../system/files.ts'
+import { dataFolder } from '../system/home.ts'
+import { VERSION } from '../system/version.ts'
+import { addUpstreamFlags } from './login.ts'
+import { examples } from './options.ts'
+import { isoTime, plain, print, tell } from './output.ts'
+import { checkMode, type ProxyFlags } from './proxy-flags.ts'
+import { oauthFrom, upstreamFrom } from './upstream-flags.ts'
+
+interface ScanFlags {
+  output?: string
+  force?: boolean
+  timeout?: number
+  format: 'policy' | 'json'
+  upstream?: string
+}
+
+function timeLimit(text: string): number {
+  const ms = Math.round(parseDuration(text) ?? 0)
+  if (ms > 0 && ms <= 86_400_000) return ms
+  throw new InvalidArgumentError('Give a time such as 30s or 2m, up to 1d.')
+}
+
+function targetOf(command: string[], flags: ProxyFlags): ScanTarget {
+  checkMode(flags, command)
+  if (flags.upstream === undefined) return { command }
+  const upstream = upstreamFrom(flags.upstream, flags)
+  const oauth = oauthFrom(flags, ({ href }) => tell(`to sign in, open ${href}`))
+  upstream.authorizer = new OAuthAuthorizer(upstream, oauth, true)
+  return { upstream, home: dataFolder(), name: upstream.url.host }
+}
+
+function catalogue(
+  target: ScanTarget,
+  { tools, resources, prompts, serverInfo, protocolVersion }: Offer,
+): string {
+  const lists = { tools, resources, prompts }
+  const reached =
+    'command' in target
+      ? { transport: 'stdio', command: redactCommand(target.command) }
+      : { transport: 'http', command: null, url: redactUrl(target.upstream.url.href) }
+  const metadata = {
+    scanned_at: isoTime(Date.now()),
+    hash: `sha256:${createHash('sha256')
+      .update(canonical(JSON.stringify(lists)))
+      .digest('hex')}`,
+    protocol_version: protocolVersion ?? null,
+    sluice_version: VERSION,
+  }
+  const text = JSON.stringify({ ...reached, server_info: serverInfo ?? null, ...lists, metadata }, null, 2)
+  return `${text.split('\n').map(plain).join('\n')}\n`
+}
+
+/** Running proxies would load the scaffold at once, and restrict nothing any more. */
+async function protectRules(file: string): Promise<void> {
+  if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return
+  const { parseDefinition } = await import('../policy/parse.ts')
+  const text = readTextFile(file)
+  const { definition: policy } = parseDefinition(text)
+  const restricts = policy
+    ? policy.deniesUnlisted ||
+      policy.hidden.size > 0 ||
+      policy.spend ||
+      [...policy.tools.values()].flat().length > 0
+    : /^\s*rules:/m.test(text)
+  if (restricts)
+    throw new UserError(
+      `${file} is a policy that has rules. Choose another file, or add --force to replace it.`,
+    )
+}
+
+function write(file: string, text: string): void {
+  try {
+    makeFolder(dirname(file))
+    writeFileSync(file, text)
+  } catch (error) {
+    throw new UserError(`Cannot write ${file}: ${messageOf(error)}.`)
+  }
+}
+
+async function runScan(target: ScanTarget, { output, force, timeout, format }: ScanFlags): Promise<void> {
+  if (output !== undefined && !force) await protectRules(output)
+  const [{ scan, SCAN_TIMEOUT_MS }, { scaffold }] = await Promise.all([
+    import('../policy/scan.ts'),
+    import('../policy/scaffold.ts'),
+  ])
+  // The server has a process group of its own, which a signal to ours does not reach.
+  const interruption = new AbortController()
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => interruption.abort())
+  const name = 'command' in target ? nameFromCommand([...target.command]) : target.name
+  if (process.stderr.isTTY) tell(`scanning ${name}…`)
+  const offer = await scan(target, {
+    kinds: format === 'json' ? ['tools', 'resources', 'prompts'] : ['tools'],
+    timeoutMs: timeout ?? SCAN_TIMEOUT_MS,
+    signal: interruption.signal,
+  })
+  const text =
+    format === 'json'
+      ? catalogue(target, offer)
+      : scaffold(offer.serverInfo?.name ?? name, toolsIn(JSON.stringify(offer.tools)))
+  if (output === undefined) return print([text.trimEnd()])
+  write(output, text)
+  tell(`wrote ${plural(offer.tools.length, 'tool')} to ${output}`)
+}
+
+export function addScan(program: Command): void {
+  const command = program
+    .command('scan')
+    .description("list a server's tools as a policy to start from, or as a catalogue")
+    .usage('[options] -- COMMAND...\n       sluice scan [options] --upstream URL')
+    .argument('[command...]', 'the command that starts the server')
+    .option('-o, --output <file>', 'write to this file instead of stdout')
+    .option('--force', 'replace that file even if it is a policy that has rules')
+    .option('--timeout <time>', 'how long the whole scan may take (default: 30s)', timeLimit)
+    .addOption(new Option('--format <format>', 'what to write').choices(['policy', 'json']).default('policy'))
+    .option('--upstream <url>', 'a remote server, in place of a command')
+    .addHelpText(
+      'after',
+      examples(
+        'sluice scan -o policy.yaml -- npx -y @modelcontextprotocol/server-everything',
+        'sluice scan --format json --upstream https://mcp.example.com/mcp',
+      ),
+    )
+  const upstreamFlags = addUpstreamFlags(command)
+  command.action((words: string[], flags: ScanFlags) =>
+    runScan(targetOf(words, { ...upstreamFlags(), upstream: flags.upstream }), flags),
+  )
+}

@@ -1,0 +1,125 @@
+// The SDK client's way to a server. Sluice's own transports stop all that a command started, and know every kind
+// of remote server, proxy and sign-in. No policy applies on this path, so a scan sees hidden tools too.
+import type { JSONRPCMessage, Transport } from '@modelcontextprotocol/client'
+import { tryParse } from '../../shared/json-text.ts'
+import { maskSecrets } from '../../shared/secrets.ts'
+import { LineFramer, MAX_FRAME_BYTES } from '../protocol/line-framer.ts'
+import { objectOr } from '../protocol/message.ts'
+import { Bridge } from '../proxy/bridge/bridge.ts'
+import { startRecording } from '../proxy/context.ts'
+import type { Upstream } from '../proxy/http/upstream.ts'
+import { Relay } from '../proxy/relay.ts'
+import { ServerProcess } from '../proxy/server-process.ts'
+import type { ProcessEnding, ServerCommand } from '../proxy/spawn.ts'
+import { createLog } from '../system/log.ts'
+
+export type ScanTarget = ServerCommand | { upstream: Upstream; home: string; name: string }
+
+interface Connection {
+  send(json: string): void
+  close(): Promise<void>
+}
+
+const STDERR_KEPT = 8000
+const STDERR_LINES = 5
+
+export class ScanTransport implements Transport {
+  onmessage: Transport['onmessage']
+  onclose: Transport['onclose']
+  /** Why the server is gone, if it went by itself. */
+  failure: string | undefined
+  readonly #target: ScanTarget
+  #connection: Connection | undefined
+  #closing: Promise<void> | undefined
+  #stderr = ''
+
+  constructor(target: ScanTarget) {
+    this.#target = target
+  }
+
+  get lastWords(): string[] {
+    return maskSecrets(this.#stderr)
+      .split(/\r?\n/)
+      .filter((line) => line.trim())
+      .slice(-STDERR_LINES)
+  }
+
+  async start(): Promise<void> {
+    this.#connection = 'command' in this.#target ? this.#run(this.#target) : this.#reach(this.#target)
+  }
+
+  async send(message: JSONRPCMessage): Promise<void> {
+    if (!this.#closing) this.#connection?.send(JSON.stringify(message))
+  }
+
+  /** Resolves when nothing of the server is left. */
+  close(): Promise<void> {
+    return (this.#closing ??= Promise.resolve(this.#connection?.close()).then(() => this.onclose?.()))
+  }
+
+  #receive(bytes: Buffer): void {
+    for (const message of [tryParse(bytes.toString().trim())].flat())
+      if (objectOr(message).jsonrpc === '2.0') this.onmessage?.(message as JSONRPCMessage)
+  }
+
+  #fail(cause: string): void {
+    if (!this.#closing) this.failure = cause
+    void this.close()
+  }
+
+  #run(command: ServerCommand): Connection {
+    const framer = new LineFramer()
+    let resolve = () => {}
+    const ended = new Promise<void>((done) => (resolve = done))
+    const server = new ServerProcess(command, {
+      stdout: (chunk) => {
+        for (const line of framer.push(chunk)) this.#receive(line)
+        if (framer.pendingBytes > MAX_FRAME_BYTES && framer.flush())
+          this.#fail('The server wrote a line without end.')
+      },
+      stderr: (chunk) => (this.#stderr = (this.#stderr + chunk.toString()).slice(-STDERR_KEPT)),
+      stdoutEnded() {},
+      drained() {},
+      ended: (ending) => {
+        this.#fail(causeOf(ending))
+        resolve()
+      },
+    })
+    return {
+      send: (json) => server.write(Buffer.from(`${json}\n`)),
+      close() {
+        // Nothing that it could still say is wanted.
+        server.stop()
+        if (!server.hasExited) server.signal('SIGTERM')
+        return ended
+      },
+    }
+  }
+
+  #reach({ upstream, home, name }: Exclude<ScanTarget, ServerCommand>): Connection {
+    const log = createLog('error', (line) => process.stderr.write(line))
+    const recorder = startRecording(
+      { home, name, redact: false, log },
+      { transport: 'http', upstream: upstream.url.href },
+    )
+    const relay = new Relay(recorder, [], {
+      client: ({ bytes }) => this.#receive(bytes),
+      server: (frame) => bridge.send(frame),
+      stderr() {},
+    })
+    const bridge: Bridge = new Bridge(upstream, { recorder, relay }, log)
+    return {
+      send: (json) => relay.message({ from: 'client', bytes: Buffer.from(json) }),
+      async close() {
+        bridge.abandon()
+        await bridge.link.close()
+        recorder.end({ reason: 'closed', message: 'The scan is over.' })
+      },
+    }
+  }
+}
+
+const causeOf = (ending: ProcessEnding) =>
+  ending.reason === 'spawn-failed'
+    ? ending.message
+    : `The server ${ending.signal ? `was ended by ${ending.signal}` : `exited with code ${ending.exitCode}`} before the scan was done.`
