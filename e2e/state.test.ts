@@ -32,7 +32,7 @@ const BACKENDS = {
 }
 
 for (const [name, start] of Object.entries(BACKENDS))
-  describe.skipIf(name === 'Redis' && !hasRedis)(name, () => {
+  describe.skipIf(name === 'Redis' && !hasRedis)(`state in ${name}`, () => {
     let shared, state, twin, other
     beforeAll(async () => {
       shared = new Sandbox()

@@ -2,6 +2,7 @@ import { Command } from 'commander'
 import { codeOf } from '../../shared/errors.ts'
 import type { Installation } from '../system/installation.ts'
 import { VERSION } from '../system/version.ts'
+import { addApprovals } from './approvals.ts'
 import { addCalls } from './calls.ts'
 import { addFrames } from './frames.ts'
 import { addLogin } from './login.ts'
@@ -9,6 +10,7 @@ import { examples } from './options.ts'
 import { proxyFlagList } from './proxy-flags.ts'
 import { addScan } from './scan.ts'
 import { addSessions } from './sessions.ts'
+import { addStatus } from './status.ts'
 import { addUi } from './ui.ts'
 import { addValidate } from './validate.ts'
 
@@ -55,5 +57,7 @@ export async function runProgram(args: string[], installation: Installation): Pr
   addLogin(program)
   addScan(program)
   addValidate(program)
+  addApprovals(program, installation)
+  addStatus(program)
   await program.parseAsync(args.length > 0 ? args : ['--help'], { from: 'user' })
 }

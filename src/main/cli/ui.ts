@@ -4,6 +4,7 @@ import { dataFolder } from '../system/home.ts'
 import type { Installation } from '../system/installation.ts'
 import { examples, wholeNumber } from './options.ts'
 import { print, tell } from './output.ts'
+import { withStateOptions } from './state-options.ts'
 
 interface Options {
   port: number
@@ -37,8 +38,7 @@ async function serve(options: Options, installation: Installation): Promise<void
 }
 
 export function addUi(program: Command, installation: Installation): void {
-  program
-    .command('ui')
+  withStateOptions(program.command('ui'))
     .description('serve the app to a browser, and print its address')
     .option('--port <port>', 'the port on 127.0.0.1; 0 takes a free one', wholeNumber(65_535), 0)
     .option('--no-open', 'do not open a browser')

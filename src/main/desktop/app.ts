@@ -4,6 +4,7 @@ import { Service } from '../service/service.ts'
 import { dataFolder } from '../system/home.ts'
 import type { Installation } from '../system/installation.ts'
 import { carryOverIpc } from './ipc.ts'
+import { notifyOfHolds } from './notifications.ts'
 import { declarePageScheme, servePage } from './page.ts'
 import { openWindow } from './window.ts'
 
@@ -26,6 +27,7 @@ export function runDesktop(installation: Installation): void {
     await app.whenReady()
     servePage(installation.renderer)
     carryOverIpc(service)
+    notifyOfHolds(service, installation)
     app.on('activate', () => {
       if (BrowserWindow.getAllWindows().length === 0) void openWindow(installation)
     })

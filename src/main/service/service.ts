@@ -1,10 +1,12 @@
 import type { Handlers } from '../../shared/api.ts'
+import type { ShownHold } from '../../shared/holds.ts'
 import type { Notice } from '../../shared/model.ts'
 import type { RpcEvent, RpcReply } from '../../shared/rpc.ts'
 import { Demo } from '../demo/demo.ts'
 import { Routes } from '../routes/routes.ts'
 import { runAsNode, type Installation } from '../system/installation.ts'
 import { VERSION } from '../system/version.ts'
+import { Approvals } from './approvals.ts'
 import { dispatch } from './dispatch.ts'
 import { routeHandlers } from './route-handlers.ts'
 import { StoreThread } from './store-thread.ts'
@@ -15,15 +17,20 @@ export class Service {
   readonly #store: StoreThread
   readonly #demo: Demo
   readonly #routes: Routes
+  readonly #approvals: Approvals
   readonly #handlers: Handlers
-  #notices: Notice[] = []
+  readonly #notices: Record<'store' | 'state', Notice[]> = { store: [], state: [] }
 
   constructor(home: string, installation: Installation) {
     this.#store = new StoreThread(installation.storeWorker, home, (event) => this.#emit(event))
     this.#demo = new Demo(home, installation)
     this.#routes = new Routes(home, (routes) => this.#emit({ event: 'routes', data: routes }))
+    this.#approvals = new Approvals(home, installation, this.#store.handlers, (event) =>
+      this.#emit(event, 'state'),
+    )
     this.#handlers = {
       ...this.#store.handlers,
+      ...this.#approvals.handlers,
       ...routeHandlers(home, this.#routes, (event) => this.#emit(event)),
       'app.info': () => ({
         version: VERSION,
@@ -33,10 +40,15 @@ export class Service {
           args: [installation.launcher],
           env: { ...runAsNode(), ...(process.env.SLUICE_HOME && { SLUICE_HOME: home }) },
         },
-        notices: this.#notices,
+        notices: Object.values(this.#notices).flat(),
       }),
       'demo.start': () => this.startDemo().then(() => null),
     }
+  }
+
+  /** As the last `holds` event gave them. */
+  get holds(): ShownHold[] {
+    return this.#approvals.holds
   }
 
   handle(request: unknown): Promise<RpcReply> {
@@ -54,11 +66,15 @@ export class Service {
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.#demo.stop(), this.#routes.close(), this.#store.close()])
+    await Promise.all([this.#demo.stop(), this.#routes.close(), this.#approvals.close(), this.#store.close()])
   }
 
-  #emit(event: RpcEvent): void {
-    if (event.event === 'notices') this.#notices = event.data
+  /** Each source of notices knows only its own, and listeners get all. */
+  #emit(event: RpcEvent, source: 'store' | 'state' = 'store'): void {
+    if (event.event === 'notices') {
+      this.#notices[source] = event.data
+      event = { event: 'notices', data: Object.values(this.#notices).flat() }
+    }
     for (const listener of this.#listeners) listener(event)
   }
 }

@@ -14,11 +14,12 @@ type Unset =
 export type NewHold = Omit<Hold, Unset>
 
 /** Nobody needs to write an expiry down: it follows from the time. */
-function parse(text: string): Hold {
-  const hold = JSON.parse(text) as Hold
+export function asOfNow(hold: Hold): Hold {
   const isOpen = hold.status === 'pending' || hold.status === 'approved'
   return isOpen && Date.now() >= hold.expiresAt ? { ...hold, status: 'expired' } : hold
 }
+
+const parse = (text: string) => asOfNow(JSON.parse(text) as Hold)
 
 const grantKey = ({ session, tool }: Pick<Hold, 'session' | 'tool'>) => `${session}:${tool}`
 

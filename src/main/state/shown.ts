@@ -31,3 +31,15 @@ export function holdJson(hold: Hold, reveal = false): string {
   const fields = Object.entries(showHold(hold, reveal))
   return `{${fields.map(([name, value]) => `${JSON.stringify(name)}:${fieldJson(name, value)}`).join()}}`
 }
+
+/** Why a decision came too late. */
+export function tooLate({ id, status, actor }: Hold): string {
+  const by = actor ? ` by ${actor}` : ''
+  const what =
+    status === 'expired'
+      ? 'has expired'
+      : status === 'cancelled'
+        ? 'was cancelled'
+        : `was already ${status === 'denied' ? 'denied' : 'approved'}${by}`
+  return `The call ${id} no longer waits: it ${what}.`
+}

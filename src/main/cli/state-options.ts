@@ -1,0 +1,34 @@
+import { resolve } from 'node:path'
+import { Option, type Command } from 'commander'
+import { UserError } from '../../shared/errors.ts'
+import { chooseState } from '../state/chosen.ts'
+
+interface Flags {
+  stateDir?: string
+  stateDsn?: string
+  statePrefix?: string
+}
+
+/** Adds the flags that say where a proxy keeps its state, for `chosenState` to give. */
+export function withStateOptions(command: Command): Command {
+  return command
+    .addOption(new Option('--state-dir <folder>', 'the folder of the SQLite state').conflicts('stateDsn'))
+    .option('--state-dsn <url>', 'the Redis that holds the state, as redis://HOST:PORT')
+    .option('--state-prefix <prefix>', 'what goes in front of every key')
+    .addOption(
+      new Option('--state-fail-mode <mode>', 'matters to proxies only')
+        .choices(['closed', 'open'])
+        .hideHelp(),
+    )
+    .hook('preAction', () => {
+      const { stateDir, stateDsn, statePrefix } = command.opts<Flags>()
+      // Commander's own complaint would repeat the value, password and all.
+      if (stateDsn !== undefined && !/^rediss?:\/\//.test(stateDsn))
+        throw new UserError('--state-dsn takes a redis:// or rediss:// URL.', 'usage')
+      chooseState({
+        dir: stateDir === undefined ? undefined : resolve(stateDir),
+        dsn: stateDsn,
+        prefix: statePrefix,
+      })
+    })
+}
