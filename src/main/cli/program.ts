@@ -2,13 +2,17 @@ import { Command } from 'commander'
 import { codeOf } from '../../shared/errors.ts'
 import type { Installation } from '../system/installation.ts'
 import { VERSION } from '../system/version.ts'
+import { addApprovals } from './approvals.ts'
 import { addCalls } from './calls.ts'
 import { addFrames } from './frames.ts'
 import { addLogin } from './login.ts'
 import { examples } from './options.ts'
 import { proxyFlagList } from './proxy-flags.ts'
+import { addScan } from './scan.ts'
 import { addSessions } from './sessions.ts'
+import { addStatus } from './status.ts'
 import { addUi } from './ui.ts'
+import { addValidate } from './validate.ts'
 
 function proxyHelp(): string {
   const rows = proxyFlagList().map(([name, { short, value, help }]) => ({
@@ -51,5 +55,9 @@ export async function runProgram(args: string[], installation: Installation): Pr
   addCalls(program)
   addFrames(program)
   addLogin(program)
+  addScan(program)
+  addValidate(program)
+  addApprovals(program, installation)
+  addStatus(program)
   await program.parseAsync(args.length > 0 ? args : ['--help'], { from: 'user' })
 }

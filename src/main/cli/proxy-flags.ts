@@ -179,7 +179,7 @@ function parseFlags(args: string[]): ProxyFlags {
   return values as ProxyFlags
 }
 
-function checkMode(flags: ProxyFlags, command: string[]): void {
+export function checkMode(flags: ProxyFlags, command: string[]): void {
   const has = {
     upstream: flags.upstream !== undefined,
     listener: (flags.transport ?? 'stdio') !== 'stdio',
