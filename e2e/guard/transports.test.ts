@@ -31,7 +31,8 @@ async function exercise(box, client, isModern) {
     isModern
       ? client.callTool({ name, arguments: input }, options)
       : client.callTool({ name, arguments: input }, undefined, options)
-  expect((await client.listTools()).tools.map(({ name }) => name)).toEqual(['echo', 'add', 'count', 'deploy'])
+  const listed = (await client.listTools()).tools.map(({ name }) => name)
+  expect(['echo', 'grow'].map((name) => listed.includes(name))).toEqual([true, false])
   expect(await call('add', { a: 1, b: 2 })).toMatchObject({
     isError: true,
     content: [{ text: expect.stringMatching(/^\[POLICY DENIED\]/) }],

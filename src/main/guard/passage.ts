@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Intervention } from '../journal/record.ts'
-import { errorResponse } from '../protocol/envelope.ts'
-import { idAt, type Message } from '../protocol/message.ts'
+import { cancelledBy, errorResponse, statelessVersionOf } from '../protocol/envelope.ts'
+import type { Message } from '../protocol/message.ts'
 import type { Emit, Frame } from '../proxy/stage.ts'
 import { REFUSED_CODE } from './replies.ts'
 
@@ -19,11 +19,14 @@ export class Passage {
   isAbandoned = false
   /** Its HTTP request has been closed, so no answer can reach it. */
   isHungUp = false
+  /** Only hanging up cancels it: without a session, a cancellation's id could be any client's. */
+  readonly isAnonymous: boolean
   readonly #emit: Emit
 
   constructor(message: Message, { channel }: Frame, emit: Emit) {
     this.id = message.kind === 'notification' ? undefined : message.id
     this.channel = channel
+    this.isAnonymous = channel !== undefined && statelessVersionOf(message) !== null
     this.#emit = emit
   }
 
@@ -93,10 +96,10 @@ export class Passages {
 
   /** Withdraws what a client's message cancels, if it is a cancellation. */
   noteCancellation(message: Message): void {
-    if (message.kind !== 'notification' || message.method !== 'notifications/cancelled') return
-    const id = idAt(message, 'params', 'requestId')
+    const id = cancelledBy(message)
+    if (id === undefined) return
     for (const passage of this.#busy.keys())
-      if (passage.id === id) passage.withdrawal ??= 'The client cancelled the call.'
+      if (passage.id === id && !passage.isAnonymous) passage.withdrawal ??= 'The client cancelled the call.'
   }
 
   hangUp(channel: number): void {

@@ -1,9 +1,8 @@
 // Finds the calls in a client's frames and has each judged; hides tools from lists; shows answers to their calls.
 import type { Side } from '../../shared/model.ts'
 import { asLine, keepItems, setAt } from '../protocol/edit.ts'
-import { errorResponse, methodOf, requestsAmong } from '../protocol/envelope.ts'
+import { cancelledBy, errorResponse, methodOf, requestsAmong } from '../protocol/envelope.ts'
 import {
-  idAt,
   objectOr,
   readFrame,
   stringOr,
@@ -113,9 +112,9 @@ export class PolicyStage implements Stage {
     this.#passages.noteCancellation(message)
     if (message.kind === 'request' && message.method === TOOL_LIST)
       this.#awaited.add(message.id, channel, TOOL_LIST)
-    if (methodOf(message) !== 'notifications/cancelled') return
-    const id = idAt(message, 'params', 'requestId') ?? ''
-    const cancelled = this.#awaited.take(id, undefined)
+    const id = cancelledBy(message)
+    if (id === undefined) return
+    const cancelled = this.#awaited.take(id, channel)
     // A list that comes in spite of the cancellation must still be filtered.
     if (cancelled === TOOL_LIST) this.#awaited.add(id, channel, TOOL_LIST)
     else void cancelled?.lose()

@@ -45,7 +45,7 @@ export class ExchangeLog {
     this.#exchange = recorder.nextNumber()
     this.#secretNames = secretNames
     const exchange = this.#exchange
-    recorder.event({
+    recorder.eventSoon(() => ({
       type: 'http-request',
       exchange,
       ids,
@@ -53,42 +53,50 @@ export class ExchangeLog {
       method,
       url: redactUrl(url),
       headers: this.#list(headers),
-    })
+    }))
   }
 
   response(status: number, headers: Headers): void {
-    this.#recorder.event({
+    this.#recorder.eventSoon(() => ({
       type: 'http-response',
       exchange: this.#exchange,
       status,
       headers: this.#list(headers),
-    })
+    }))
   }
 
   event({ name, id, retry, data }: SseFields): void {
     const isComment = name === undefined && id === undefined && retry === undefined && data === undefined
     if (isComment || ++this.#events > LISTED_EVENTS) return
     const fields = { name: name?.slice(0, 200), id: id?.slice(0, 200), retry, bytes: data?.length ?? 0 }
-    this.#recorder.event({ type: 'http-event', exchange: this.#exchange, ...fields })
+    this.#recorder.eventSoon(() => ({ type: 'http-event', exchange: this.#exchange, ...fields }))
   }
 
   end(error?: string): void {
     if (!this.#isOver)
-      this.#recorder.event({ type: 'http-end', exchange: this.#exchange, events: this.#events, error })
+      this.#recorder.eventSoon(() => ({
+        type: 'http-end',
+        exchange: this.#exchange,
+        events: this.#events,
+        error,
+      }))
     this.#isOver = true
   }
 
   #list(headers: Headers): HeaderList {
     const list: HeaderList = []
-    for (const name in headers)
-      for (const value of [headers[name] ?? []].flat()) list.push([name, this.#shown(name, String(value))])
+    for (const name in headers) {
+      const given = headers[name] ?? []
+      for (const value of Array.isArray(given) ? given : [given])
+        list.push([name, this.#shown(name, String(value))])
+    }
     return list
   }
 
   #shown(name: string, value: string): string {
     if (this.#secretNames?.has(name)) return REDACTED
     if (PLAIN.has(name)) return value
-    if (isSecretName(name) || SECRET.test(name)) return REDACTED
+    if (SECRET.test(name) || isSecretName(name)) return REDACTED
     // These repeat arguments, perhaps in Base64, where no secret could be recognised.
     if (this.#recorder.isRedacting && (name.startsWith('mcp-param-') || value.startsWith('=?base64?')))
       return REDACTED

@@ -26,6 +26,7 @@ export class Recorder {
   /** Removing something takes whole lines, since it may straddle two chunks. */
   readonly #lines = new Map<Origin, LineFramer>()
   readonly #pieces = new Map<number | undefined, Buffer[]>()
+  readonly #soon: { make: () => JournalEvent; at: number }[] = []
   #lastNumber = 0
 
   constructor(home: string, facts: SessionFacts, log: Log) {
@@ -61,6 +62,7 @@ export class Recorder {
 
   /** A whole frame, or the rest of one that `piece` began on this channel. */
   message(from: Origin, bytes: Buffer, channel?: number): void {
+    if (from === 'sluice') this.#catchUp()
     if (!this.isRedacting)
       return this.#journal.append(
         'message',
@@ -81,7 +83,13 @@ export class Recorder {
     this.#pieces.set(channel, pieces)
   }
 
+  /** For what is no frame, and so need not be on record before traffic goes on. It keeps its time and its order. */
+  eventSoon(make: () => JournalEvent): void {
+    if (this.#soon.push({ make, at: now() }) === 1) setImmediate(() => this.#catchUp())
+  }
+
   event(event: JournalEvent): void {
+    this.#catchUp()
     this.#journal.append('event', 'sluice', jsonPayload(event))
   }
 
@@ -96,8 +104,14 @@ export class Recorder {
   }
 
   end(ending: Ending): void {
+    this.#catchUp()
     for (const [from, framer] of this.#lines) this.#flush(from, framer)
     this.#journal.close(jsonPayload({ type: 'end', ending }))
+  }
+
+  #catchUp(): void {
+    for (const { make, at } of this.#soon.splice(0))
+      this.#journal.append('event', 'sluice', jsonPayload(make()), 0, at)
   }
 
   #removesFrom(from: Origin): boolean {

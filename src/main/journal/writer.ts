@@ -58,9 +58,8 @@ export class JournalWriter {
     this.#open()
   }
 
-  append(kind: RecordKind, from: Origin, payload: Buffer, channel = 0): void {
+  append(kind: RecordKind, from: Origin, payload: Buffer, channel = 0, at = now()): void {
     if (this.#closed) return
-    const at = now()
     const number = ++this.#number
     if (Math.abs(at - this.#checkedAt) > CHECK_MS) this.#leaveIfDeleted(at)
     const fd = this.#fd ?? (Math.abs(at - this.#failedAt) > RETRY_MS ? this.#open() : undefined)

@@ -39,6 +39,15 @@ export function keepItems(
   return Buffer.from(`${text.slice(0, array.start)}[${kept}]${text.slice(array.end)}`, encoding)
 }
 
+const LINE_END = Buffer.from('\n')
+const COPIED_BYTES = 256_000
+
+/** The same as `asLine`, without copying a large message that needs no change. */
+export const linePieces = (message: Buffer): Buffer[] =>
+  message.length > COPIED_BYTES && !message.includes(NEWLINE) && !message.includes(0x0d)
+    ? [message, LINE_END]
+    : [asLine(message)]
+
 /** A message as one line of stdio. In JSON a line break can only be spacing, so it becomes a space. */
 export function asLine(message: Buffer): Buffer {
   let end = message.length

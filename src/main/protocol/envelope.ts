@@ -5,8 +5,33 @@ import type { Message, Request, Response } from './message.ts'
 
 const PARSED_BYTES = 256_000
 
+const QUOTE = 0x22
+const MOST_QUOTES = 10_000
+
+/** Most of a large result is one long string. Cutting out its middle spares copying it, and keeps the structure. */
+function withoutLongText(bytes: Buffer): Buffer {
+  const kept: Buffer[] = []
+  let [from, isInString] = [0, false]
+  for (
+    let at = bytes.indexOf(QUOTE), last = 0, count = 0;
+    at >= 0;
+    last = at, at = bytes.indexOf(QUOTE, at + 1)
+  ) {
+    if (++count > MOST_QUOTES) break
+    let escapeStart = at
+    while (bytes[escapeStart - 1] === 0x5c) escapeStart--
+    if (isInString && escapeStart - last > PARSED_BYTES) {
+      kept.push(bytes.subarray(from, last + 1))
+      from = escapeStart
+    }
+    if ((at - escapeStart) % 2 === 0) isInString = !isInString
+  }
+  return from === 0 ? bytes : Buffer.concat([...kept, bytes.subarray(from)])
+}
+
 /** Of a large result only the id is read: its `value.result` is empty. */
-function peekAtResult(bytes: Buffer): Response | undefined {
+function peekAtResult(whole: Buffer): Response | undefined {
+  const bytes = withoutLongText(whole)
   const members = membersOf(bytes.toString('latin1'))
   const [id, result, method] = ['id', 'result', 'method'].map((name) =>
     members.findLast(({ key }) => key === name),

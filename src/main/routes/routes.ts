@@ -12,10 +12,9 @@ import { checkedHeaders } from '../proxy/http/headers.ts'
 import { parseUpstreamUrl, Upstream } from '../proxy/http/upstream.ts'
 import { DEFAULT_IDLE_MS, PATHS, type Listener } from '../proxy/listener/listener.ts'
 import { serve } from '../proxy/listener/serve.ts'
-import { stateOptionsOf } from '../state/options.ts'
+import { chosenState } from '../state/chosen.ts'
 import type { Installation } from '../system/installation.ts'
 import { createLog } from '../system/log.ts'
-import { readSettings } from '../system/settings-file.ts'
 import { readRoutes, writeRoutes, type SavedRoute } from './routes-file.ts'
 
 export type RemoteServer = Extract<RouteConfig['server'], { kind: 'remote' }>
@@ -199,8 +198,7 @@ export class Routes {
 
   #guardFor(server: string, redact: boolean): Guard {
     const [home, installation] = [this.#home, this.#installation]
-    const { stateDsn: dsn, statePrefix: prefix } = readSettings(home).settings
-    const state = stateOptionsOf(home, dsn ? { dsn, prefix } : {})
+    const state = chosenState(home)
     return new Guard({ home, server, redact, state, failsOpen: false, installation, log: hostLog })
   }
 

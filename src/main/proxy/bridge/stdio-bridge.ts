@@ -1,7 +1,7 @@
 // `sluice --upstream URL`: this process's stdio on one side, a remote server on the other.
 import { constants } from 'node:os'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { asLine } from '../../protocol/edit.ts'
+import { linePieces } from '../../protocol/edit.ts'
 import { startSession, type ProxyContext } from '../context.ts'
 import type { Upstream } from '../http/upstream.ts'
 import { StdioFront } from '../stdio-front.ts'
@@ -16,7 +16,10 @@ export async function runStdioBridge(context: ProxyContext, upstream: Upstream):
   const session = startSession(
     context,
     { transport: 'http', upstream: upstream.url.href },
-    { client: ({ bytes }) => front.write(asLine(bytes)), server: (frame) => bridge.send(frame) },
+    {
+      client: ({ bytes }) => linePieces(bytes).forEach((piece) => front.write(piece)),
+      server: (frame) => bridge.send(frame),
+    },
   )
   const bridge: Bridge = new Bridge(upstream, session, context.log)
   const signal = await new Promise<NodeJS.Signals | undefined>((resolve) => {

@@ -1,10 +1,10 @@
 // How connections to an upstream are made: kept alive, through a proxy where the environment names one.
 import { existsSync } from 'node:fs'
-import http from 'node:http'
 import type { RequestOptions } from 'node:https'
 import { messageOf, UserError } from '../../../shared/errors.ts'
 import { isLoopback } from '../../system/addresses.ts'
 import { readTextFile } from '../../system/files.ts'
+import { http } from '../../system/node-http.ts'
 
 export interface TlsOptions {
   /** A PEM file of authorities to trust beside the usual ones. */
@@ -15,7 +15,7 @@ export interface TlsOptions {
 
 export interface Connector {
   request: typeof http.request
-  options: http.RequestOptions
+  options: RequestOptions
   /** The proxy's host, if there is one. */
   via?: string
 }

@@ -91,7 +91,7 @@ export class CommandSession implements Conversation {
     this.#closeReason = reason
     this.#session.recorder.note(`${reason} The server is being stopped.`)
     this.#server.resume()
-    this.#server.stop()
+    void this.#session.relay.drain().then(() => this.#server.stop())
   }
 
   #start(command: ServerCommand, onEnded: () => void): ServerProcess {
@@ -119,10 +119,11 @@ export class CommandSession implements Conversation {
         this.#context.stderr(chunk)
       },
       drained() {},
-      ended: (ending) => {
-        this.#end(ending)
-        onEnded()
-      },
+      ended: (ending) =>
+        void this.#session.relay
+          .close()
+          .then(() => this.#end(ending))
+          .then(onEnded),
     })
   }
 
@@ -141,6 +142,7 @@ export class CommandSession implements Conversation {
   }
 
   #hungUp(channel: number, ids: string[]): void {
+    this.#session.relay.hangUp(channel)
     if (this.#kind !== 'stateless') return
     // From 2026-07-28 on, hanging up is how an HTTP client cancels. A stdio server must be told.
     for (const id of ids) {
