@@ -3,6 +3,7 @@ import { cpSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect } from 'vitest'
 import { ROOT } from './support/sandbox.ts'
+import { stateIn } from './support/state.ts'
 import { test } from './support/test.ts'
 
 test.for(['journal-1', 'database-1'])('%s opens whole', async (format, { box }) => {
@@ -21,4 +22,10 @@ test.for(['journal-1', 'database-1'])('%s opens whole', async (format, { box }) 
   const frames = await box.json('frames', '--session', 'last', '--reveal')
   expect(frames).toHaveLength(12)
   expect(frames.filter(({ from }) => from === 'stderr')).toMatchObject([{ text: 'a log line' }])
+})
+
+test('state-1 opens whole', async ({ box }) => {
+  cpSync(join(ROOT, 'e2e/fixtures/formats/state-1'), box.home, { recursive: true })
+  expect(await stateIn(box).readCounters(['shop:calls'])).toEqual([7])
+  expect(await box.json('approvals', 'list')).toMatchObject([{ tool: 'refund', arguments: { amount: 5 } }])
 })
