@@ -50,9 +50,10 @@ export function parseMoney(text: string): number | undefined {
 const LONGEST_MS = 24 * 86_400_000
 
 /** A key at the top that is there to hold anchors, and is no slip for one that restricts. */
-const holdsAnchors = (key: string, value: Value) =>
-  value.hasAnchor &&
-  ['tools', 'hide', 'spend', 'approvals'].every((known) => distance(key.toLowerCase(), known) > 2)
+function holdsAnchors(key: string, value: Value): boolean {
+  const alike = 'text' in value ? ['default', 'mode', 'hide'] : ['tools', 'hide', 'spend', 'approvals']
+  return value.hasAnchor && alike.every((known) => distance(key.toLowerCase(), known) > 2)
+}
 
 export class Fields<S extends Section> {
   readonly findings: Finding[]

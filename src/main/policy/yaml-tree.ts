@@ -153,6 +153,9 @@ export function readTree(text: string): Tree {
       uniqueKeys: false,
       prettyErrors: false,
     })
+    // The library's own errors for this common slip point elsewhere.
+    const star = errors.length > 0 ? text.search(/\*(?<=^ *\*) *:/m) : -1
+    if (star >= 0) return failed([{ start: star, end: star + 1, message: 'write "*" in quotes' }])
     const faults = [...errors, ...warnings.filter(({ code }) => code === 'TAG_RESOLVE_FAILED')].map(
       ({ pos: [start, end], code, message }) => ({
         start,
@@ -160,9 +163,7 @@ export function readTree(text: string): Tree {
         message:
           code === 'MULTIPLE_DOCS'
             ? 'a policy is one YAML document, and a second begins here'
-            : text[start] === '*' && code === 'BAD_ALIAS'
-              ? 'write "*" in quotes'
-              : `invalid YAML: ${message}`,
+            : `invalid YAML: ${message}`,
       }),
     )
     if (faults.length > 0) return failed(faults)

@@ -8,6 +8,8 @@ import { runAsNode, type Installation } from '../system/installation.ts'
 import { VERSION } from '../system/version.ts'
 import { Approvals } from './approvals.ts'
 import { dispatch } from './dispatch.ts'
+import { Drafts } from './drafts.ts'
+import { openPolicies } from './policy-handlers.ts'
 import { routeHandlers } from './route-handlers.ts'
 import { StoreThread } from './store-thread.ts'
 
@@ -18,6 +20,7 @@ export class Service {
   readonly #demo: Demo
   readonly #routes: Routes
   readonly #approvals: Approvals
+  readonly #policies: ReturnType<typeof openPolicies>
   readonly #handlers: Handlers
   readonly #notices: Record<'store' | 'state', Notice[]> = { store: [], state: [] }
 
@@ -28,9 +31,12 @@ export class Service {
     this.#approvals = new Approvals(home, installation, this.#store.handlers, (event) =>
       this.#emit(event, 'state'),
     )
+    const drafts = new Drafts(home, this.#store.handlers, this.#routes, (event) => this.#emit(event))
+    this.#policies = openPolicies(home, installation, this.#store.handlers, drafts)
     this.#handlers = {
       ...this.#store.handlers,
       ...this.#approvals.handlers,
+      ...this.#policies.handlers,
       ...routeHandlers(home, this.#routes, (event) => this.#emit(event)),
       'app.info': () => ({
         version: VERSION,
@@ -66,7 +72,13 @@ export class Service {
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.#demo.stop(), this.#routes.close(), this.#approvals.close(), this.#store.close()])
+    await Promise.all([
+      this.#demo.stop(),
+      this.#routes.close(),
+      this.#approvals.close(),
+      this.#policies.close(),
+      this.#store.close(),
+    ])
   }
 
   /** Each source of notices knows only its own, and listeners get all. */
