@@ -3,10 +3,11 @@ import { cpus } from 'node:os'
 import { parseArgs } from 'node:util'
 import { http } from './http.ts'
 import { ingest } from './ingest.ts'
+import { policy } from './policy.ts'
 import { screen } from './screen.ts'
 import { wrapper } from './wrapper.ts'
 
-const SECTIONS = { wrapper, ingest, screen, http }
+const SECTIONS = { wrapper, ingest, screen, http, policy }
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,

@@ -19,15 +19,22 @@ import { ambiguityOf } from './ambiguity.ts'
 import { seekApproval } from './approval.ts'
 import type { Enforcer } from './enforcer.ts'
 import { resultOrTurn, Turn } from './idempotency.ts'
+import { Ledger } from './ledger.ts'
 import type { Passage } from './passage.ts'
 import { challengesIn, paymentsIn, type Price } from './payments.ts'
 import { DENIED, pendingText, refusal, resultResponse } from './replies.ts'
-import { countersOf, Ruling, type Approval, type Objection, type RuledReservation } from './ruling.ts'
+import {
+  askedFor,
+  countersOf,
+  Ruling,
+  type Approval,
+  type Objection,
+  type RuledReservation,
+} from './ruling.ts'
 import type { SessionView } from './session-view.ts'
 
 const INTERNAL: Objection = { rule: '(state store)', message: 'Internal policy error' }
-const ASK_RULES = { all: 'Intercept: every tool call', writes: 'Intercept: tools not marked read-only' }
-const DEFAULTS = { holdForMs: 50_000, approvalMs: 15 * 60_000 }
+const HOLD_FOR_MS = 50_000
 
 const sha256 = (text: string) => createHash('sha256').update(text).digest('hex')
 
@@ -60,6 +67,7 @@ class Stopped extends Error {}
 export class GuardedCall {
   readonly passage: Passage
   readonly #setting: CallSetting
+  readonly #ledger: Ledger
   readonly #message: Request | Notification
   readonly #tool: string | null
   readonly #sentArguments: string
@@ -71,6 +79,7 @@ export class GuardedCall {
 
   constructor(setting: CallSetting, passage: Passage, message: Request | Notification, frame: Frame) {
     this.#setting = setting
+    this.#ledger = new Ledger(setting.enforcer)
     this.passage = passage
     this.#message = message
     this.#frame = frame
@@ -173,22 +182,24 @@ export class GuardedCall {
       .map((key) => this.#setting.invitations.take(key))
       .find(Boolean)
     if (invited) this.#carried = invited
+    const isCounted = invited?.reserved !== undefined
     this.#applyEdit(invited?.approved?.edited ?? null)
     let ruling = await this.#judge()
     this.#idempotentMs = ruling.idempotentMs ?? 0
     if (ruling.idempotentMs && !invited && !this.#payment) await this.#awaitTwins()
 
-    const approval =
-      ruling.priceApproval ?? (invited?.approved || invited?.reserved ? undefined : ruling.approval)
+    const approval = ruling.priceApproval ?? (invited?.approved || isCounted ? undefined : ruling.approval)
     if (approval) {
       // A call that would not fit is refused without troubling anyone.
-      await this.#refuseIfFull(ruling, invited)
+      const wouldNotFit = await this.#ledger.firstFull(ruling, isCounted)
+      if (wouldNotFit) this.#refuse(wouldNotFit)
       const { edited: changed } = (this.#carried.approved = await this.#seek(approval))
       this.#applyEdit(changed)
       // The policy may have changed meanwhile, and the arguments too.
       ruling = await this.#judge()
     }
-    await this.#reserve(ruling)
+    const full = await this.#ledger.reserve(ruling, isCounted, (this.#carried.reserved ??= []))
+    if (full) this.#refuse(full)
     if (passage.withdrawal) this.#withdraw(passage.withdrawal)
     this.passed(ruling, () => passage.forward(this.#frame))
   }
@@ -204,27 +215,19 @@ export class GuardedCall {
     const tool = this.#tool
     if (tool === null) return ruling
     ruling.judge(layers, { tool, arguments: this.#arguments }, values, now)
-    if (!intercept || intercept.ask === 'off' || listOf(intercept.except, options.server).includes(tool))
-      return ruling
-    const isReadOnly =
-      this.#setting.view.tools.get(tool)?.readOnly ??
-      listOf(intercept.readOnly, options.server).includes(tool)
-    if (intercept.ask === 'all' || !isReadOnly)
-      ruling.approval ??= {
-        rule: ASK_RULES[intercept.ask],
-        ruleFile: null,
-        timeoutMs: DEFAULTS.approvalMs,
-        price: null,
-      }
+    ruling.approval ??= askedFor(
+      intercept,
+      options.server,
+      tool,
+      this.#setting.view.tools.get(tool)?.readOnly,
+    )
     return ruling
   }
 
   async #judge(): Promise<Ruling> {
     const { enforcer } = this.#setting
     const now = Date.now()
-    const keys = this.#counters(now)
-    const values = keys.length > 0 ? await this.#unlessOpen(enforcer.state.readCounters(keys), []) : []
-    const ruling = this.#rule(new Map(values.map((value, index) => [keys[index] ?? '', value])), now)
+    const ruling = this.#rule(await this.#ledger.read(this.#counters(now)), now)
     for (const offered of paymentsIn(this.#message)) {
       // The server's own word for a challenge's price counts above the client's copy of it.
       this.#payment =
@@ -236,23 +239,11 @@ export class GuardedCall {
     return ruling
   }
 
-  /** Where counters fail open, or nothing is enforced, a store that cannot be reached gives `fallback`. */
-  async #unlessOpen<Result>(asking: Promise<Result>, fallback: Result): Promise<Result> {
-    const { options, isEnforcing } = this.#setting.enforcer
-    try {
-      return await asking
-    } catch (error) {
-      if (!options.failsOpen && isEnforcing) throw error
-      options.log.warn(`the state store failed, and the call goes on uncounted: ${messageOf(error)}`)
-      return fallback
-    }
-  }
-
   async #awaitTwins(): Promise<void> {
     const { passage } = this
     // A result has the form of its era, which a client of the other could not read.
     const key = this.#key('result', statelessVersionOf(this.#message))
-    const found = await this.#unlessOpen<string | Turn | undefined | null>(
+    const found = await this.#ledger.unlessOpen<string | Turn | undefined | null>(
       resultOrTurn(this.#setting.enforcer.state, key, passage),
       null,
     )
@@ -265,22 +256,6 @@ export class GuardedCall {
     throw new Stopped()
   }
 
-  async #firstFull(reservations: RuledReservation[]): Promise<RuledReservation | undefined> {
-    if (reservations.length === 0) return undefined
-    const values = await this.#unlessOpen(
-      this.#setting.enforcer.state.readCounters(reservations.map(({ key }) => key)),
-      [],
-    )
-    return reservations.find(({ amount, limit }, index) => (values[index] ?? 0) + amount > limit)
-  }
-
-  async #refuseIfFull(ruling: Ruling, invited: Carried | undefined): Promise<void> {
-    const full = await this.#firstFull(
-      ruling.reservations(false, Date.now()).filter(({ isSpend }) => isSpend || !invited?.reserved),
-    )
-    if (full) this.#refuse(full)
-  }
-
   async #seek({ timeoutMs, ...approval }: Approval): Promise<{ edited: string | null }> {
     const { enforcer, view } = this.#setting
     const message = this.#message
@@ -290,7 +265,7 @@ export class GuardedCall {
       this.#logSpend(this.#payment, 'approval_required', approval.rule)
     const policies = enforcer.layers.map(({ policy }) => policy)
     const holdForMs =
-      policies.length > 0 ? Math.min(...policies.map((policy) => policy.holdForMs)) : DEFAULTS.holdForMs
+      policies.length > 0 ? Math.min(...policies.map((policy) => policy.holdForMs)) : HOLD_FOR_MS
     const times = { openUntil: Date.now() + holdForMs, expiresAt: Date.now() + timeoutMs }
     const outcome = await seekApproval({
       holds: enforcer.holds,
@@ -331,33 +306,10 @@ export class GuardedCall {
     })
   }
 
-  async #reserve(ruling: Ruling): Promise<void> {
-    const { state } = this.#setting.enforcer
-    const earlier = this.#carried.reserved
-    const reserved = (this.#carried.reserved = earlier ?? [])
-    for (const isShadow of [false, true]) {
-      // A later round of a call has been counted with its first.
-      const wanted = ruling.reservations(isShadow, Date.now()).filter(({ isSpend }) => isSpend || !earlier)
-      if (wanted.length === 0 || (isShadow && ruling.shadowed)) continue
-      const asking = state.reserve(wanted)
-      const index = await (isShadow
-        ? asking.catch(() => undefined)
-        : this.#unlessOpen<number | undefined>(asking, undefined))
-      const full = wanted[index ?? -1]
-      if (index === -1) reserved.push(...wanted)
-      else if (full && isShadow) ruling.shadowed = full
-      else if (full) this.#refuse(full)
-    }
-  }
-
   async #undo(): Promise<void> {
     const { reserved, turn } = this.#carried
-    const { state, options } = this.#setting.enforcer
     Object.assign(this.#carried, { reserved: undefined, turn: undefined })
-    if (reserved?.length)
-      await state
-        .release(reserved)
-        .catch((error: unknown) => options.log.warn(`quota could not be given back: ${messageOf(error)}`))
+    await this.#ledger.release(reserved)
     await turn?.finish(null)
   }
 
@@ -367,10 +319,7 @@ export class GuardedCall {
     const objections: (Objection | undefined)[] = []
     for (const { microdollars } of prices) {
       const ruling = new Ruling(options.server).judgePrice(layers, this.#tool, microdollars)
-      objections.push(
-        ruling.refusal ??
-          (await this.#firstFull(ruling.reservations(false, Date.now())).catch(() => INTERNAL)),
-      )
+      objections.push(ruling.refusal ?? (await this.#ledger.firstFull(ruling, false).catch(() => INTERNAL)))
     }
     const [objection] = objections
     if (!objection || !prices[0] || objections.includes(undefined)) return true
@@ -440,6 +389,3 @@ export class GuardedCall {
     enforcer.event('spend', { server: enforcer.options.server, tool: this.#tool, ...spend, rule })
   }
 }
-
-const listOf = (lists: Record<string, string[]>, server: string) =>
-  (Object.hasOwn(lists, server) && lists[server]) || []

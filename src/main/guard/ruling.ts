@@ -1,5 +1,6 @@
 // One ruling on a call, from all the policies in force. No I/O.
 import { counterKey } from '../policy/files.ts'
+import type { StoredIntercept } from '../policy/intercept-file.ts'
 import type { Pass, Refusal, ToolCall } from '../policy/model.ts'
 import type { Reservation } from '../state/state-store.ts'
 import type { Layer } from './enforcer.ts'
@@ -110,3 +111,20 @@ export const countersOf = (layers: Layer[], server: string, tool: string, now: n
   layers.flatMap(({ policy, isCommon }) =>
     policy.countersFor(tool).map((counter) => counterKey(server, isCommon, counter, now).key),
   )
+
+const ASK_RULES = { all: 'Intercept: every tool call', writes: 'Intercept: tools not marked read-only' }
+const ASK_TIMEOUT_MS = 15 * 60_000
+
+/** The approval that the Intercept switch wants for a tool. `isReadOnly` is undefined if its list passed unread. */
+export function askedFor(
+  intercept: StoredIntercept | undefined,
+  server: string,
+  tool: string,
+  isReadOnly: boolean | undefined,
+): Approval | undefined {
+  const isIn = (lists: Record<string, string[]>) =>
+    Object.hasOwn(lists, server) && lists[server]?.includes(tool)
+  if (!intercept || intercept.ask === 'off' || isIn(intercept.except)) return undefined
+  if (intercept.ask === 'writes' && (isReadOnly ?? isIn(intercept.readOnly))) return undefined
+  return { rule: ASK_RULES[intercept.ask], ruleFile: null, timeoutMs: ASK_TIMEOUT_MS, price: null }
+}

@@ -1,16 +1,12 @@
-import { membersOf, spanAt, textAt } from '../../shared/json-text.ts'
+import { textAt } from '../../shared/json-text.ts'
+import type { ToolInfo } from '../../shared/policies.ts'
 import { maskSecrets, REDACTED } from '../../shared/secrets.ts'
 import { redactPayment } from '../journal/redact.ts'
 import { clientTitle, noteIntroductions, type Introductions } from '../protocol/introductions.ts'
-import { objectOr, stringOr, type Message, type Request, type Response } from '../protocol/message.ts'
+import { stringOr, type Message, type Request, type Response } from '../protocol/message.ts'
+import { toolsIn } from '../protocol/tools.ts'
 import type { NewHold } from '../state/holds.ts'
 import type { GuardOptions } from './guard.ts'
-
-interface Tool {
-  description: string | null
-  inputSchema: string | null
-  readOnly: boolean
-}
 
 type HoldFacts = Pick<
   NewHold,
@@ -20,7 +16,7 @@ type HoldFacts = Pick<
 /** What the stages have seen of a session, for the person who is asked about one of its calls. */
 export class SessionView {
   readonly id: string
-  readonly tools = new Map<string, Tool>()
+  readonly tools = new Map<string, ToolInfo>()
   readonly #options: GuardOptions
   readonly #peers: Introductions = { clientInfo: null, serverInfo: null, protocolVersion: null }
 
@@ -37,18 +33,8 @@ export class SessionView {
     noteIntroductions(this.#peers, 'client', message)
   }
 
-  sawToolList({ text, value }: Response): void {
-    const { tools } = objectOr(value.result)
-    const list = spanAt(text, ['result', 'tools'])
-    if (!list || !Array.isArray(tools)) return
-    for (const [index, { start, end }] of membersOf(text, list.start).entries()) {
-      const { name, description, annotations } = objectOr(tools[index])
-      this.tools.set(stringOr(name) ?? '', {
-        description: stringOr(description),
-        inputSchema: textAt(text.slice(start, end), ['inputSchema']) ?? null,
-        readOnly: objectOr(annotations).readOnlyHint === true,
-      })
-    }
+  sawToolList({ text }: Response): void {
+    for (const tool of toolsIn(textAt(text, ['result', 'tools']) ?? '[]')) this.tools.set(tool.name, tool)
   }
 
   factsOf({ method, params }: Request): HoldFacts {
