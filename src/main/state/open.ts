@@ -12,7 +12,7 @@ async function load(options: StateOptions, installation: Installation): Promise<
   const { dir, dsn, prefix = '' } = options
   if (dsn) return new (await import('./redis.ts')).RedisState(dsn, prefix)
   // SQLite crashes an old Node, for which the launcher finds a newer, and it would hold up Electron's windows.
-  const isOldNode = Number(process.versions.napi) < 10
+  const isOldNode = !process.versions.electron && Number(process.versions.napi) < 10
   const drawsWindows = Reflect.get(process, 'type') === 'browser' && isMainThread
   if (!isOldNode && !drawsWindows)
     return new (await import('./sqlite.ts')).SqliteState(stateFile(dir), prefix)
