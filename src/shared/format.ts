@@ -62,10 +62,6 @@ export function formatState({ ending }: Pick<SessionRow, 'ending'>): string {
   }
 }
 
-/** A command line as it could be typed. */
-export const formatCommand = (words: readonly string[]): string =>
-  words.map((word) => (/^[\w@%+=:,./\\-]+$/.test(word) ? word : JSON.stringify(word))).join(' ')
-
 export const plural = (count: number, noun: string): string =>
   `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`
 

@@ -2,7 +2,8 @@
 import { existsSync } from 'node:fs'
 import type { Intercept } from '../../shared/holds.ts'
 import { isObject } from '../../shared/json-text.ts'
-import { readTextFile, replaceFile } from '../system/files.ts'
+import { replaceFile } from '../system/files.ts'
+import { readJsonFile } from '../system/json-file.ts'
 import type { ProcessIdentity } from '../system/liveness.ts'
 import { interceptFile } from './files.ts'
 
@@ -21,7 +22,7 @@ const NONE: StoredIntercept = { ask: 'off', except: {}, breakpoints: [], owner: 
 export function readIntercept(home: string): StoredIntercept {
   const file = interceptFile(home)
   if (!existsSync(file)) return NONE
-  const stored: unknown = JSON.parse(readTextFile(file))
+  const stored: unknown = readJsonFile(file)
   if (isObject(stored) && Number(stored.format) > FORMAT) throw new Error('it was written by a newer Sluice')
   const merged = { ...NONE, ...(isObject(stored) ? stored : { ask: undefined }) }
   const isWhole =

@@ -1,10 +1,9 @@
-import { existsSync } from 'node:fs'
-import { parse, printParseErrorCode, type ParseError } from 'jsonc-parser'
 import { z } from 'zod'
 import { messageOf, UserError } from '../../shared/errors.ts'
 import { routeConfig } from '../../shared/routes.ts'
-import { readTextFile, replaceFile } from '../system/files.ts'
+import { replaceFile } from '../system/files.ts'
 import { routesFile } from '../system/home.ts'
+import { readJsonFile } from '../system/json-file.ts'
 
 const FORMAT = 1
 
@@ -20,22 +19,11 @@ export type SavedRoute = z.output<typeof savedRoute>
 // Strict, because the next save would drop whatever was not understood.
 const savedFile = z.strictObject({ format: z.number().optional(), routes: z.array(savedRoute).default([]) })
 
-/** Allows comments and trailing commas. An error gives a place and never a quote, as the file holds secrets. */
-function parseJson(text: string): unknown {
-  const errors: ParseError[] = []
-  const value: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true })
-  const [first] = errors
-  if (!first) return value ?? {}
-  const line = text.slice(0, first.offset).split(/\r\n?|\n/).length
-  const fault = printParseErrorCode(first.error).replaceAll(/\B[A-Z]/g, ' $&')
-  throw new Error(`line ${line} is not valid JSON (${fault.toLowerCase()}).`)
-}
-
 /** A file that cannot be read is an error, never an empty list that the next save would make true. */
 export function readRoutes(home: string): SavedRoute[] {
   const file = routesFile(home)
   try {
-    const content = parseJson(existsSync(file) ? readTextFile(file) : '')
+    const content = readJsonFile(file)
     const { format = FORMAT } = z.object({ format: z.number().optional() }).parse(content)
     if (format > FORMAT) throw new Error('it was written by a newer Sluice. Upgrade Sluice to use it.')
     const { routes } = savedFile.parse(content)

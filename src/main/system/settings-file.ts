@@ -1,13 +1,12 @@
-import { existsSync } from 'node:fs'
 import { messageOf, UserError } from '../../shared/errors.ts'
 import { isObject, type JsonObject } from '../../shared/json-text.ts'
 import { DEFAULT_SETTINGS, THEMES, type Settings } from '../../shared/settings.ts'
-import { readTextFile, replaceFile } from './files.ts'
+import { replaceFile } from './files.ts'
 import { settingsFile } from './home.ts'
+import { readJsonFile } from './json-file.ts'
 
 function readStored(file: string): JsonObject {
-  const text = existsSync(file) ? readTextFile(file) : ''
-  const stored: unknown = text.trim() ? JSON.parse(text) : {}
+  const stored = readJsonFile(file)
   if (!isObject(stored)) throw new Error('it must hold a JSON object')
   return stored
 }

@@ -1,6 +1,6 @@
+import { joinCommand } from '../../../shared/command-line.ts'
 import {
   formatBytes,
-  formatCommand,
   formatDate,
   formatDuration,
   formatState,
@@ -63,7 +63,7 @@ export function SessionFacts({ session }: { session: SessionDetail }) {
             upstream && !upstream.includes(REDACTED) ? (
               <SignIn owner={{ url: upstream }} sessionName={session.name} />
             ) : null,
-          Command: mono(session.command && formatCommand(session.command)),
+          Command: mono(session.command && joinCommand(session.command)),
           Folder: mono(session.cwd),
           Client: peer(session.clientInfo) ?? session.client,
           Server: peer(session.serverInfo),
