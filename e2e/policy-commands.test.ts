@@ -17,7 +17,7 @@ describe('validate', () => {
   test('accepts a good file, also as UTF-16', async ({ box }) => {
     writeFileSync(
       join(box.folder, 'p.yaml'),
-      `\uFEFF${readFileSync(join(ROOT, 'e2e/fixtures/policy.yaml'))}`,
+      `\uFEFF${readFileSync(join(ROOT, 'e2e/fixtures/policy.yaml'), 'utf8')}`,
       'utf16le',
     )
     expect(await box.run('validate', '-c', 'p.yaml')).toEqual({

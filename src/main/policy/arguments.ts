@@ -34,6 +34,7 @@ export class Argument {
   readonly #json: string
   readonly #depth: number
   #number: Decimal | undefined
+  #items: Argument[] | undefined
   #text: string | undefined
   #children: Map<string, { key: Member['key']; value: Argument } | 'unclear'> | undefined
 
@@ -53,7 +54,7 @@ export class Argument {
   }
 
   get items(): Argument[] {
-    return membersOf(this.#json).map((member) => this.#child(member))
+    return (this.#items ??= membersOf(this.#json).map((member) => this.#child(member)))
   }
 
   at(path: Path, from = 0): Found {

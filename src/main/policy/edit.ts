@@ -6,7 +6,7 @@ import { quoted } from './fields.ts'
 import { describeProblems, parseDefinition } from './parse.ts'
 import { EVERY_TOOL, type Rule } from './rules.ts'
 import { withItem, withoutItem } from './yaml-edit.ts'
-import { readTree, withoutBom } from './yaml-tree.ts'
+import { readTree, normalised } from './yaml-tree.ts'
 
 function definitionOf(text: string): Definition {
   const { definition, problems } = parseDefinition(text)
@@ -22,7 +22,7 @@ function edited(
   edit: (text: string, tools: Definition['tools']) => string,
 ): string {
   if (tool === EVERY_TOOL) throw new UserError('A tool called "*" cannot have rules of its own.')
-  const source = withoutBom(text)
+  const source = normalised(text)
   const { root, faults } = readTree(source)
   const isBlank = faults.length === 0 && root.kind === 'null'
   const start = isBlank ? `${source}${/(^|\n)$/.test(source) ? '' : '\n'}version: "1"\n` : source

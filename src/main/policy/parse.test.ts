@@ -25,6 +25,9 @@ describe('errors', () => {
     ['version: 1\ndefault: block', 'default must be "allow" or "deny", got "block"'],
     ['version: 1\nhide: [a, " "]', 'hide[1]: entry must not be empty'],
     ['version: 1\nhide: [a, a]', 'hide: duplicate entry "a"'],
+    ['# Lone CRs\rversion: 1\rhide: a', 'hide must be a list'],
+    ['version:\u00a01\nhide: []', 'this is a no-break space; type an ordinary one'],
+    ['```yaml\nversion: 1\n```', 'remove the Markdown fences around the policy'],
     ['version: 1\nhide: a', 'hide must be a list'],
     ['version: 1\ndefualt: &a deny', 'unknown key "defualt"; did you mean "default"?'],
     ['version: 1\ntool: { a: &a {} }', 'unknown key "tool"; did you mean "tools"?'],
@@ -129,7 +132,7 @@ describe('errors', () => {
     expect(parsePolicy('version: 1\ntools:\n\tt: {}').problems[0]).toMatchObject({
       line: 3,
       column: 1,
-      message: expect.stringContaining('Tabs'),
+      message: expect.stringContaining('tabs'),
     })
     expect(messagesOf('version: 1\ntools:\n  *:\n    rules: []')[0]).toBe('write "*" in quotes')
   })
@@ -142,6 +145,8 @@ describe('errors', () => {
     expect(messagesOf(['version: 1', 'x-0: &a0 a', ...levels].join('\n'))).toEqual([
       'aliases expand to too much; use fewer of them',
     ])
+    const long = ['version: 1', `x-0: &a0 ${'a'.repeat(10_000)}`, ...levels.slice(0, 4)]
+    expect(parsePolicy(long.join('\n')).policy).toBeUndefined()
     expect(parsePolicy(`version: 1\nx-a: ${'['.repeat(5000)}${']'.repeat(5000)}`).policy).toBeUndefined()
   })
 })

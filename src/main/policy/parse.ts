@@ -4,7 +4,7 @@ import { readDefinition, type Definition } from './definition.ts'
 import { policyOf } from './evaluator.ts'
 import type { Finding } from './fields.ts'
 import type { Policy } from './model.ts'
-import { readTree, withoutBom } from './yaml-tree.ts'
+import { readTree, normalised } from './yaml-tree.ts'
 
 function located(text: string, findings: Finding[]): PolicyProblem[] {
   if (findings.length === 0) return []
@@ -26,7 +26,7 @@ export function parseDefinition(text: string): {
   definition: Definition | undefined
   problems: PolicyProblem[]
 } {
-  const source = withoutBom(text)
+  const source = normalised(text)
   const { root, faults } = readTree(source)
   const findings = faults.map((fault): Finding => ({ ...fault, severity: 'error' }))
   const definition = faults.length === 0 ? readDefinition(root, findings) : undefined

@@ -10,7 +10,7 @@ export interface Entry {
 }
 
 export type Value = Span & {
-  /** How many values it holds once its aliases are written out, and how deeply. */
+  /** How much it holds once its aliases are written out, a long text counting as many values, and how deeply. */
   size: number
   depth: number
   hasAnchor: boolean
@@ -35,13 +35,18 @@ export interface Tree {
 }
 
 export const DEEPEST = 40
-// Without aliases a text has fewer values than characters.
 const MOST_ALIASED_VALUES = 100_000
 
 const spanOf = (node: unknown, otherwise: Span): Span =>
   isNode(node) && node.range ? { start: node.range[0], end: node.range[1] } : otherwise
 
-const leaf = ({ start, end }: Span) => ({ start, end, size: 1, depth: 0, hasAnchor: false })
+const leaf = ({ start, end }: Span) => ({
+  start,
+  end,
+  size: 1 + (end - start) / 50,
+  depth: 0,
+  hasAnchor: false,
+})
 const nullAt = (span: Span): Value => ({ ...leaf(span), kind: 'null', text: '' })
 
 export const isMergeKey = (key: unknown): boolean =>
@@ -86,7 +91,7 @@ class Resolver {
     let value: Value
     if (isMap(node)) {
       const entries = this.#entries(node, span)
-      const children = [...entries.values()].map((entry) => entry.value)
+      const children = [...entries.values()].flatMap(({ key, value: child }) => [nullAt(key), child])
       value = { ...around(span, children), kind: 'map', entries }
     } else if (isSeq(node)) {
       const items = node.items.map((item) => this.resolve(item, span))
@@ -139,7 +144,16 @@ function around(span: Span, children: Value[]) {
   }
 }
 
-export const withoutBom = (text: string): string => text.replace(/^\uFEFF/, '')
+/** Without a byte order mark, and with LF for a lone CR, which the library takes for no line break. */
+export const normalised = (text: string): string => text.replace(/^\uFEFF/, '').replaceAll(/\r(?!\n)/g, '\n')
+
+/** Common causes of syntax errors, for which the library's own messages point elsewhere. */
+const SLIPS: [RegExp, string][] = [
+  [/\*(?<=^ *\*) *:/m, 'write "*" in quotes'],
+  [/^ *\t[ \t]*[^\s#]/m, 'YAML is indented with spaces, not tabs'],
+  [/\u00a0(?<=(?:^ *|:|-)\u00a0)/m, 'this is a no-break space; type an ordinary one'],
+  [/^```/m, 'remove the Markdown fences around the policy'],
+]
 
 /** `root` means nothing if there are faults. */
 export function readTree(text: string): Tree {
@@ -153,9 +167,10 @@ export function readTree(text: string): Tree {
       uniqueKeys: false,
       prettyErrors: false,
     })
-    // The library's own errors for this common slip point elsewhere.
-    const star = errors.length > 0 ? text.search(/\*(?<=^ *\*) *:/m) : -1
-    if (star >= 0) return failed([{ start: star, end: star + 1, message: 'write "*" in quotes' }])
+    for (const [pattern, message] of errors.length > 0 ? SLIPS : []) {
+      const start = text.search(pattern)
+      if (start >= 0) return failed([{ start, end: start + 1, message }])
+    }
     const faults = [...errors, ...warnings.filter(({ code }) => code === 'TAG_RESOLVE_FAILED')].map(
       ({ pos: [start, end], code, message }) => ({
         start,
