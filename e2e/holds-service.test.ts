@@ -103,8 +103,8 @@ describe('one app', () => {
     const [common, given] = [policyFile(shared.home, null), join(shared.folder, 'given.yaml')]
     writeFileSync(common, POLICY)
     writeFileSync(given, '\uFEFF' + POLICY, 'utf16le')
-    for (const ruleFile of [common, given])
-      await app.decide(await create({ ruleFile }), { verdict: 'deny', scope: 'always', reason: 'Never.' })
+    for (const fields of [{ ruleFile: common }, { config: given }])
+      await app.decide(await create(fields), { verdict: 'deny', scope: 'always', reason: 'Never.' })
     expect(readFileSync(common, 'utf8')).toBe(POLICY)
     expect(readFileSync(policyFile(shared.home, 'shop'), 'utf8')).toMatch(/refund:[^]*deny[^]*Never\./)
     expect(readFileSync(given, 'utf16le')).toMatch(/^\uFEFF# Ours[^]*refund:[^]*Never\./)

@@ -27,6 +27,7 @@ export const newHold = (fields = {}) => ({
   arguments: '{"amount":5}',
   rule: 'large refunds',
   ruleFile: null,
+  config: null,
   price: null,
   openUntil: Date.now() + 3_600_000,
   expiresAt: Date.now() + 3_600_000,

@@ -27,6 +27,8 @@ export interface Hold {
   rule: string
   /** The policy file with the rule. Null where it is the Intercept switch, a breakpoint or a price that asks. */
   ruleFile: string | null
+  /** The file that its proxy was given with `-c`, which then reads no other. */
+  config: string | null
   /** What the call would cost, in microdollars, where that is why it waits. */
   price: number | null
   createdAt: number

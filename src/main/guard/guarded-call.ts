@@ -110,7 +110,8 @@ export class GuardedCall {
       turn ??
       (reserved?.length || this.#setting.enforcer.layers.some(({ policy }) => policy.limitsSpend))
     if (isWatched && this.passage.id !== undefined) this.#setting.awaitAnswer(this)
-    const { shadowed } = ruling
+    const { shadowed, warning } = ruling
+    if (warning) this.#setting.enforcer.options.log.warn(warning)
     if (shadowed)
       this.passage.record({
         kind: 'shadow-denied',

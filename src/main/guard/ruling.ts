@@ -29,6 +29,7 @@ export class Ruling {
   /** Apart from the other, since a paid retry may already have that one. */
   priceApproval: Approval | undefined
   idempotentMs: number | undefined
+  warning: string | undefined
   readonly #server: string
   readonly #claims: { layer: Layer; claim: Pass['claims'][number]; isShadow: boolean; isSpend: boolean }[] =
     []
@@ -95,6 +96,7 @@ export class Ruling {
     }
     for (const claim of verdict.claims) this.#claims.push({ layer, claim, isShadow, isSpend })
     const { approval, idempotentMs } = verdict
+    this.warning ??= verdict.warning
     if (isShadow) {
       if (approval)
         this.shadowed ??= { rule: approval.rule, message: 'It would have waited for approval.', isSpend }

@@ -1,3 +1,4 @@
+import { resolve } from 'node:path'
 import { textAt } from '../../shared/json-text.ts'
 import type { ToolInfo } from '../../shared/policies.ts'
 import { maskSecrets, REDACTED } from '../../shared/secrets.ts'
@@ -10,7 +11,7 @@ import type { GuardOptions } from './guard.ts'
 
 type HoldFacts = Pick<
   NewHold,
-  'session' | 'server' | 'client' | 'method' | 'tool' | 'description' | 'inputSchema'
+  'session' | 'config' | 'server' | 'client' | 'method' | 'tool' | 'description' | 'inputSchema'
 >
 
 /** What the stages have seen of a session, for the person who is asked about one of its calls. */
@@ -43,6 +44,7 @@ export class SessionView {
       (method === 'tools/call' && this.tools.get(tool ?? '')) || {}
     return {
       session: this.id,
+      config: this.#options.config ? resolve(this.#options.config) : null,
       server: this.#options.server,
       client: this.client,
       method,

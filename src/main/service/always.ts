@@ -1,5 +1,5 @@
 // "Always allow" and "always deny": the rule that a decision leaves behind.
-import { existsSync, realpathSync } from 'node:fs'
+import { existsSync } from 'node:fs'
 import { hostname } from 'node:os'
 import { messageOf, UserError } from '../../shared/errors.ts'
 import type { Decision, Hold } from '../../shared/holds.ts'
@@ -8,15 +8,6 @@ import { policyFile } from '../policy/files.ts'
 import { editTextFile } from '../system/edit-file.ts'
 import type { InterceptSettings } from './intercept-settings.ts'
 
-const real = (file: string) => (existsSync(file) ? realpathSync(file) : file)
-
-/** A proxy that was given a file with `-c` reads no other. */
-function fileForDenial(home: string, { server, ruleFile }: Hold): string {
-  const own = policyFile(home, server)
-  const isDefault = ruleFile === null || [own, policyFile(home, null)].map(real).includes(real(ruleFile))
-  return isDefault ? own : ruleFile
-}
-
 /** Throws if the rule cannot be written. Gives what takes it back. */
 export function writeRule(
   home: string,
@@ -24,21 +15,21 @@ export function writeRule(
   hold: Hold,
   decision: Decision,
 ): () => void {
-  const { tool, ruleFile, rule } = hold
+  const { tool, ruleFile, config, rule } = hold
   if (tool === null || hold.method !== 'tools/call')
     throw new UserError('A rule can only be about a tool.', 'usage')
   if (hold.host !== hostname())
     throw new UserError(`This call waits on ${hold.host}, whose rules cannot be changed from here.`, 'usage')
   const edit = (file: string, change: (text: string) => string) => {
     try {
-      if (file === ruleFile && !existsSync(file)) throw new Error('it is gone')
+      if ((file === ruleFile || file === config) && !existsSync(file)) throw new Error('it is gone')
       return editTextFile(file, change)
     } catch (error) {
       throw new UserError(`The call still waits, since ${file} could not be changed: ${messageOf(error)}`)
     }
   }
   if (decision.verdict === 'deny')
-    return edit(fileForDenial(home, hold), (text) =>
+    return edit(config ?? policyFile(home, hold.server), (text) =>
       withToolDenied(text, tool, decision.reason?.trim() || undefined),
     )
   if (hold.price !== null)
