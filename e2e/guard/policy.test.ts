@@ -81,6 +81,28 @@ test('quota is spent by a result, given back by a JSON-RPC error, and not used b
   expect(textOf(await round())).toBe('[POLICY DENIED] Rate limit of 3 per day reached. Try again later.')
 })
 
+test('a counted call is not overtaken by a later one, and an abandoned round blocks no twin', async ({
+  box,
+}) => {
+  const peer = guarded(box, { tools: { write: rules({ rate_limit: '9/day' }, { idempotent_window: '1m' }) } })
+  await peer.call('write', { asks: true })
+  expect((await peer.call('write', { asks: true })).result.resultType).toBe('input_required')
+  const line = (name) =>
+    JSON.stringify({ jsonrpc: '2.0', id: name, method: 'tools/call', params: { name } }) + '\n'
+  await peer.end(line('write') + line('read'))
+  expect(runs(box).map(([tool]) => tool)).toEqual(['write', 'read'])
+})
+
+test('a payment is counted once, however many rounds repeat it', async ({ box }) => {
+  const peer = guarded(box, { spend: { per_day: '$1' } })
+  const call = { name: 'buy', arguments: { cents: 60, asks: true } }
+  const { error } = await peer.request('tools/call', call)
+  const _meta = { 'org.paymentauth/credential': { challenge: error.data.challenges[0] } }
+  await peer.request('tools/call', { ...call, _meta })
+  expect(textOf(await peer.request('tools/call', { ...call, _meta, requestState: 's' }))).toBe('run 1')
+  expect(textOf(await peer.call('buy', { cents: 60 }))).toContain('POLICY DENIED')
+})
+
 test('a bad or missing policy stops the proxy before the server starts', async ({ box }) => {
   const bad = save(join(box.folder, 'bad.yaml'), 'version: "1"\ntools:\n  write:\n    rulez: []\n')
   const start = (...flags) => box.run(...flags, '--', ...guardedServer(box))

@@ -48,6 +48,7 @@ const WRAPPINGS = [
   'x$',
   '$$',
   '$\r',
+  `{"id":1,"result":"${'x'.repeat(260_000)}"} $`,
   '{"jsonrpc":"2.0","method":"ping","params":\r$\r}',
   'Content-Length: 9\r\n\r\n$',
 ]
@@ -99,7 +100,7 @@ test('no spelling of a frame gets a denied call to the server', async ({ box }) 
   box.defer(() => guard.close())
   const seen = { forbidden: 0, forwarded: 0 }
   const treesIn = (text) =>
-    [...text.split('\n'), ...text.split(/[\r\n]/)].map((line) =>
+    [...text.split('\n'), ...text.split(/[\r\n]|(?<=x"\}) /)].map((line) =>
       parseTree(line.replace(/^[^[{]*/, ''), [], { allowTrailingComma: true }),
     )
   await fc.assert(

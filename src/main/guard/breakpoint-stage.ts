@@ -16,6 +16,8 @@ import { Passage, Passages } from './passage.ts'
 import { REFUSED_CODE, resultResponse } from './replies.ts'
 import type { SessionView } from './session-view.ts'
 
+/** A request that a later stage answers, or that is cancelled, is never seen to end here. */
+const MOST_AWAITED = 500
 const LONGEST_STOP_MS = 15 * 60_000
 
 interface Stop {
@@ -31,7 +33,7 @@ export class BreakpointStage implements Stage {
   readonly #enforcer: Enforcer
   readonly #view: SessionView
   readonly #passages = new Passages()
-  readonly #awaited = new OpenRequests<{ request: Request; sentAt: number }>()
+  readonly #awaited = new OpenRequests<{ request: Request; sentAt: number }>(MOST_AWAITED)
 
   constructor(enforcer: Enforcer, view: SessionView) {
     this.#enforcer = enforcer
@@ -39,6 +41,7 @@ export class BreakpointStage implements Stage {
   }
 
   watches(from: Side): boolean {
+    if (this.#enforcer.breakpoints.length === 0 && !this.#awaited.isEmpty) this.#awaited.takeAll()
     return from === 'server'
       ? !this.#awaited.isEmpty
       : this.#enforcer.breakpoints.length > 0 || !this.#passages.isEmpty
@@ -70,7 +73,7 @@ export class BreakpointStage implements Stage {
       this.#awaited.add(request.id, frame.channel, { request, sentAt: performance.now() })
     const breakpoint = this.#match('request', request, { status: 'pending', size: frame.bytes.length })
     if (breakpoint)
-      this.#begin({
+      void this.#begin({
         passage: new Passage(request, frame, emit),
         frame,
         request,
@@ -81,7 +84,7 @@ export class BreakpointStage implements Stage {
   }
 
   #response({ id }: Response, frame: Frame, emit: Emit): boolean {
-    const asked = this.#awaited.take(id, frame.channel)
+    const asked = this.#awaited.take(id, frame)
     // Read again, since a large result has only been peeked at.
     const message = asked && readFrame(frame.bytes.toString())
     if (!asked || message?.kind !== 'response') return false

@@ -44,8 +44,9 @@ export interface Carried {
   approved: { edited: string | null } | undefined
   /** Undefined for a paid retry, whose challenge gave the quota back. */
   reserved: RuledReservation[] | undefined
-  turn: Turn | undefined
   prices: Price[]
+  /** A payment that an earlier round has been counted for. */
+  paid?: Price
 }
 
 export interface CallSetting {
@@ -73,7 +74,8 @@ export class GuardedCall {
   readonly #sentArguments: string
   #frame: Frame
   #arguments: string
-  #carried: Carried = { approved: undefined, reserved: undefined, turn: undefined, prices: [] }
+  #carried: Carried = { approved: undefined, reserved: undefined, prices: [] }
+  #turn: Turn | undefined
   #idempotentMs = 0
   #payment: Price | undefined
 
@@ -104,10 +106,10 @@ export class GuardedCall {
 
   /** Logs a call that is let through, and keeps an eye on its answer where that matters. */
   passed(ruling: Ruling, forward: () => void): void {
-    const { approved, reserved, turn } = this.#carried
+    const { approved, reserved } = this.#carried
     const isWatched =
       approved ??
-      turn ??
+      this.#turn ??
       (reserved?.length || this.#setting.enforcer.layers.some(({ policy }) => policy.limitsSpend))
     if (isWatched && this.passage.id !== undefined) this.#setting.awaitAnswer(this)
     const { shadowed, warning } = ruling
@@ -120,7 +122,7 @@ export class GuardedCall {
       })
     forward()
     this.#log(shadowed ? 'shadow_denied' : 'allowed', shadowed?.rule)
-    if (this.#payment)
+    if (this.#payment && this.#payment.challenge !== this.#carried.paid?.challenge)
       this.#logSpend(
         this.#payment,
         shadowed?.isSpend ? 'shadow_denied' : 'allowed',
@@ -148,7 +150,8 @@ export class GuardedCall {
     const { invitations, view } = this.#setting
     const carried = this.#carried
     if (response.value.error !== undefined && response.value.error !== null) {
-      await this.#undo()
+      // An error of Sluice's own stands for a lost answer, and the call may well have run.
+      await (frame.isOwn ? this.lose() : this.#undo())
       const prices = challengesIn(response)
       if (prices.length === 0) return frame
       if (!(await this.#mayPay(prices))) return undefined
@@ -162,19 +165,20 @@ export class GuardedCall {
         : response
     const { text, value } = whole.kind === 'response' ? whole : response
     const result = objectOr(value.result)
-    if (result.resultType === 'input_required')
-      invitations.add(this.#key('round', stringOr(result.requestState)), carried)
-    else
-      await carried.turn?.finish(
-        result.isError === true ? null : view.storable(textAt(text, ['result']) ?? '{}'),
-        this.#idempotentMs,
-      )
+    const isLast = result.resultType !== 'input_required'
+    if (!isLast)
+      invitations.add(this.#key('round', stringOr(result.requestState)), { ...carried, paid: this.#payment })
+    // The client may never come back for another round, so twins do not wait for that.
+    await this.#turn?.finish(
+      isLast && result.isError !== true ? view.storable(textAt(text, ['result']) ?? '{}') : null,
+      this.#idempotentMs,
+    )
     return frame
   }
 
   /** No answer will come. The quota stays spent, since the call may have run. */
   async lose(): Promise<void> {
-    await this.#carried.turn?.finish(null)
+    await this.#turn?.finish(null)
   }
 
   async #admit(): Promise<void> {
@@ -187,7 +191,7 @@ export class GuardedCall {
     this.#applyEdit(invited?.approved?.edited ?? null)
     let ruling = await this.#judge()
     this.#idempotentMs = ruling.idempotentMs ?? 0
-    if (ruling.idempotentMs && !invited && !this.#payment) await this.#awaitTwins()
+    if (ruling.idempotentMs && !this.#payment) await this.#awaitTwins()
 
     const approval = ruling.priceApproval ?? (invited?.approved || isCounted ? undefined : ruling.approval)
     if (approval) {
@@ -234,7 +238,10 @@ export class GuardedCall {
       this.#payment =
         this.#carried.prices.find(({ challenge }) => challenge !== null && challenge === offered.challenge) ??
         offered
-      ruling.judgePrice(enforcer.layers, this.#tool, this.#payment.microdollars)
+      const { challenge, microdollars } = this.#payment
+      const { paid } = this.#carried
+      if (challenge === null || paid?.challenge !== challenge || paid.microdollars !== microdollars)
+        ruling.judgePrice(enforcer.layers, this.#tool, microdollars)
     }
     if (ruling.refusal) this.#refuse(ruling.refusal)
     return ruling
@@ -242,14 +249,14 @@ export class GuardedCall {
 
   async #awaitTwins(): Promise<void> {
     const { passage } = this
-    // A result has the form of its era, which a client of the other could not read.
-    const key = this.#key('result', statelessVersionOf(this.#message))
+    // A result has the form of its era, or is a task, and would be unreadable to a call that expects the other.
+    const key = this.#key('result', statelessVersionOf(this.#message), 'task' in this.#message.params)
     const found = await this.#ledger.unlessOpen<string | Turn | undefined | null>(
       resultOrTurn(this.#setting.enforcer.state, key, passage),
       null,
     )
     if (found === undefined) this.#withdraw(passage.loss ?? '')
-    if (found instanceof Turn) this.#carried.turn = found
+    if (found instanceof Turn) this.#turn = found
     if (typeof found !== 'string') return
     passage.record({ kind: 'reused' })
     if (passage.id !== undefined) passage.answer(resultResponse(passage.id, found))
@@ -308,10 +315,10 @@ export class GuardedCall {
   }
 
   async #undo(): Promise<void> {
-    const { reserved, turn } = this.#carried
-    Object.assign(this.#carried, { reserved: undefined, turn: undefined })
+    const { reserved } = this.#carried
+    Object.assign(this.#carried, { reserved: undefined, paid: undefined })
     await this.#ledger.release(reserved)
-    await turn?.finish(null)
+    await this.lose()
   }
 
   /** Whether any of a challenge's alternatives could be paid. If none could, the client is told why instead. */

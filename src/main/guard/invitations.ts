@@ -12,9 +12,8 @@ export class Invitations {
   }
 
   add(key: string, carried: Carried): void {
-    const lapse = (lapsed: string) => void this.take(lapsed)?.turn?.finish(null)
-    if (this.#open.length === MOST) lapse(this.#open[0]?.key ?? '')
-    this.#open.push({ key, carried, timer: setTimeout(lapse, LIFE_MS, key).unref() })
+    if (this.#open.length === MOST) this.take(this.#open[0]?.key ?? '')
+    this.#open.push({ key, carried, timer: setTimeout(() => this.take(key), LIFE_MS).unref() })
   }
 
   take(key: string): Carried | undefined {

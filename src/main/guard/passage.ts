@@ -21,6 +21,8 @@ export class Passage {
   isHungUp = false
   /** Only hanging up cancels it: without a session, a cancellation's id could be any client's. */
   readonly isAnonymous: boolean
+  /** Called when it begins to wait for a person or a twin, which other frames must not wait behind. */
+  onLongWait = (): void => {}
   readonly #emit: Emit
 
   constructor(message: Message, { channel }: Frame, emit: Emit) {
@@ -74,6 +76,7 @@ export class Passage {
   }
 
   pause(): Promise<void> {
+    this.onLongWait()
     return sleep(POLL_MS)
   }
 }
@@ -81,6 +84,7 @@ export class Passage {
 /** The passages that a stage is busy with. */
 export class Passages {
   readonly #busy = new Map<Passage, Promise<void>>()
+  #isDraining = false
 
   get isEmpty(): boolean {
     return this.#busy.size === 0
@@ -88,6 +92,7 @@ export class Passages {
 
   /** `work` must not reject. */
   track(passage: Passage, work: Promise<void>): void {
+    passage.isAbandoned ||= this.#isDraining
     this.#busy.set(
       passage,
       work.finally(() => this.#busy.delete(passage)),
@@ -109,7 +114,11 @@ export class Passages {
   }
 
   async drain(): Promise<void> {
-    for (const passage of this.#busy.keys()) passage.isAbandoned = true
-    await Promise.all(this.#busy.values())
+    this.#isDraining = true
+    // One that ends may let others in that were waiting behind it.
+    while (this.#busy.size > 0) {
+      for (const passage of this.#busy.keys()) passage.isAbandoned = true
+      await Promise.race(this.#busy.values())
+    }
   }
 }

@@ -12,6 +12,7 @@ import {
 } from '../protocol/message.ts'
 import { edited, messagesOf, type Emit, type Frame, type Stage, type StageEvent } from '../proxy/stage.ts'
 import { ambiguityOf } from './ambiguity.ts'
+import { ArrivalOrder } from './arrival-order.ts'
 import type { Enforcer } from './enforcer.ts'
 import { GuardedCall, type CallSetting } from './guarded-call.ts'
 import { Invitations } from './invitations.ts'
@@ -23,6 +24,7 @@ import type { SessionView } from './session-view.ts'
 /** These can be charged for, as a tool call can. */
 const PAYABLE = new Set<unknown>(['resources/read', 'prompts/get'])
 const TOOL_LIST = 'tools/list'
+type Watched = GuardedCall | typeof TOOL_LIST
 
 const alone = (frame: Frame, { text }: Message) =>
   edited(frame, frame.channel === undefined ? asLine(Buffer.from(text)) : Buffer.from(text))
@@ -32,7 +34,8 @@ export class PolicyStage implements Stage {
   readonly #view: SessionView
   readonly #setting: CallSetting
   readonly #passages = new Passages()
-  readonly #awaited = new OpenRequests<GuardedCall | typeof TOOL_LIST>()
+  readonly #awaited = new OpenRequests<Watched>()
+  readonly #order = new ArrivalOrder()
 
   constructor(enforcer: Enforcer, view: SessionView) {
     this.#enforcer = enforcer
@@ -52,17 +55,24 @@ export class PolicyStage implements Stage {
   }
 
   handle(event: StageEvent, emit: Emit): void {
-    if (event.type === 'hang-up') this.#passages.hangUp(event.channel)
-    else if (event.frame.from === 'client') this.#fromClient(event.frame, emit)
-    else this.#fromServer(event.frame, emit)
+    if (event.type === 'hang-up') {
+      this.#order.forget(event.channel)
+      this.#passages.hangUp(event.channel)
+      if (event.isFinal) void this.#lose(this.#awaited.takeAll(({ channel }) => channel === event.channel))
+    } else if (event.frame.from === 'server') this.#fromServer(event.frame, emit)
+    else this.#order.admit(event.frame, () => this.#fromClient(event.frame, emit))
   }
 
   drain(): Promise<void> {
     return this.#passages.drain()
   }
 
-  async close(): Promise<void> {
-    await Promise.all(this.#awaited.takeAll().map(async (call) => call !== TOOL_LIST && call.lose()))
+  close(): Promise<void> {
+    return this.#lose(this.#awaited.takeAll())
+  }
+
+  async #lose(awaited: Watched[]): Promise<void> {
+    await Promise.all(awaited.map(async (call) => call !== TOOL_LIST && call.lose()))
   }
 
   #fromClient(frame: Frame, emit: Emit): void {
@@ -83,12 +93,16 @@ export class PolicyStage implements Stage {
           emit,
         )
       if (frame.channel !== undefined) return emit({ type: 'forward', frame })
-      for (const message of messages) this.#fromClient(alone(frame, message), emit)
+      for (const part of messages.map((message) => alone(frame, message)))
+        this.#order.admit(part, () => this.#fromClient(part, emit))
       return
     }
     for (const message of messages) this.#observe(message, frame)
     const [call] = calls
-    if (call && !rulings[0]) return this.#passages.track(call.passage, call.run())
+    if (call && !rulings[0]) {
+      const unblock = (call.passage.onLongWait = this.#order.block())
+      return this.#passages.track(call.passage, call.run().then(unblock))
+    }
     const forward = () => emit({ type: 'forward', frame })
     if (!call) forward()
     for (const [index, ruling] of rulings.entries())
@@ -114,10 +128,12 @@ export class PolicyStage implements Stage {
       this.#awaited.add(message.id, channel, TOOL_LIST)
     const id = cancelledBy(message)
     if (id === undefined) return
-    const cancelled = this.#awaited.take(id, channel)
     // A list that comes in spite of the cancellation must still be filtered.
-    if (cancelled === TOOL_LIST) this.#awaited.add(id, channel, TOOL_LIST)
-    else void cancelled?.lose()
+    const isCancelled = (call: Watched) =>
+      call !== TOOL_LIST &&
+      call.passage.id === id &&
+      (!call.passage.isAnonymous || call.passage.channel === channel)
+    void this.#lose(this.#awaited.takeAll(({ value }) => isCancelled(value)))
   }
 
   #refuseWhole(frame: Frame, reason: string, emit: Emit): void {
@@ -146,7 +162,7 @@ export class PolicyStage implements Stage {
     }
     const awaited =
       messages.length === 1 && message?.kind === 'response'
-        ? this.#awaited.take(message.id, frame.channel)
+        ? this.#awaited.take(message.id, frame)
         : undefined
     if (!awaited || message?.kind !== 'response')
       return emit({ type: 'forward', frame: messages.length > 1 ? this.#filteredBatch(frame) : frame })
@@ -163,8 +179,7 @@ export class PolicyStage implements Stage {
   /** A batch that answers one HTTP request must stay one frame. */
   #filteredBatch(frame: Frame): Frame {
     const parts = messagesOf(frame).map((message) => {
-      const isList =
-        message.kind === 'response' && this.#awaited.take(message.id, frame.channel) === TOOL_LIST
+      const isList = message.kind === 'response' && this.#awaited.take(message.id, frame) === TOOL_LIST
       return isList ? this.#filtered(frame, Buffer.from(message.text)).bytes.toString() : message.text
     })
     return parts.every((part, index) => part === messagesOf(frame)[index]?.text)

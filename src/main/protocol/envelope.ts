@@ -43,8 +43,9 @@ function peekAtResult(whole: Buffer): Response | undefined {
 }
 
 /** The messages in a frame: several in a batch, none in noise. */
-export function messagesIn(bytes: Buffer): Message[] {
-  const reading = (bytes.length > PARSED_BYTES && peekAtResult(bytes)) || readFrame(bytes.toString())
+export function messagesIn(bytes: Buffer, mayPeek = true): Message[] {
+  const reading =
+    (mayPeek && bytes.length > PARSED_BYTES && peekAtResult(bytes)) || readFrame(bytes.toString())
   return reading.kind === 'batch' ? reading.messages : reading.kind === 'noise' ? [] : [reading]
 }
 

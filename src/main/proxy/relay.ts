@@ -40,6 +40,11 @@ export class Relay {
     this.#outputs = outputs
   }
 
+  /** Whether a stage must be sure that the server reads a client's frame as it does. */
+  get isStrict(): boolean {
+    return this.#stages.some(({ isStrict }) => isStrict)
+  }
+
   /** Whether any stage needs this side's frames just now. */
   watches(from: Side): boolean {
     return this.#stages.some((stage) => stage.watches(from))
@@ -59,8 +64,7 @@ export class Relay {
     for (const bytes of direction.framer.push(chunk.subarray(unread))) this.pass({ from, bytes })
     const oversize = direction.framer.pendingBytes > MAX_FRAME_BYTES && direction.framer.flush()
     if (!oversize) return
-    direction.isDiscarding =
-      !this.#outputs.unread || (from === 'client' && this.#stages.some(({ isStrict }) => isStrict))
+    direction.isDiscarding = !this.#outputs.unread || (from === 'client' && this.isStrict)
     if (direction.isDiscarding)
       this.fail('null', `The message is over the limit of ${MAX_FRAME_BYTES / 1e6} MB.`)
     else this.#passThrough(from, oversize)
@@ -81,7 +85,10 @@ export class Relay {
   /** Answers the client in the server's stead. */
   answer(bytes: Buffer, channel?: number, position = 0): void {
     this.#recorder.message('sluice', bytes, channel)
-    this.pass({ from: 'server', bytes: this.#outputs.unread ? asLine(bytes) : bytes, channel }, position)
+    this.pass(
+      { from: 'server', bytes: this.#outputs.unread ? asLine(bytes) : bytes, channel, isOwn: true },
+      position,
+    )
   }
 
   /** Tells the client why a request will get no answer from the server. */
@@ -98,9 +105,9 @@ export class Relay {
   }
 
   /** The client has closed an HTTP request, so nothing that is held for it may still run. */
-  hangUp(channel: number): void {
+  hangUp(channel: number, isFinal = false): void {
     for (const [position, stage] of this.#stages.entries())
-      stage.handle({ type: 'hang-up', channel }, (effect) => this.#carryOut(effect, position))
+      stage.handle({ type: 'hang-up', channel, isFinal }, (effect) => this.#carryOut(effect, position))
   }
 
   /** The client is gone. Resolves once each of its frames has gone on or been withdrawn. */

@@ -11,20 +11,26 @@ export interface Frame {
   bytes: Buffer
   /** The client's HTTP request that it came in or answers. Clients without a session share ids, but never this. */
   channel?: number
+  /** It came on a stream that may answer any of the client's requests, so its channel says nothing. */
+  isOnCommonStream?: boolean
+  /** Sluice wrote it in the server's stead. */
+  isOwn?: boolean
   /** The event that it came in. */
   event?: SseEvent
   /** What `bytes` holds, once something has read it. */
   messages?: Message[]
 }
 
-export const messagesOf = (frame: Frame): Message[] => (frame.messages ??= messagesIn(frame.bytes))
+/** A client's frame is always read whole, since a policy must see all of it. */
+export const messagesOf = (frame: Frame): Message[] =>
+  (frame.messages ??= messagesIn(frame.bytes, frame.from === 'server'))
 
 export const edited = (frame: Frame, bytes: Buffer): Frame => ({ ...frame, bytes, messages: undefined })
 
 export type StageEvent =
   | { type: 'frame'; frame: Frame }
-  /** The client has closed an HTTP request that was not yet answered. */
-  | { type: 'hang-up'; channel: number }
+  /** An HTTP request of the client's has closed. `isFinal`: no answer to it can come any more, on any stream. */
+  | { type: 'hang-up'; channel: number; isFinal: boolean }
 
 export type Effect =
   /** Hands a frame to the next stage, or after the last to the other side. */

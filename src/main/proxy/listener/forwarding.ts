@@ -64,6 +64,7 @@ export class Forwarding {
   /** The head to send with the upstream's body, once that has come whole. */
   #head: { status: number; headers?: HeaderMap; encoded?: Encoded } | undefined
   #isReadingEvents = false
+  #isResumable = false
   #headless: NodeJS.Timeout | undefined
 
   constructor(owner: ForwardingOwner, incoming: Incoming, frame: Frame, onClose: () => void) {
@@ -79,7 +80,8 @@ export class Forwarding {
     this.#client = new ClientReply(incoming.response, this.#stream ? [] : this.#ids, (hungUp) => {
       clearTimeout(this.#headless)
       if (hungUp) this.#cancellation.cancel()
-      if (hungUp && frame.channel !== undefined) owner.session.relay.hangUp(frame.channel)
+      if (frame.channel !== undefined && (hungUp || !this.#stream))
+        owner.session.relay.hangUp(frame.channel, !this.#stream && !this.#isResumable)
       // From 2026-07-28 on, hanging up is how a client cancels.
       if (hungUp && this.#isStateless) this.#record('cancelled', 'The client closed the connection.')
       onClose()
@@ -142,6 +144,8 @@ export class Forwarding {
     const { upstream, session, connection, mirrors } = this.#owner
     const { method = 'GET' } = request
     const headers = requestHeaders(request.headers)
+    // Another type or charset would have the upstream read other text than was judged.
+    if (bytes.length > 0 && session.relay.isStrict) headers['content-type'] = 'application/json'
     if (bytes !== original) mirrorEdit(headers, mirrors, original, bytes)
     const withQuery = () =>
       new URL(upstream.url.search ? `${upstream.url.search}&${query.slice(1)}` : query, upstream.url)
@@ -179,6 +183,7 @@ export class Forwarding {
         if (message.kind === 'response' && waiting.has(message.id)) this.#answered.add(message.id)
     const list = this.#teachesHeaders ? readFrame(frame.bytes.toString()) : undefined
     if (list?.kind === 'response') this.#owner.mirrors.learn(list.value.result)
+    frame.isOnCommonStream = this.#incoming.request.method === 'GET'
     this.#owner.session.relay.message(frame)
   }
 
@@ -193,10 +198,10 @@ export class Forwarding {
 
   async #relayEvents(reply: UpstreamReply): Promise<void> {
     const client = this.#client
-    let isResumable = false
     const onEvent = (event: SseEvent) => {
       const bytes = messageIn(event)
-      isResumable ||= Boolean(event.id) && !this.#isStateless && this.#incoming.request.method === 'POST'
+      this.#isResumable ||=
+        Boolean(event.id) && !this.#isStateless && this.#incoming.request.method === 'POST'
       if (bytes) this.#fromUpstream({ from: 'server', bytes, channel: this.#channel, event })
       else if (event.name !== 'endpoint') client.write(event.raw)
       else
@@ -212,8 +217,8 @@ export class Forwarding {
     )
     this.#isReadingEvents = false
     // With event ids the client resumes by itself, and its requests still stand.
-    if (isResumable && this.#answered.size === 0) return client.end()
-    if (isResumable) for (const id of this.#unanswered()) client.waiting.delete(id)
+    if (this.#isResumable && this.#answered.size === 0) return client.end()
+    if (this.#isResumable) for (const id of this.#unanswered()) client.waiting.delete(id)
     else if (failure) throw failure
     if (this.#unanswered().length > 0) throw reply.complaint('ended its stream without an answer')
     if (client.waiting.size === 0) client.end()

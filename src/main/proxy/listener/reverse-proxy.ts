@@ -17,6 +17,7 @@ class ProxiedConversation implements Conversation, ForwardingOwner {
   readonly mirrors: MirroredHeaders
   readonly ended: Promise<void>
   idleSince: number | undefined
+  hasSessionId = false
   /** Of HTTP+SSE: the stream that carries all answers, and where the upstream takes messages. */
   connection: ForwardingOwner['connection']
   readonly #table: Conversations<ProxiedConversation>
@@ -64,6 +65,7 @@ class ProxiedConversation implements Conversation, ForwardingOwner {
   }
 
   sessionBegan(sessionId: string | string[]): void {
+    this.hasSessionId = true
     this.#table.name(this, sessionKey(sessionId))
   }
 
@@ -101,6 +103,8 @@ class ProxiedConversation implements Conversation, ForwardingOwner {
 export class ReverseProxy implements Handler {
   readonly #table: Conversations<ProxiedConversation>
   readonly #upstream: Upstream
+  /** The client key of each conversation that was found by one. A later handshake takes the key over. */
+  readonly #clients = new Map<ProxiedConversation, string>()
   readonly #create: () => ProxiedConversation
   readonly #isOldTransport: boolean
 
@@ -148,6 +152,17 @@ export class ReverseProxy implements Handler {
     const key = sessionId === undefined ? clientKey(request, first) : sessionKey(sessionId)
     const known =
       methodOf(first) === 'initialize' && sessionId === undefined ? undefined : this.#table.get(key)
-    return known ?? this.#table.open(this.#create, key)
+    if (first && cancelledBy(first) !== undefined && sessionId === undefined) {
+      // The call may be held in a conversation that a client with the same key began earlier.
+      for (const [earlier, own] of this.#clients)
+        if (own === key && earlier !== known && !earlier.hasSessionId)
+          earlier.session.relay.pass({ ...frame })
+    }
+    const found = known ?? this.#table.open(this.#create, key)
+    if (found && !known && sessionId === undefined) {
+      this.#clients.set(found, key)
+      void found.ended.then(() => this.#clients.delete(found))
+    }
+    return found
   }
 }
