@@ -4,6 +4,9 @@ import './styles/controls.css'
 import { StrictMode } from 'react'
 import { createRoot } from 'react-dom/client'
 import { connect } from './api/connection.ts'
+import { syncAlerts } from './approvals/alerts.ts'
+import { syncHolds } from './approvals/state.ts'
+import { syncIntercept } from './intercept/state.ts'
 import { syncRoutes } from './routes/state.ts'
 import { App } from './shell/app.tsx'
 import { syncSignIns } from './sign-in/state.ts'
@@ -19,6 +22,9 @@ syncService()
 syncSessions()
 syncRoutes()
 syncSignIns()
+syncHolds()
+syncAlerts()
+syncIntercept()
 syncView()
 syncCallList()
 connect()

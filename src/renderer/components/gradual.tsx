@@ -1,5 +1,5 @@
 // What a server sends can be of any size, so long texts and lists are laid out a part at a time.
-import { useState, type ReactNode } from 'react'
+import { useState, type ComponentType, type ReactNode } from 'react'
 import { plural } from '../../shared/format.ts'
 import { Masked } from './secrets.tsx'
 
@@ -14,11 +14,17 @@ function ShowMore({ left, noun, onClick }: { left: number; noun: string; onClick
   )
 }
 
-export function LongText({ text, first = 20_000 }: { text: string; first?: number }) {
+interface TextProps {
+  text: string
+  first?: number
+  as?: ComponentType<{ text: string }>
+}
+
+export function LongText({ text, first = 20_000, as: Text = Masked }: TextProps) {
   const [shown, setShown] = useState(first)
   return (
     <>
-      <Masked text={text.slice(0, shown)} />
+      <Text text={text.slice(0, shown)} />
       <ShowMore
         left={text.length - shown}
         noun="character"

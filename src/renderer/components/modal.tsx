@@ -36,6 +36,11 @@ export function Modal({
           data-bare={bare || undefined}
           data-form={form || undefined}
           onInteractOutside={(event) => form && event.preventDefault()}
+          onEscapeKeyDown={(event) => {
+            // There it closes a list of suggestions.
+            if (event.target instanceof Element && event.target.closest('.code-editor'))
+              event.preventDefault()
+          }}
           aria-describedby={undefined}
           onCloseAutoFocus={() => {
             if (opener instanceof HTMLElement) opener.focus()

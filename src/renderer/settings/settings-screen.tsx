@@ -1,11 +1,14 @@
-import { useState, type ReactNode } from 'react'
+import { useState } from 'react'
 import { THEMES, type Settings } from '../../shared/settings.ts'
+import { pageCanNotify, setNotifications, useNotifications } from '../approvals/alerts.ts'
 import { CopyButton } from '../components/copy-button.tsx'
 import { Loading } from '../components/placeholder.tsx'
 import { Segmented } from '../components/segmented.tsx'
 import { updateSettings, useService } from '../state/service.ts'
 import { attempt, showToast } from '../state/toast.ts'
+import { Setting } from './setting.tsx'
 import './settings.css'
+import { TeamSettings } from './team-settings.tsx'
 
 const THEME_OPTIONS = THEMES.map((value) => ({
   value,
@@ -32,18 +35,6 @@ const LIMITS = [
     note: 'The most that is kept while Sluice is closed. The oldest goes first.',
   },
 ] as const
-
-function Setting({ title, note, children }: { title: string; note?: ReactNode; children: ReactNode }) {
-  return (
-    <div className="setting">
-      <div className="grow">
-        <div className="setting-title">{title}</div>
-        {note && <div className="soft">{note}</div>}
-      </div>
-      {children}
-    </div>
-  )
-}
 
 /** Saved on Enter or on leaving the field, never while typing: a half-typed limit would delete traffic. */
 function Limit({ limit, settings }: { limit: (typeof LIMITS)[number]; settings: Settings }) {
@@ -89,6 +80,28 @@ function Limit({ limit, settings }: { limit: (typeof LIMITS)[number]; settings: 
   )
 }
 
+const SWITCH = [
+  { value: 'off', label: 'Off' },
+  { value: 'on', label: 'On' },
+] as const
+
+function Notifications() {
+  const { on } = useNotifications()
+  return (
+    <Setting
+      title="Notifications"
+      note="The browser tells you when a call waits and this page is not in front."
+    >
+      <Segmented
+        label="Notifications"
+        options={SWITCH}
+        value={on ? 'on' : 'off'}
+        onChange={(value) => attempt(setNotifications(value === 'on'))}
+      />
+    </Setting>
+  )
+}
+
 export function SettingsScreen() {
   const { settings, info } = useService()
   if (!settings || !info) return <Loading />
@@ -106,6 +119,7 @@ export function SettingsScreen() {
               onChange={(theme) => attempt(updateSettings({ theme }))}
             />
           </Setting>
+          {pageCanNotify && <Notifications />}
         </div>
         <h2 className="caption">Storage</h2>
         <div className="card">
@@ -113,6 +127,8 @@ export function SettingsScreen() {
             <Limit key={limit.name} limit={limit} settings={settings} />
           ))}
         </div>
+        <h2 className="caption">Team</h2>
+        <TeamSettings settings={settings} />
         <h2 className="caption">About</h2>
         <div className="card">
           <Setting title="Data folder" note={<span className="mono">{info.home}</span>}>

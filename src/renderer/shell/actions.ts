@@ -1,5 +1,7 @@
 import { Command, Keyboard, Monitor, Moon, Sun } from 'lucide-react'
 import { THEMES } from '../../shared/settings.ts'
+import { waitingActions } from '../approvals/actions.ts'
+import { askActions } from '../intercept/actions.ts'
 import { addCommand, addRemote } from '../routes/actions.ts'
 import { keyOf, SHORTCUTS, type Action, type ActionGroup } from '../state/actions.ts'
 import { showOverlay, showScreen, useNavigation, type ScreenId } from '../state/navigation.ts'
@@ -35,8 +37,10 @@ export function availableActions(): ActionGroup[] {
     run: () => attempt(updateSettings({ theme })),
   }))
   return [
+    { title: 'Waiting', actions: waitingActions() },
     ...(SCREENS[useNavigation.getState().screen].actions?.() ?? []),
     { title: 'Go to', actions: [...SCREEN_IDS.map(goTo), openShortcuts] },
+    { title: 'Intercept', actions: askActions() },
     { title: 'New route', actions: [addRemote, addCommand] },
     { title: 'Theme', actions: themes },
   ]
@@ -46,7 +50,7 @@ export function runShortcut(event: KeyboardEvent): void {
   const target = event.target instanceof Element ? event.target : document.body
   if (event.defaultPrevented || event.altKey || target.closest('.popup')) return
   const key = keyOf(event)
-  if (target.matches('input, textarea:not([readonly])') && !key.startsWith('Mod+')) return
+  if (target.matches('input, textarea:not([readonly]), .code-editor *') && !key.startsWith('Mod+')) return
   const actions = [openPalette, ...availableActions().flatMap((group) => group.actions)]
   const action = actions.find((each) => each.key === key)
   if (!action) return

@@ -1,4 +1,5 @@
 import { useEffect } from 'react'
+import { WaitingBar } from '../approvals/waiting-bar.tsx'
 import { ErrorBoundary } from '../components/error-boundary.tsx'
 import { useNavigation } from '../state/navigation.ts'
 import { runShortcut } from './actions.ts'
@@ -31,6 +32,7 @@ export function App() {
                 <View />
               </ErrorBoundary>
             </div>
+            <WaitingBar />
           </ConnectionGate>
         </main>
       </div>

@@ -1,5 +1,8 @@
-import { Activity, Settings, Waypoints, type LucideIcon } from 'lucide-react'
+import { Activity, Hand, Settings, Shield, Waypoints, type LucideIcon } from 'lucide-react'
 import type { ComponentType } from 'react'
+import { ApprovalsScreen } from '../approvals/approvals-screen.tsx'
+import { policyActions } from '../policies/actions.ts'
+import { PoliciesScreen } from '../policies/policies-screen.tsx'
 import { routeActions } from '../routes/actions.ts'
 import { RoutesScreen } from '../routes/routes-screen.tsx'
 import { SettingsScreen } from '../settings/settings-screen.tsx'
@@ -20,6 +23,8 @@ interface Screen {
 /** In the order of the rail. */
 export const SCREENS: Record<ScreenId, Screen> = {
   traffic: { title: 'Traffic', icon: Activity, View: TrafficScreen, actions: trafficActions },
+  approvals: { title: 'Approvals', icon: Hand, View: ApprovalsScreen },
+  policies: { title: 'Policies', icon: Shield, View: PoliciesScreen, actions: policyActions },
   routes: { title: 'Routes', icon: Waypoints, View: RoutesScreen, actions: routeActions },
   settings: { title: 'Settings', icon: Settings, key: SHORTCUTS.settings.key, View: SettingsScreen },
 }

@@ -26,6 +26,9 @@ export const SHORTCUTS = {
   reveal: { key: 'R', does: 'Reveal or mask the secrets of a call' },
   close: { key: 'Escape', does: 'Leave the filter, or close the call' },
   rename: { key: 'F2', does: 'Rename the session' },
+  intercept: { key: 'I', does: 'Open Intercept and the breakpoints' },
+  waiting: { key: 'Mod+J', does: 'Move the focus to the waiting call' },
+  save: { key: 'Mod+S', does: 'Save the policy' },
   settings: { key: 'Mod+,', does: 'Open the settings' },
   shortcuts: { key: '?', does: 'List the shortcuts' },
 }

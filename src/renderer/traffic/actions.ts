@@ -20,6 +20,7 @@ import {
 import type { CallRow, SessionRow } from '../../shared/model.ts'
 import { MASK } from '../../shared/secrets.ts'
 import { rpc } from '../api/connection.ts'
+import { breakOnTool, openIntercept } from '../intercept/actions.ts'
 import { SHORTCUTS, type Action, type ActionGroup } from '../state/actions.ts'
 import { updateSession, useSessions } from '../state/sessions.ts'
 import { attempt, copyText } from '../state/toast.ts'
@@ -102,6 +103,7 @@ export function callActions({ id, name, method, server, session, status, respons
     filterBy('method', method),
     filterBy('status', status),
     filterBy('-method', method),
+    name !== null && method === 'tools/call' && breakOnTool(server, name.replaceAll(MASK, '*')),
     { label: 'Open its session', icon: Server, run: () => selectSession(session) },
   ]
   return actions.filter((action) => action !== false)
@@ -139,6 +141,7 @@ function tableActions(): Action[] {
       key: SHORTCUTS.follow.key,
       run: toggleFollow,
     },
+    openIntercept,
     { label: 'Show all traffic', icon: Layers, run: () => selectSession(undefined) },
     ...SORTABLE_COLUMNS.map(({ sort, title, largestFirst }) => ({
       label: `Sort by ${title}`,

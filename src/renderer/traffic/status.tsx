@@ -8,7 +8,7 @@ import {
   LoaderCircle,
   type LucideIcon,
 } from 'lucide-react'
-import type { CallRow, CallStatus } from '../../shared/model.ts'
+import type { CallRow, CallStatus, Flag } from '../../shared/model.ts'
 
 export const STATUS_LOOKS: Record<
   CallStatus,
@@ -21,6 +21,13 @@ export const STATUS_LOOKS: Record<
   denied: { icon: Ban, tone: 'error' },
   cancelled: { icon: CircleSlash, tone: 'warning' },
   unanswered: { icon: CircleDashed, tone: 'warning' },
+}
+
+/** The flags that tell what a person or a policy did, where the others tell of something odd. */
+export const FLAG_TAGS: Partial<Record<Flag, string>> = {
+  edited: 'edited',
+  'shadow-denied': 'would deny',
+  reused: 'reused',
 }
 
 export const isOpen = ({ status }: CallRow): boolean => status === 'pending' || status === 'held'

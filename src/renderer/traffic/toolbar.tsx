@@ -1,5 +1,6 @@
 import { ArrowDownToLine } from 'lucide-react'
 import { plural } from '../../shared/format.ts'
+import { InterceptButton } from '../intercept/intercept-button.tsx'
 import { SHORTCUTS } from '../state/actions.ts'
 import { FilterBox } from './filter-box.tsx'
 import { useCallList } from './table/call-list.ts'
@@ -31,6 +32,7 @@ export function Toolbar() {
         <ArrowDownToLine />
         Follow
       </button>
+      <InterceptButton />
     </div>
   )
 }

@@ -1,3 +1,4 @@
+import { Ban } from 'lucide-react'
 import { Tabs } from 'radix-ui'
 import type { ComponentType } from 'react'
 import { formatBytes, formatDuration } from '../../../shared/format.ts'
@@ -9,7 +10,7 @@ import { Awaited } from '../../components/placeholder.tsx'
 import { countSecrets, RevealButton, RevealContext } from '../../components/secrets.tsx'
 import { closeDetail } from '../actions.ts'
 import { PreviewTab } from '../preview/preview-tab.tsx'
-import { Status } from '../status.tsx'
+import { FLAG_TAGS, Status } from '../status.tsx'
 import { DETAIL_TABS, toggleReveal, useView, type DetailTab } from '../view.ts'
 import './detail.css'
 import { HttpTab } from './http-tab.tsx'
@@ -79,9 +80,15 @@ export function CallPane({ id }: { id: number }) {
           )}
           <IconButton action={closeDetail} />
         </div>
+        {shown?.call.status === 'denied' && shown.call.rule !== null && (
+          <Banner tone="error" icon={Ban}>
+            Denied under <strong>{shown.call.rule}</strong>.
+          </Banner>
+        )}
         {[...flags].map((flag) => (
-          <Banner key={flag} tone="warning">
+          <Banner key={flag} tone={FLAG_TAGS[flag] ? 'info' : 'warning'}>
             {FLAGS[flag]}
+            {flag === 'shadow-denied' && ` The rule is “${shown?.call.rule}”.`}
           </Banner>
         ))}
         {cut && (

@@ -14,6 +14,7 @@ interface Step {
   start: number
   end?: number
   tone?: string
+  isHeld?: boolean
 }
 
 function notificationLabel({ method, text }: FrameBody): string {
@@ -26,23 +27,41 @@ function notificationLabel({ method, text }: FrameBody): string {
   return `Progress ${progress ?? ''}${total ? ` of ${total}` : ''}${message ? `: ${message}` : ''}`
 }
 
+const beginsHold = ({ kind, text }: FrameBody) => kind === 'note' && /^(Held for|Stopped at)/.test(text)
+
+/** A hold lasts until Sluice's next word on the call. */
+const holdsIn = (frames: FrameBody[], end: number) =>
+  frames.filter(beginsHold).map(({ seq, at }) => ({
+    label: 'Waiting for a person',
+    start: at,
+    end:
+      frames.find((next) => next.seq > seq && next.from === 'sluice' && next.kind !== 'notification')?.at ??
+      end,
+    isHeld: true,
+  }))
+
 function stepsOf({ call, frames, http }: CallDetail, end: number): Step[] {
   const rounds = roundsOf(frames)
   const [asker, answerer] = call.requester === 'server' ? ['server', 'client'] : ['client', 'server']
-  const spans = rounds.flatMap(({ request, response }, index) => {
+  const holds = holdsIn(frames, end)
+  const spans = rounds.flatMap(({ request, response, replaced }, index) => {
     const next = rounds[index + 1]
+    const answeredAt = (replaced ?? response)?.at ?? end
+    const hold = holds.findLast(({ start }) => start >= request.at && start < answeredAt)
+    const wasNeverSent = call.status === 'held' ? !response : (replaced ?? response)?.from === 'sluice'
+    if (hold && wasNeverSent) return []
     const steps: Step[] = [
       {
         label:
           rounds.length > 1
             ? `Round ${index + 1}: waiting for the ${answerer}`
             : `Waiting for the ${answerer}`,
-        start: request.at,
-        end: response?.at ?? end,
+        start: hold?.end ?? request.at,
+        end: answeredAt,
         tone: next ? 'ok' : STATUS_LOOKS[call.status].tone,
       },
     ]
-    if (response && (next || isOpen(call)))
+    if (response && (next || call.status === 'pending'))
       steps.push({
         label: `Waiting for the ${asker}'s input`,
         start: response.at,
@@ -60,8 +79,9 @@ function stepsOf({ call, frames, http }: CallDetail, end: number): Step[] {
     }))
   const bySluice = frames
     .filter(({ from, kind }) => from === 'sluice' && (kind === 'note' || kind === 'response'))
+    .filter((frame) => !beginsHold(frame))
     .map(({ kind, text, at }) => ({
-      label: kind === 'note' ? `Ended: ${text}` : 'Answered by Sluice',
+      label: kind === 'note' ? (call.rule === null ? `Ended: ${text}` : text) : 'Answered by Sluice',
       start: at,
       tone: STATUS_LOOKS[call.status].tone,
     }))
@@ -72,7 +92,7 @@ function stepsOf({ call, frames, http }: CallDetail, end: number): Step[] {
       start: Math.min(end, startedAt + (firstByteMs ?? 0)),
       tone: 'ok',
     }))
-  return [...spans, ...firstBytes, ...moments, ...bySluice].sort((a, b) => a.start - b.start)
+  return [...holds, ...bySluice, ...spans, ...firstBytes, ...moments].sort((a, b) => a.start - b.start)
 }
 
 export function TimingTab({ detail }: { detail: CallDetail }) {
@@ -92,6 +112,7 @@ export function TimingTab({ detail }: { detail: CallDetail }) {
               <span
                 className="span"
                 data-tone={step.tone}
+                data-held={step.isHeld}
                 style={{
                   left: share(step.start - call.startedAt),
                   width: step.end && share(step.end - step.start),
@@ -111,6 +132,8 @@ export function TimingTab({ detail }: { detail: CallDetail }) {
         facts={{
           Started: `${formatDate(call.startedAt)} ${formatTime(call.startedAt)}`,
           Took: call.durationMs === null ? null : formatDuration(call.durationMs),
+          'Of that, held': call.heldMs > 0 ? formatDuration(call.heldMs) : null,
+          Rule: call.rule,
           Request: formatBytes(call.requestBytes),
           Response: call.responseBytes > 0 ? formatBytes(call.responseBytes) : null,
           [rpcIds.length > 1 ? 'JSON-RPC ids' : 'JSON-RPC id']: (

@@ -68,13 +68,18 @@ function NoAnswer({ detail }: { detail: CallDetail }) {
 function RoundPreview({ detail, round, index }: { detail: CallDetail; round: Round; index: number }) {
   const { call } = detail
   const { request, response } = round
-  const params = useMemo(() => messageIn(request.text).get('params'), [request.text])
+  const { text } = round.edit ?? request
+  const params = useMemo(() => messageIn(text).get('params'), [text])
   const prefix = call.rounds > 1 ? `Round ${index + 1} · ` : ''
   return (
     <div className="preview-round">
       <div className="blocks">
         <h3 className="caption clipped">
-          {prefix}Sent by {senderOf(request.from)} <span className="faint">· {call.method}</span>
+          {prefix}Sent by {senderOf(request.from)}{' '}
+          <span className="faint">
+            · {call.method}
+            {round.edit && ' · as edited'}
+          </span>
         </h3>
         <Payload
           value={params}

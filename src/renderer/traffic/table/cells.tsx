@@ -2,7 +2,9 @@ import { CornerDownLeft, TriangleAlert } from 'lucide-react'
 import { formatDate, formatTime, plural } from '../../../shared/format.ts'
 import { membersOf } from '../../../shared/json-text.ts'
 import { FLAGS, type CallRow } from '../../../shared/model.ts'
+import { spellHidden } from '../../components/hidden-characters.ts'
 import { useSessions } from '../../state/sessions.ts'
+import { FLAG_TAGS } from '../status.tsx'
 
 type Props = { call: CallRow }
 
@@ -42,25 +44,40 @@ export function Method({ call }: Props) {
 }
 
 /** `{"a":1,"b":"x"}` reads as `a: 1, b: "x"`. The summary may stop anywhere. */
-function inShort(summary: string): string {
+export function inShort(summary: string): string {
   if (!summary.startsWith('{')) return summary
-  return membersOf(summary)
-    .map(({ key, start, end }) => `${key}: ${summary.slice(start, end)}`)
-    .join(', ')
+  const members = membersOf(summary).map(({ key, start, end }) => `${key}: ${summary.slice(start, end)}`)
+  // One direction-changing character would turn the rest of the line around.
+  return spellHidden(members.join(', '))
 }
 
 export function Subject({ call }: Props) {
-  const { name, problem, rounds, flags } = call
+  const { name, problem, rounds, flags, rule, status } = call
   const args = inShort(call.summary)
-  const oddities = flags.map((flag) => FLAGS[flag]).join('\n')
+  const oddities = flags
+    .filter((flag) => !FLAG_TAGS[flag])
+    .map((flag) => FLAGS[flag])
+    .join('\n')
+  const isStopped = rule !== null && (status === 'denied' || status === 'held')
+  const remark = isStopped ? rule : problem
   return (
     <>
-      <span className="clipped grow subject" title={[name, args, problem].filter(Boolean).join('\n')}>
+      <span
+        className="clipped grow subject"
+        title={[name, args, rule && `Rule: ${rule}`, problem].filter(Boolean).join('\n')}
+      >
         {name !== null && <bdi className="strong">{name}</bdi>}{' '}
-        {problem && <bdi className="toned">{problem}</bdi>} <bdi className="faint">{args}</bdi>
+        {remark && <bdi className="toned">{remark}</bdi>} <bdi className="faint">{args}</bdi>
       </span>
       {rounds > 1 && <span className="tag">{plural(rounds, 'round')}</span>}
-      {flags.length > 0 && (
+      {flags
+        .filter((flag) => FLAG_TAGS[flag])
+        .map((flag) => (
+          <span key={flag} className="tag" title={FLAGS[flag]}>
+            {FLAG_TAGS[flag]}
+          </span>
+        ))}
+      {oddities && (
         <span className="toned" data-tone="warning" role="img" aria-label={oddities} title={oddities}>
           <TriangleAlert />
         </span>

@@ -38,6 +38,7 @@ export function WaterfallBar({ call }: { call: CallRow }) {
   const { now, scale } = use(Clock)
   const from = scale.place(call.startedAt)
   const to = scale.place(call.startedAt + (elapsed(call, now) ?? 0))
+  const heldTo = call.status === 'held' ? to : Math.min(to, scale.place(call.startedAt + call.heldMs))
   return (
     <span className="track">
       <span
@@ -46,6 +47,21 @@ export function WaterfallBar({ call }: { call: CallRow }) {
         data-lasting={call.method === 'subscriptions/listen' || undefined}
         style={{ left: percent(from), width: percent(to - from) }}
       />
+      {(call.heldMs > 0 || call.status === 'held') && (
+        <span
+          className="span"
+          data-held={call.status === 'held' ? 'now' : 'before'}
+          title={
+            call.status === 'held'
+              ? 'Waiting for a person'
+              : `${formatDuration(call.heldMs)} waiting for a person`
+          }
+          style={{
+            left: percent(from),
+            width: `calc(${percent(heldTo - from)} - ${call.status === 'held' ? 0 : 3}px)`,
+          }}
+        />
+      )}
     </span>
   )
 }

@@ -1,0 +1,84 @@
+import { Hand, Shield } from 'lucide-react'
+import { formatDate, formatTime } from '../../shared/format.ts'
+import type { ShownHold } from '../../shared/holds.ts'
+import { ActionButton } from '../components/action-button.tsx'
+import { PickList } from '../components/pick-list.tsx'
+import { Awaited, Placeholder } from '../components/placeholder.tsx'
+import { askAbout } from '../intercept/actions.ts'
+import { useIntercept } from '../intercept/state.ts'
+import { showScreen } from '../state/navigation.ts'
+import { Exact } from './exact.tsx'
+import { HoldDetails, Outcome } from './hold-details.tsx'
+import { loadHolds, showInBar, useHolds } from './state.ts'
+import { subjectOf } from './wording.ts'
+
+const timeOf = (hold: ShownHold) => hold.decidedAt ?? hold.createdAt
+
+function headingOf(hold: ShownHold): string {
+  if (hold.status === 'pending') return 'Waiting'
+  const date = formatDate(timeOf(hold))
+  return date === formatDate(Date.now()) ? 'Today' : date
+}
+
+function NoHolds() {
+  const isAsking = useIntercept(({ ask }) => ask !== 'off')
+  return (
+    <Placeholder icon={Hand} title="No call has waited for you yet">
+      <p>
+        {isAsking
+          ? 'Intercept is on, so the next tool call that it covers will wait here.'
+          : 'Sluice can hold a tool call until you allow, edit or deny it. Every decision is kept here.'}
+      </p>
+      <div className="button-row">
+        {!isAsking && <ActionButton action={askAbout('writes')} look="primary" />}
+        <ActionButton action={{ label: 'Write a policy', icon: Shield, run: () => showScreen('policies') }} />
+      </div>
+    </Placeholder>
+  )
+}
+
+export function ApprovalsScreen() {
+  const { holds, waiting, error, selected } = useHolds()
+  if (!holds || error !== undefined) return <Awaited what="the approvals" error={error} reload={loadHolds} />
+  const settled = holds.filter(({ status }) => status !== 'pending').sort((a, b) => timeOf(b) - timeOf(a))
+  const shown = holds.find(({ id }) => id === selected) ?? settled[0] ?? waiting[0]
+  if (!shown) return <NoHolds />
+  return (
+    <div className="beside approvals">
+      <aside className="stack">
+        <div className="bar">
+          <h1 className="grow">Approvals</h1>
+          <span className="soft">{waiting.length > 0 ? `${waiting.length} waiting` : 'Nothing waits'}</span>
+        </div>
+        <PickList
+          label="Approvals"
+          items={[...waiting, ...settled]}
+          selected={shown}
+          keyOf={({ id }) => id}
+          headingOf={headingOf}
+          onSelect={({ id }) => {
+            useHolds.setState({ selected: id })
+            showInBar(id)
+          }}
+        >
+          {(hold) => (
+            <>
+              <div className="line">
+                <bdi className="clipped strong">
+                  <Exact text={subjectOf(hold)} />
+                </bdi>
+                <span className="clipped grow soft">{hold.server}</span>
+                <span className="faint small">{formatTime(timeOf(hold)).slice(0, 8)}</span>
+              </div>
+              <div className="line small">
+                <Outcome hold={hold} />
+                <span className="clipped grow faint">{hold.actor ? `by ${hold.actor}` : hold.rule}</span>
+              </div>
+            </>
+          )}
+        </PickList>
+      </aside>
+      <HoldDetails key={shown.id + shown.status} hold={shown} />
+    </div>
+  )
+}

@@ -1,0 +1,91 @@
+import { Activity } from 'lucide-react'
+import { formatDate, formatDuration, formatMoney, formatTime } from '../../shared/format.ts'
+import type { Hold, ShownHold } from '../../shared/holds.ts'
+import { prettyPrint } from '../../shared/json-text.ts'
+import { ActionButton } from '../components/action-button.tsx'
+import { Diff } from '../components/diff.tsx'
+import { Facts } from '../components/facts.tsx'
+import { RevealButton, RevealContext } from '../components/secrets.tsx'
+import { showScreen } from '../state/navigation.ts'
+import { useSession } from '../state/sessions.ts'
+import { Block } from '../traffic/preview/block.tsx'
+import { selectSession } from '../traffic/view.ts'
+import { Exact, ExactJson } from './exact.tsx'
+import { useRevealed } from './use-revealed.ts'
+import { contentOf, outcomeOf, subjectOf } from './wording.ts'
+
+const moment = (at: number) => `${formatDate(at)} ${formatTime(at).slice(0, 8)}`
+
+export function Outcome({ hold }: { hold: Hold }) {
+  const { label, icon: Icon, tone } = outcomeOf(hold)
+  return (
+    <span className={tone ? 'status' : 'status faint'} data-tone={tone}>
+      <Icon />
+      <span className="clipped">{label}</span>
+    </span>
+  )
+}
+
+function factsOf(hold: Hold) {
+  const { decidedAt, createdAt, kind } = hold
+  const isUnused = kind === 'approval' && hold.status === 'approved'
+  return {
+    By: hold.actor,
+    Reason: hold.reason,
+    Asked: moment(createdAt),
+    Settled: decidedAt && `${moment(decidedAt)}, after ${formatDuration(Math.max(0, decidedAt - createdAt))}`,
+    Unused: isUnused ? `It serves an identical retry until ${moment(hold.expiresAt)}` : null,
+    Server: `${hold.server} on ${hold.host}`,
+    Client: hold.client,
+    [kind === 'approval' ? 'Rule' : 'Breakpoint']: hold.rule,
+    'Policy file': hold.ruleFile && <span className="mono">{hold.ruleFile}</span>,
+    Price: hold.price === null ? null : formatMoney(hold.price),
+    Id: <span className="mono">{hold.id}</span>,
+  }
+}
+
+export function HoldDetails({ hold }: { hold: ShownHold }) {
+  const { shown, onMaskClick, button } = useRevealed(hold)
+  const session = useSession(hold.session)
+  const content = contentOf(hold)
+  const openSession = () => {
+    selectSession(hold.session)
+    showScreen('traffic')
+  }
+  return (
+    <section className="stack" aria-label="Decision">
+      <div className="bar">
+        <h2 className="clipped">
+          <Exact text={subjectOf(hold)} />
+        </h2>
+        <Outcome hold={hold} />
+        <span className="grow" />
+        <RevealButton {...button} />
+        {session && <ActionButton action={{ label: 'Open its session', icon: Activity, run: openSession }} />}
+      </div>
+      <div className="scroller padded blocks hold-details">
+        <Facts facts={factsOf(hold)} />
+        <RevealContext value={onMaskClick}>
+          {shown.edited === null ? (
+            <Block kind={content}>
+              <ExactJson text={shown.arguments} label={content} />
+            </Block>
+          ) : (
+            <div className="card editor-frame">
+              <Diff
+                language="json"
+                before={{ label: `Original ${content.toLowerCase()}`, text: prettyPrint(shown.arguments) }}
+                after={{ label: 'Edited', text: prettyPrint(shown.edited) }}
+              />
+            </div>
+          )}
+          {shown.answer !== null && (
+            <Block kind="Answer">
+              <ExactJson text={shown.answer} label="Answer" />
+            </Block>
+          )}
+        </RevealContext>
+      </div>
+    </section>
+  )
+}

@@ -1,0 +1,109 @@
+import { languages, MarkerSeverity, Range, type Position } from 'monaco-editor/editor'
+import { useEffect, useImperativeHandle, useRef, type Ref } from 'react'
+import { isObject, tryParse } from '../../shared/json-text.ts'
+import type { PolicyProblem } from '../../shared/policies.ts'
+import { rpc } from '../api/connection.ts'
+import { CodeEditor } from '../components/code-editor.tsx'
+import { editor } from '../components/monaco.ts'
+import { usePolicies } from './state.ts'
+import { describe, suggest, type Suggestion, type Vocabulary } from './suggestions.ts'
+import { placeAfter, type Place } from './yaml-place.ts'
+
+/** Asked for each time, since a server may list its tools at any moment. */
+async function loadVocabulary(): Promise<Vocabulary> {
+  const { server, files } = usePolicies.getState()
+  const servers = server === null ? (files ?? []).flatMap((file) => file.server ?? []) : [server]
+  const [text, ...lists] = await Promise.all([
+    rpc.call('policies.schema', {}),
+    ...servers.map((name) => rpc.call('tools.list', { server: name })),
+  ])
+  const schema = tryParse(text)
+  return { schema: isObject(schema) ? schema : {}, tools: lists.flat() }
+}
+
+const textBefore = (model: editor.ITextModel, lineNumber: number, column: number) =>
+  model.getValueInRange(new Range(1, 1, lineNumber, column))
+
+function completionOf({ name, kind, opensBlock, description }: Suggestion, place: Place, at: Position) {
+  const start = at.column - place.typed.length
+  const written = /^[\w$][\w./$-]*$/.test(name) ? name : JSON.stringify(name)
+  const afterKey = opensBlock && place.expects !== 'key' ? ':' : ': '
+  return {
+    label: name,
+    kind: kind === 'key' ? languages.CompletionItemKind.Property : languages.CompletionItemKind.Value,
+    detail: description,
+    filterText: /^["']/.test(place.typed) ? place.typed.charAt(0) + name : name,
+    insertText: kind === 'key' ? written + afterKey : written,
+    range: new Range(at.lineNumber, start, at.lineNumber, at.column),
+  }
+}
+
+languages.registerCompletionItemProvider('yaml', {
+  async provideCompletionItems(model, position) {
+    const place = placeAfter(textBefore(model, position.lineNumber, position.column))
+    if (!place) return undefined
+    const vocabulary = await loadVocabulary().catch(() => undefined)
+    const suggestions = vocabulary ? suggest(vocabulary, place) : []
+    return { suggestions: suggestions.map((suggestion) => completionOf(suggestion, place, position)) }
+  },
+})
+
+languages.registerHoverProvider('yaml', {
+  async provideHover(model, { lineNumber, column }) {
+    const restOfKey = /^[^\s:,{}[\]]*:(?= |$)/.exec(model.getLineContent(lineNumber).slice(column - 1))?.[0]
+    const place = restOfKey && placeAfter(`${textBefore(model, lineNumber, column)}${restOfKey} `)
+    if (!place) return undefined
+    const vocabulary = await loadVocabulary().catch(() => undefined)
+    const description = vocabulary && describe(vocabulary, place.path)
+    // A tool's description comes from its server, so no markup in it may take effect.
+    return description
+      ? { contents: [{ value: description.replaceAll(/[!-/:-@[-_{-~]/g, '\\$&') }] }
+      : undefined
+  },
+})
+
+export interface PolicyEditorHandle {
+  goTo: (problem: PolicyProblem) => void
+}
+
+interface Props {
+  text: string
+  problems: PolicyProblem[]
+  onChange: (text: string) => void
+  ref: Ref<PolicyEditorHandle>
+}
+
+export default function PolicyEditor({ text, problems, onChange, ref }: Props) {
+  const view = useRef<editor.IStandaloneCodeEditor>(null)
+
+  useImperativeHandle(ref, () => ({
+    goTo: ({ line, column }) => {
+      view.current?.setPosition({ lineNumber: line, column })
+      view.current?.revealLineInCenterIfOutsideViewport(line)
+      view.current?.focus()
+    },
+  }))
+
+  useEffect(() => {
+    const model = view.current?.getModel()
+    const markers = problems.map(({ severity, message, line, column, endLine, endColumn }) => ({
+      severity: severity === 'error' ? MarkerSeverity.Error : MarkerSeverity.Warning,
+      message,
+      startLineNumber: line,
+      startColumn: column,
+      endLineNumber: endLine,
+      endColumn,
+    }))
+    if (model) editor.setModelMarkers(model, 'policy', markers)
+  }, [problems])
+
+  return (
+    <CodeEditor
+      language="yaml"
+      label="Policy"
+      text={text}
+      onChange={onChange}
+      onCreate={(created) => void (view.current = created)}
+    />
+  )
+}
