@@ -1,5 +1,5 @@
 import { useCallback } from 'react'
-import { formatCommand } from '../../shared/format.ts'
+import { joinCommand } from '../../shared/command-line.ts'
 import { rpc } from '../api/connection.ts'
 import { useRemote } from '../api/use-remote.ts'
 import { ConfirmDelete } from '../components/confirm-delete.tsx'
@@ -23,7 +23,7 @@ async function scanTarget(server: string): Promise<{ isRemote: boolean; target: 
   if (route) return { isRemote: route.config.server.kind === 'remote', target: route.target }
   const latest = (await rpc.call('sessions.list', {})).find(({ name }) => name === server)
   const session = latest && (await rpc.call('sessions.get', { id: latest.id }))
-  if (session?.command) return { isRemote: false, target: formatCommand(session.command) }
+  if (session?.command) return { isRemote: false, target: joinCommand(session.command) }
   if (session?.upstream) return { isRemote: true, target: session.upstream }
   throw new Error(`No route or session tells how to reach ${server}.`)
 }
