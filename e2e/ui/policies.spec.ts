@@ -41,8 +41,8 @@ test('drafts, checks, tries and saves a policy, and meters its quota', async ({ 
   await replaceText(pane, 'version: "1"\ntools:\n  ')
   for (const [typed, offered] of [
     ['ech', 'echo'],
-    ['\nrul', 'rules'],
-    ['\n- act', 'action'],
+    ['rul', 'rules'],
+    ['act', 'action'],
     ['req', 'require_approval'],
   ]) {
     await page.keyboard.type(typed)

@@ -24,16 +24,18 @@ async function loadVocabulary(): Promise<Vocabulary> {
 const textBefore = (model: editor.ITextModel, lineNumber: number, column: number) =>
   model.getValueInRange(new Range(1, 1, lineNumber, column))
 
-function completionOf({ name, kind, opensBlock, description }: Suggestion, place: Place, at: Position) {
+function completionOf({ name, kind, opens, description }: Suggestion, place: Place, at: Position) {
   const start = at.column - place.typed.length
   const written = /^[\w$][\w./$-]*$/.test(name) ? name : JSON.stringify(name)
-  const afterKey = opensBlock && place.expects !== 'key' ? ':' : ': '
+  const below = `:\n${' '.repeat(start + 1)}${opens === 'array' ? '- ' : ''}`
+  const afterKey = opens && place.expects !== 'key' ? below : ': '
   return {
     label: name,
     kind: kind === 'key' ? languages.CompletionItemKind.Property : languages.CompletionItemKind.Value,
     detail: description,
     filterText: /^["']/.test(place.typed) ? place.typed.charAt(0) + name : name,
     insertText: kind === 'key' ? written + afterKey : written,
+    insertTextRules: languages.CompletionItemInsertTextRule.KeepWhitespace,
     range: new Range(at.lineNumber, start, at.lineNumber, at.column),
   }
 }

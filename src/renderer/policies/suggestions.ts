@@ -11,8 +11,8 @@ export interface Vocabulary {
 export interface Suggestion {
   name: string
   kind: 'key' | 'value'
-  /** Its value goes on the lines below. */
-  opensBlock?: boolean
+  /** What goes on the lines below a key. */
+  opens?: 'object' | 'array'
   description?: string
 }
 
@@ -53,7 +53,9 @@ function keysAt(vocabulary: Vocabulary, path: Path): Suggestion[] {
   return [...new Set(names)].map((name) => ({
     name,
     kind: 'key',
-    opensBlock: schemasAt(schema, [...path, name]).some(({ type }) => type === 'object' || type === 'array'),
+    opens: schemasAt(schema, [...path, name])
+      .flatMap(({ type }) => type)
+      .find((type) => type === 'object' || type === 'array'),
     description: describe(vocabulary, [...path, name]),
   }))
 }
