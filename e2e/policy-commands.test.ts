@@ -11,7 +11,7 @@ import { fixture, official, ROOT, script } from './support/sandbox.ts'
 import { isRunning, isWindows, test } from './support/test.ts'
 
 const toolsOf = (text) => Object.keys(parse(text).tools)
-const MODERN_TOOLS = ['add', 'count', 'deploy', 'echo', 'grow']
+const MODERN_TOOLS = ['add', 'count', 'deploy', 'echo', 'grow', 'muse']
 
 describe('validate', () => {
   test('accepts a good file, also as UTF-16', async ({ box }) => {

@@ -125,7 +125,7 @@ test('an unreadable routes.json is left untouched, and its routes start once it 
   writeFileSync(fileOf(box), '{"routes": [')
   const app = await launch(box)
   for (const [text, message] of [
-    ['{\n"routes": [hush]}', /line 2 is not valid JSON \(invalid symbol\)\.$/],
+    ['{\n"routes": [hush]}', /line 2 is not valid JSON \(invalid symbol\)$/],
     [JSON.stringify({ format: 2, paths: [] }), 'newer Sluice'],
     [JSON.stringify({ Routes: [route] }), '"Routes"'],
     [JSON.stringify({ routes: [route, route] }), 'two routes are named "mine"'],

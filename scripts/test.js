@@ -8,6 +8,8 @@ import { root, run, setUp } from './setup.js'
 
 const { node, env, npmRun } = await setUp()
 const reports = mkdtempSync(join(tmpdir(), 'sluice-reports-'))
+// The tests start hundreds of processes, most of whose time would go into compiling the same modules.
+env.NODE_COMPILE_CACHE = join(reports, 'compiled')
 const total = { passed: 0, failed: 0, skipped: 0 }
 
 function check(title, work) {

@@ -283,7 +283,8 @@ test('a request may be held in the relay, and then changed, answered or given up
     else pass.call(this, frame, ...rest)
   })
   box.defer(() => holding.mockRestore())
-  const context = { home: box.home, name: 'held', log: createLog('error', () => {}), stderr() {} }
+  const guard = { hasPolicy: () => false, addStages() {} }
+  const context = { home: box.home, name: 'held', log: createLog('error', () => {}), guard, stderr() {} }
   const listener = await serve(
     context,
     { command: PUPPET },

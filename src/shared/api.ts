@@ -144,7 +144,10 @@ export const api = {
         retentionDays: z.number().positive(),
         retentionMegabytes: z.number().positive(),
         journalMegabytes: z.number().positive(),
-        stateDsn: z.string(),
+        stateDsn: z
+          .string()
+          .trim()
+          .regex(/^(?:rediss?:\/\/\S+)?$/, 'Give a redis:// or rediss:// URL.'),
         statePrefix: z.string(),
       })
       .partial(),

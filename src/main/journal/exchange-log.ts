@@ -45,15 +45,18 @@ export class ExchangeLog {
     this.#exchange = recorder.nextNumber()
     this.#secretNames = secretNames
     const exchange = this.#exchange
-    recorder.eventSoon(() => ({
-      type: 'http-request',
-      exchange,
-      ids,
-      channel,
-      method,
-      url: redactUrl(url),
-      headers: this.#list(headers),
-    }))
+    recorder.eventSoon(
+      () => ({
+        type: 'http-request',
+        exchange,
+        ids,
+        channel,
+        method,
+        url: redactUrl(url),
+        headers: this.#list(headers),
+      }),
+      true,
+    )
   }
 
   response(status: number, headers: Headers): void {

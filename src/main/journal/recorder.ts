@@ -27,6 +27,8 @@ export class Recorder {
   readonly #lines = new Map<Origin, LineFramer>()
   readonly #pieces = new Map<number | undefined, Buffer[]>()
   readonly #soon: { make: () => JournalEvent; at: number }[] = []
+  /** One of those names a call, which must still be open when it is read. */
+  #isAnswerBlocked = false
   #lastNumber = 0
 
   constructor(home: string, facts: SessionFacts, log: Log) {
@@ -62,7 +64,7 @@ export class Recorder {
 
   /** A whole frame, or the rest of one that `piece` began on this channel. */
   message(from: Origin, bytes: Buffer, channel?: number): void {
-    if (from === 'sluice') this.#catchUp()
+    if (from === 'sluice' || (from === 'server' && this.#isAnswerBlocked)) this.#catchUp()
     if (!this.isRedacting)
       return this.#journal.append(
         'message',
@@ -84,7 +86,8 @@ export class Recorder {
   }
 
   /** For what is no frame, and so need not be on record before traffic goes on. It keeps its time and its order. */
-  eventSoon(make: () => JournalEvent): void {
+  eventSoon(make: () => JournalEvent, isBeforeAnswer = false): void {
+    this.#isAnswerBlocked ||= isBeforeAnswer
     if (this.#soon.push({ make, at: now() }) === 1) setImmediate(() => this.#catchUp())
   }
 
@@ -110,6 +113,7 @@ export class Recorder {
   }
 
   #catchUp(): void {
+    this.#isAnswerBlocked = false
     for (const { make, at } of this.#soon.splice(0))
       this.#journal.append('event', 'sluice', jsonPayload(make()), 0, at)
   }

@@ -23,6 +23,7 @@ const POST_HEADERS = {
   ...COMMON_HEADERS,
 }
 const INITIALIZED = Buffer.from('{"jsonrpc":"2.0","method":"notifications/initialized"}')
+const OPENING_MS = 1000
 const GOODBYE_MS = 1500
 const MOST_LISTEN_RETRIES = 10
 
@@ -110,8 +111,13 @@ export class Link {
 
     this.#transport = 'http'
     if (post.method === 'initialize') this.#sessionId = reply.headers['mcp-session-id']?.toString()
-    if (post.method === 'notifications/initialized' || this.#shouldListen) this.#listen()
-    if (post.requests.length === 0) return reply.discard()
+    const opening =
+      post.method === 'notifications/initialized' || this.#shouldListen ? this.#listen() : undefined
+    if (post.requests.length === 0) {
+      reply.discard()
+      // A server drops what it would send on the optional stream while that is not open, so calls wait for it.
+      return opening && Promise.race([opening, sleep(OPENING_MS, undefined, { ref: false })])
+    }
     if (reply.isEventStream) return this.streams.follow(post, reply)
     const answer = await reply.whole()
     // Some servers accept a request, and answer it on the optional stream.
@@ -240,15 +246,19 @@ export class Link {
     return this.#renewal ?? Promise.resolve()
   }
 
-  #listen(): void {
+  /** Resolves when the upstream has answered the first attempt. */
+  #listen(): Promise<void> {
+    let onAnswered = () => {}
+    const answered = new Promise<void>((resolve) => (onAnswered = resolve))
     this.#endStanding()
     const standing = (this.#standing = new Cancellation())
-    this.#listening = this.streams.listen(standing).then((isWorthRetrying) => {
+    this.#listening = this.streams.listen(standing, onAnswered).then((isWorthRetrying) => {
       if (this.#standing !== standing) return
       this.#standing = undefined
       // The next answer from the upstream shows that it is back.
       this.#shouldListen = isWorthRetrying && ++this.#listenRetries <= MOST_LISTEN_RETRIES
     })
+    return answered
   }
 
   #connect(): Promise<URL> {

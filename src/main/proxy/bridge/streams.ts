@@ -83,11 +83,12 @@ export class Streams {
   }
 
   /** Keeps the session's optional stream open. Resolves to whether it is worth trying again later. */
-  async listen(cancellation: Cancellation): Promise<boolean> {
+  async listen(cancellation: Cancellation, onAnswered: () => void): Promise<boolean> {
     const position: Position = {}
     for (let failures = 0; failures < MOST_FAILURES && !cancellation.isCancelled; failures++) {
       const [from, startedAt] = [position.lastEventId, performance.now()]
       const stream = await this.#ports.get(from, cancellation, [], true).catch(() => undefined)
+      onAnswered()
       if (stream?.isEventStream) await this.#read(stream, position).catch(() => {})
       else stream?.discard()
       // A conflict may be our own earlier stream, whose end the server has not yet noticed.
