@@ -36,7 +36,7 @@ function isInstalled() {
 /** Installs the dependencies if need be, and gives ways to run things under a Node new enough for them. */
 export async function setUp() {
   if (!isInstalled()) {
-    console.log('Installing dependencies…')
+    console.log('Installing dependencies, which takes a minute or two…')
     const install = existsSync(join(root, 'node_modules')) ? ['install', '--no-save'] : ['ci']
     if (!runNpm([...install, '--include=dev', '--no-audit', '--no-fund', '--loglevel=error'], process.env))
       fail('The dependencies could not be installed; npm says why above.')

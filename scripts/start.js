@@ -14,7 +14,9 @@ if (!isBuilt()) {
 }
 
 // npm put the project's own tools first, its Node among them. Servers that the app starts must not find those.
-const env = withPath((folders) => folders.filter((folder) => folder !== join(root, 'node_modules', '.bin')))
+const env = withPath((folders) =>
+  folders.filter((folder) => !/node_modules[\\/]\.bin$|node-gyp-bin$/.test(folder)),
+)
 // An editor's terminal may have set this, and Electron would then open no window.
 delete env.ELECTRON_RUN_AS_NODE
 
@@ -26,6 +28,10 @@ for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
     child?.kill(signal)
   })
 }
+
+// npm runs this through a shell, which passes no signal on when npm alone is killed.
+const parent = process.ppid
+setInterval(() => process.ppid === parent || process.emit('SIGTERM'), 1000).unref()
 
 async function launch(file, args) {
   child = spawn(file, [...args, ...process.argv.slice(2)], { stdio: 'inherit', env })

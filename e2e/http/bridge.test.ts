@@ -126,6 +126,17 @@ test('a cut stream is resumed where the revision allows, and the call is never s
   ).toEqual(['POST', 'GET'])
 })
 
+test('a call that follows the handshake at once is sent after the optional stream has been asked for', async ({
+  box,
+}) => {
+  const upstream = await mockUpstream(box, (visit) =>
+    visit.method === 'GET' ? undefined : behave(visit, 's1'),
+  )
+  const peer = await initialized(box, upstream.url)
+  await peer.call('first')
+  expect(upstream.seen.map(({ method, tool }) => tool ?? method)).toEqual(['POST', 'POST', 'GET', 'first'])
+})
+
 test('HTTP+SSE is detected, its endpoint checked, and a lost connection made again', async ({ box }) => {
   const other = await mockUpstream(box)
   const upstream = await mockUpstream(box, (visit) => {

@@ -36,7 +36,7 @@ export async function runProgram(args: string[], installation: Installation): Pr
     .enablePositionalOptions()
     .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : 2))
     .configureOutput({ outputError: (text, write) => write(text.replace(/^error:/, 'sluice:')) })
-    .showHelpAfterError('Add --help for usage. To wrap a server, put "--" before its command.')
+    .showHelpAfterError('Add --help for usage and examples.')
     .addHelpText('after', proxyHelp())
     .addHelpText(
       'after',

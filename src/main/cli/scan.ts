@@ -1,12 +1,13 @@
 import { createHash } from 'node:crypto'
 import { statSync, writeFileSync } from 'node:fs'
-import { dirname } from 'node:path'
+import { dirname, resolve } from 'node:path'
 import { InvalidArgumentError, Option, type Command } from 'commander'
 import { messageOf, UserError } from '../../shared/errors.ts'
 import { parseDuration, plural } from '../../shared/format.ts'
 import { canonical } from '../../shared/json-text.ts'
 import { redactCommand, redactUrl } from '../journal/redact.ts'
 import { OAuthAuthorizer } from '../oauth/authorizer.ts'
+import { policyFile } from '../policy/files.ts'
 import type { ScanTarget } from '../policy/scan-transport.ts'
 import type { Offer } from '../policy/scan.ts'
 import { toolsIn } from '../protocol/tools.ts'
@@ -114,6 +115,9 @@ async function runScan(target: ScanTarget, { output, force, timeout, format }: S
   if (output === undefined) return print([text.trimEnd()])
   write(output, text)
   tell(`wrote ${plural(offer.tools.length, 'tool')} to ${output}`)
+  const place = policyFile(dataFolder(), name)
+  if (format === 'policy' && resolve(output) !== place)
+    tell(`to apply it, give the proxy -c ${output}, or save it as ${place}`)
 }
 
 export function addScan(program: Command): void {

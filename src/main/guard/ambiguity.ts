@@ -66,7 +66,7 @@ export function ambiguityOf(frame: Frame): string | undefined {
   const [first] = messages
   if (!first)
     return /^[ \t\r\n]*$/.test(bytes.toString('latin1')) ? undefined : 'it is not a valid JSON-RPC message'
-  if (!isUtf8(bytes)) return 'it is not valid UTF-8'
+  if (messages.some(({ text }) => text.includes('\uFFFD')) && !isUtf8(bytes)) return 'it is not valid UTF-8'
   // Some readers end a line at a lone carriage return, and would find a message of its own behind it.
   const carriageReturn = channel === undefined ? bytes.indexOf(0x0d) : -1
   if (carriageReturn >= 0 && carriageReturn < bytes.length - Math.max(1, lineEndingOf(bytes).length))

@@ -20,6 +20,7 @@ import { PolicyStage } from './policy-stage.ts'
 import { SessionView } from './session-view.ts'
 
 const HEARTBEAT_MS = 60_000
+const SOON_MS = 2
 const OWNER_CHECK_MS = 200
 
 export interface Layer extends PolicySource {
@@ -45,6 +46,7 @@ export class Enforcer {
   #breakpoints: Breakpoint[] = []
   #owner = { checkedAt: -Infinity, isAlive: false }
   #events: EventLog | undefined
+  readonly #soon: { type: string; fields: () => object }[] = []
   #heartbeat: NodeJS.Timeout | undefined
   #admin: { close(): void } | undefined
 
@@ -92,6 +94,7 @@ export class Enforcer {
     this.#readIntercept()
     this.#startEvents()
     const { admin, home, log } = this.options
+    for (const { file } of this.layers) log.info(`policy in force: ${file}`)
     if (!admin) return
     const { startAdminApi } = await import('../admin/admin-api.ts')
     const started = await startAdminApi(this.holds, { home, ...admin })
@@ -137,7 +140,13 @@ export class Enforcer {
 
   /** Kept only under a policy. */
   event(type: string, fields: object): void {
+    this.#catchUp()
     this.#events?.write(type, fields)
+  }
+
+  /** For a call that has been let through, whose answer should not wait for hashing and writing. */
+  eventSoon(type: string, fields: () => object): void {
+    if (this.#soon.push({ type, fields }) === 1) setTimeout(() => this.#catchUp(), SOON_MS)
   }
 
   async close(): Promise<void> {
@@ -146,6 +155,10 @@ export class Enforcer {
     this.event('shutdown', {})
     this.#events = undefined
     await this.state.close().catch(() => {})
+  }
+
+  #catchUp(): void {
+    for (const { type, fields } of this.#soon.splice(0)) this.#events?.write(type, fields())
   }
 
   /** Gives whether the file has changed. */

@@ -381,14 +381,11 @@ export class GuardedCall {
 
   #log(result: string, rule?: string): void {
     const { enforcer } = this.#setting
-    if (this.#tool !== null && enforcer.hasPolicy)
-      enforcer.event('tool_call', {
-        server: enforcer.options.server,
-        tool: this.#tool,
-        result,
-        rule,
-        args_hash: sha256(this.#arguments),
-      })
+    if (this.#tool === null || !enforcer.hasPolicy) return
+    const { server } = enforcer.options
+    const fields = () => ({ server, tool: this.#tool, result, rule, args_hash: sha256(this.#arguments) })
+    if (result === 'allowed') enforcer.eventSoon('tool_call', fields)
+    else enforcer.event('tool_call', fields())
   }
 
   #logSpend({ microdollars, currency }: Price, decision: string, rule: string | undefined): void {

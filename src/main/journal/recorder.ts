@@ -1,14 +1,14 @@
 import { messageOf } from '../../shared/errors.ts'
 import type { Ending, Origin } from '../../shared/model.ts'
 import { MEGABYTE } from '../../shared/settings.ts'
-import { LineFramer, MAX_FRAME_BYTES } from '../protocol/line-framer.ts'
+import { LineFramer, MAX_FRAME_BYTES, NEWLINE } from '../protocol/line-framer.ts'
 import { now } from '../system/clock.ts'
 import { journalFolder } from '../system/home.ts'
 import { ownIdentity } from '../system/liveness.ts'
 import type { Log } from '../system/log.ts'
 import { readSettings } from '../system/settings-file.ts'
 import { jsonPayload, type JournalEvent, type SessionStart } from './record.ts'
-import { redactCommand, redactFrame, redactUrl, withoutPayment } from './redact.ts'
+import { mayHoldPayment, redactCommand, redactFrame, redactUrl, withoutPayment } from './redact.ts'
 import { JournalWriter } from './writer.ts'
 
 export type SessionFacts = Omit<SessionStart, 'id' | 'startedAt' | 'writer'>
@@ -52,8 +52,11 @@ export class Recorder {
 
   /** Call before forwarding: every frame that the chunk completes is on record when this returns. */
   chunk(from: Origin, chunk: Buffer): void {
-    if (!this.#removesFrom(from) && !this.#lines.get(from)?.pendingBytes)
-      return this.#journal.append('chunk', from, chunk)
+    if (!this.#lines.get(from)?.pendingBytes) {
+      const isClean =
+        !this.#removesFrom(from) || (!this.isRedacting && chunk.at(-1) === NEWLINE && !mayHoldPayment(chunk))
+      if (isClean) return this.#journal.append('chunk', from, chunk)
+    }
     const framer = this.#lines.get(from) ?? new LineFramer()
     this.#lines.set(from, framer)
     const lines = framer.push(chunk)

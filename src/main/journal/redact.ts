@@ -75,8 +75,11 @@ function rewritten(frame: Buffer, change: (text: string) => string): Buffer {
   return Buffer.from(change(frame.toString(encoding)), encoding)
 }
 
+const PAYMENT_MARK = Buffer.from('paymentauth')
+export const mayHoldPayment = (bytes: Buffer): boolean => bytes.includes(PAYMENT_MARK)
+
 export const withoutPayment = (frame: Buffer): Buffer =>
-  frame.includes('paymentauth') ? rewritten(frame, redactPayment) : frame
+  mayHoldPayment(frame) ? rewritten(frame, redactPayment) : frame
 
 export const redactFrame = (frame: Buffer): Buffer =>
   rewritten(frame, (text) => maskSecrets(redactPayment(text), REDACTED))

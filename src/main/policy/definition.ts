@@ -104,7 +104,10 @@ export function readDefinition(root: Value, findings: Finding[]): Definition {
   const webhook = readWebhook(approvals?.section('webhook'))
   const spend = readSpend(top.section('spend'))
 
-  const written = top.map('tools').map(([tool, { value }]): [string, Value] => [tool, value])
+  const written = top.map('tools').map(([tool, { key, value }]): [string, Value] => {
+    top.warnIfPattern(tool, key)
+    return [tool, value]
+  })
   const tools = new Map<string, Rule[]>(written.map(([tool]) => [tool, []]))
   const sorted = written.toSorted(([a], [b]) => (a < b ? -1 : 1))
   const counters = declaredCounters(sorted)

@@ -147,9 +147,21 @@ export class Fields<S extends Section> {
       else if (item.kind === 'null' || item.text.trim() === '')
         this.error(item, 'entry must not be empty', `${place}[${index}]`)
       else if (names.has(item.text)) this.error(item, `duplicate entry ${quoted(item.text)}`, place)
-      else names.add(item.text)
+      else {
+        names.add(item.text)
+        this.warnIfPattern(item.text, item)
+      }
     }
     return names
+  }
+
+  /** Filters have wildcards and policies do not, so a rule written with one would silently guard nothing. */
+  warnIfPattern(tool: string, at: Span): void {
+    if (tool !== '*' && tool.includes('*'))
+      this.warn(
+        at,
+        `${quoted(tool)} is no pattern: it matches only a tool of exactly that name, so name each tool`,
+      )
   }
 
   duration(key: KeyOf<S>, leastMs = 1): number | undefined {

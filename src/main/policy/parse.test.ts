@@ -245,3 +245,11 @@ describe('the published schema', () => {
     expect([fits(parse(withRules(rule))), parsePolicy(withRules(rule)).policy]).toEqual([false, undefined])
   })
 })
+
+test('a tool name that looks like a pattern is warned of', () => {
+  const { policy, problems } = parsePolicy('version: 1\nhide: [delete_*]\ntools:\n  write_*: {}\n  "*": {}\n')
+  expect(policy).toBeDefined()
+  expect(problems).toMatchObject(
+    [2, 4].map((line) => ({ severity: 'warning', line, message: expect.stringContaining('no pattern') })),
+  )
+})

@@ -60,7 +60,8 @@ function causeOf(server: ServerCommand, error: unknown): string {
   if (codeOf(error) !== 'ENOENT') return messageOf(error)
   if (server.cwd && !existsSync(server.cwd)) return `the working directory ${server.cwd} does not exist`
   if (/[\\/]/.test(file) && existsSync(file)) return 'the interpreter that its first line names was not found'
-  if (/\s-/.test(file)) return 'command not found (give each argument separately, not in one string)'
+  if (/\s-|^[^\s\\/]+\s/.test(file))
+    return 'command not found (give each argument separately, not in one string)'
   return /[\\/]/.test(file) ? 'no such file' : 'command not found'
 }
 

@@ -20,6 +20,8 @@ const MIGRATIONS = [
 
 /** SQLite's own wait stops the event loop, and with it all traffic, so the rest is waited out between tries. */
 const BLOCKING_WAIT_MS = 2
+/** Each counted call writes one whole page. */
+const PAGE_BYTES = 1024
 const PATIENCE_MS = 5000
 const RETRY_MS = 10
 const SWEEP_MS = 60_000
@@ -165,7 +167,7 @@ export class SqliteState implements StateStore {
   #connected(): Database {
     // Whoever kept a deleted file open would count apart from everyone else.
     if (this.#db?.isOrphaned) this.#disconnect()
-    return (this.#db ??= new Database(this.#file, MIGRATIONS, BLOCKING_WAIT_MS))
+    return (this.#db ??= new Database(this.#file, MIGRATIONS, BLOCKING_WAIT_MS, PAGE_BYTES))
   }
 
   #disconnect(): void {

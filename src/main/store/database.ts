@@ -27,10 +27,11 @@ export class Database {
   readonly #file: string
   readonly #inode: bigint | undefined
   readonly #sqlite: Sqlite.Database
+  readonly #transaction: Sqlite.Transaction<(work: () => unknown) => unknown>
   readonly #statements = new Map<string, Sqlite.Statement>()
 
-  /** `waitMs` is how long a write waits for another process's. */
-  constructor(file: string, migrations: readonly string[], waitMs: number) {
+  /** `waitMs` is how long a write waits for another process's. `pageBytes` matters only to a new file. */
+  constructor(file: string, migrations: readonly string[], waitMs: number, pageBytes = 16_384) {
     makeFolder(dirname(file))
     // SQLite gives its other files the mode of this one.
     if (!existsSync(file)) closeSync(openSync(file, 'a', FILE_MODE))
@@ -38,7 +39,8 @@ export class Database {
     this.#inode = inodeOf(file)
     this.#sqlite = new Sqlite(file, { timeout: Math.max(waitMs, 5000) })
     try {
-      this.#migrate(migrations)
+      this.#transaction = this.#sqlite.transaction((work: () => unknown) => work())
+      this.#migrate(migrations, pageBytes)
       this.#sqlite.pragma(`busy_timeout = ${waitMs}`)
     } catch (error) {
       this.#sqlite.close()
@@ -83,12 +85,12 @@ export class Database {
 
   /** Takes the write lock first, so that what `work` reads stays true until it commits. */
   write<Result>(work: () => Result): Result {
-    return this.#sqlite.transaction(work).immediate()
+    return this.#transaction.immediate(work) as Result
   }
 
   /** Lets `work` see one state throughout. */
   read<Result>(work: () => Result): Result {
-    return this.#sqlite.transaction(work).deferred()
+    return this.#transaction.deferred(work) as Result
   }
 
   define<Args extends SqlValue[]>(name: string, test: (...args: Args) => boolean): void {
@@ -101,7 +103,7 @@ export class Database {
     this.#sqlite.close()
   }
 
-  #migrate(migrations: readonly string[]): void {
+  #migrate(migrations: readonly string[], pageBytes: number): void {
     const format = () => {
       const found = this.number('PRAGMA user_version')
       if (found <= migrations.length) return found
@@ -111,7 +113,7 @@ export class Database {
       )
     }
     if (format() < migrations.length) {
-      this.#sqlite.pragma('page_size = 16384')
+      this.#sqlite.pragma(`page_size = ${pageBytes}`)
       this.#sqlite.pragma('auto_vacuum = INCREMENTAL')
       this.#useWriteAheadLog()
       this.write(() => {

@@ -77,6 +77,9 @@ function NoPolicy({ policy }: { policy: OpenPolicy }) {
           ? 'This one applies to every server, on top of the server’s own.'
           : 'A draft lists the server’s tools for you, and nothing applies until you save it.'}
       </p>
+      <p className="small faint">
+        A proxy that was started with <code>-c</code> obeys that file instead, and none of these.
+      </p>
       <div className="button-row">
         {draftActions(policy).map((action, index) => (
           <ActionButton key={action.label} action={action} look={index === 0 ? 'primary' : ''} />

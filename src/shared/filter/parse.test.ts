@@ -32,6 +32,7 @@ test.each([
   ['a tol:x', /no field "tol"/, 2],
   ['status:broken', /no status "broken"/, 0],
   ['duration:soon', /duration:>500ms/, 0],
+  ['duration>5s', /duration:>5s/, 0],
   ['a (b', /never closed/, 2],
   ['a) b', /closes nothing/, 1],
   ['a "b', /quote is never closed/, 2],

@@ -108,6 +108,9 @@ class Parser {
     const field = this.#take(FIELD)?.[1]
     const valueStart = this.#at
     const pattern = this.#value()
+    const forgotten = this.#text[valueStart] !== '"' && /^(duration|size)([<>=].*)$/i.exec(pattern)
+    if (field === undefined && forgotten)
+      throw new FilterError(`A colon is missing: ${forgotten[1]}:${forgotten[2]}.`, start)
     if (field === undefined) return { kind: 'body', pattern }
     if (this.#at === valueStart) throw new FilterError(`A value is missing after "${field}:".`, start)
     return fieldTerm(field, pattern, start)
