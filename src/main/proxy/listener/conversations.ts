@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto'
 import type { IncomingMessage } from 'node:http'
 import { formatDuration } from '../../../shared/format.ts'
 import { META_KEYS, metaOf, objectOr, stringOr, type Message } from '../../protocol/message.ts'
@@ -19,8 +20,8 @@ export function clientKey({ headers, socket }: IncomingMessage, message: Message
 
 export const sessionKey = (sessionId: string | string[]): string => `session ${String(sessionId)}`
 
-/** A key that cannot be guessed. The global loads lazily, unlike node:crypto. */
-export const newKey = (): string => crypto.randomUUID()
+/** A key that cannot be guessed. */
+export const newKey = (): string => randomUUID()
 
 /** A listener's conversations. Idle ones are closed in time, or sooner to make room. */
 export class Conversations<C extends Conversation> {
