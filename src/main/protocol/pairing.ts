@@ -1,5 +1,5 @@
 // Turns one session's messages into calls. Each side has its own ids, so a call is found by requester and id.
-import type { CallStatus, Flag, Requester } from '../../shared/model.ts'
+import type { CallRow, CallStatus, Flag, Requester } from '../../shared/model.ts'
 import { argumentsKey, excerpt, failureOf, subjectOf, summaryOf } from './describe.ts'
 import { idAt, META_KEYS, objectOr, stringOr } from './message.ts'
 import type { Message, Notification, Request, Response } from './message.ts'
@@ -18,25 +18,10 @@ export interface Links {
   retry?: { state: string | null; arguments?: string }
 }
 
-export interface Call {
-  /** The id of its first frame. */
-  id: number
-  requester: Requester
-  method: string
-  name: string | null
+/** Its id is that of its first frame. */
+export interface Call extends Omit<CallRow, 'session' | 'server' | 'summary'> {
   /** Null for a short request, which is cheaper to sum up when it is shown than to store twice. */
   summary: string | null
-  status: CallStatus
-  problem: string | null
-  startedAt: number
-  durationMs: number | null
-  requestBytes: number
-  responseBytes: number
-  rounds: number
-  progress: { value: number; total: number | null } | null
-  rule: string | null
-  heldMs: number
-  flags: Flag[]
   /** Null once nothing more can belong to the call. */
   links: Links | null
 }
