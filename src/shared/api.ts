@@ -1,6 +1,8 @@
 // The API, declared once. `service/` implements it; Electron IPC and the WebSocket carry it.
-// Inputs are checked on arrival. Outputs come from our own service, so they are only typed.
 import { z } from 'zod'
+import { nothing, takes } from './api-call.ts'
+import { clientsApi, type ClientsEvents } from './clients.ts'
+import { desktopApi, type DesktopEvents } from './desktop.ts'
 import { decision, intercept, type Intercept, type ShownHold } from './holds.ts'
 import type { DryRun, PolicyFile, PolicyProblem, PolicyText, Quota, ToolInfo } from './policies.ts'
 import type { CallDetail, CallRow, FrameBody, Notice, SessionDetail, SessionRow } from './model.ts'
@@ -30,24 +32,24 @@ export interface AppInfo {
   version: string
   /** The data folder. */
   home: string
-  /** What starts `sluice` on this machine, from any folder and with any PATH. */
-  launcher: { command: string; args: string[]; env: Record<string, string> }
+  /** The command that starts `sluice` on this machine, from any folder and with any PATH. */
+  launcher: string
+  /** The `desktop.*` calls work. */
+  isDesktop: boolean
   notices: Notice[]
 }
 
 const id = z.number().int()
 const reveal = z.boolean().default(false)
-const nothing = z.object({})
 /** Whose policy: a server's name, or null for all servers. */
 const server = z.string().min(1).nullable()
 /** A route, or a session's `upstream` if nothing was removed from it. */
 const upstreamOwner = z.union([z.object({ route: z.string() }), z.object({ url: z.string() })])
 
-const takes = <Input extends z.ZodType>(input: Input) => ({
-  gives: <Output>() => ({ input, output: z.custom<Output>() }),
-})
-
 export const api = {
+  ...clientsApi,
+  ...desktopApi,
+
   'app.info': takes(nothing).gives<AppInfo>(),
   /** Answers once the demo's first session is recorded. Does nothing while a demo runs. */
   'demo.start': takes(nothing).gives<null>(),
@@ -162,7 +164,7 @@ export interface Batch {
   calls: CallRow[]
 }
 
-export interface Events {
+export interface Events extends ClientsEvents, DesktopEvents {
   batch: Batch
   /** All that hold now. */
   notices: Notice[]
@@ -173,8 +175,6 @@ export interface Events {
   /** As `holds.list` gives them, whenever one changes. */
   holds: ShownHold[]
   intercept: Intercept
-  /** The user clicked the system's notification of this hold. */
-  showHold: { id: string }
   /** The store was replaced: whatever was read from it is void. */
   reset: null
 }

@@ -4,9 +4,11 @@ import type { Notice } from '../../shared/model.ts'
 import type { RpcEvent, RpcReply } from '../../shared/rpc.ts'
 import { Demo } from '../demo/demo.ts'
 import { Routes } from '../routes/routes.ts'
-import { runAsNode, type Installation } from '../system/installation.ts'
+import { launcherFile } from '../system/home.ts'
+import type { Installation } from '../system/installation.ts'
 import { VERSION } from '../system/version.ts'
 import { Approvals } from './approvals.ts'
+import { ClientWatch } from './client-watch.ts'
 import { dispatch } from './dispatch.ts'
 import { Drafts } from './drafts.ts'
 import { openPolicies } from './policy-handlers.ts'
@@ -21,7 +23,8 @@ export class Service {
   readonly #routes: Routes
   readonly #approvals: Approvals
   readonly #policies: ReturnType<typeof openPolicies>
-  readonly #handlers: Handlers
+  readonly #clients: ClientWatch
+  readonly #handlers: Partial<Handlers>
   readonly #notices: Record<'store' | 'state', Notice[]> = { store: [], state: [] }
 
   constructor(home: string, installation: Installation) {
@@ -33,7 +36,9 @@ export class Service {
     )
     const drafts = new Drafts(home, this.#store.handlers, this.#routes, (event) => this.#emit(event))
     this.#policies = openPolicies(home, installation, this.#store.handlers, drafts)
+    this.#clients = new ClientWatch(home, installation, this.#store.handlers, (event) => this.#emit(event))
     this.#handlers = {
+      ...this.#clients.handlers,
       ...this.#store.handlers,
       ...this.#approvals.handlers,
       ...this.#policies.handlers,
@@ -41,11 +46,8 @@ export class Service {
       'app.info': () => ({
         version: VERSION,
         home,
-        launcher: {
-          command: process.execPath,
-          args: [installation.launcher],
-          env: { ...runAsNode(), ...(process.env.SLUICE_HOME && { SLUICE_HOME: home }) },
-        },
+        launcher: launcherFile(home),
+        isDesktop: process.versions.electron !== undefined,
         notices: Object.values(this.#notices).flat(),
       }),
       'demo.start': () => this.startDemo().then(() => null),
@@ -73,6 +75,7 @@ export class Service {
 
   async close(): Promise<void> {
     await Promise.all([
+      this.#clients.close(),
       this.#demo.stop(),
       this.#routes.close(),
       this.#approvals.close(),

@@ -16,4 +16,6 @@ export const journalFolder = (home: string): string => join(home, 'journal')
 export const databaseFile = (home: string): string => join(home, 'sluice.db')
 export const routesFile = (home: string): string => join(home, 'routes.json')
 export const oauthFolder = (home: string): string => join(home, 'oauth')
+export const launcherFile = (home: string): string =>
+  join(home, 'bin', process.platform === 'win32' ? 'sluice.cmd' : 'sluice')
 export const settingsFile = (home: string): string => join(home, 'settings.json')

@@ -22,7 +22,7 @@ function configLine([command, ...args]: string[], env: Record<string, string> = 
 }
 
 function ConfigChange({ launcher }: Pick<AppInfo, 'launcher'>) {
-  const wrapped = configLine([launcher.command, ...launcher.args, '--', ...EXAMPLE_COMMAND], launcher.env)
+  const wrapped = configLine([launcher, '--', ...EXAMPLE_COMMAND])
   return (
     <div className="card config-change">
       <div>
