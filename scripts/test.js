@@ -1,4 +1,6 @@
 // `npm test`: every check and every test, counted in one closing line. A check counts as one test.
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
 import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
@@ -10,6 +12,11 @@ const { node, env, npmRun } = await setUp()
 const reports = mkdtempSync(join(tmpdir(), 'sluice-reports-'))
 // The tests start hundreds of processes, most of whose time would go into compiling the same modules.
 env.NODE_COMPILE_CACHE = join(reports, 'compiled')
+// A missing browser is fetched while the other tests run.
+const browserFetched = once(
+  spawn(node, [join(root, 'scripts/fetch-chromium.js')], { env, stdio: 'inherit' }),
+  'exit',
+)
 const total = { passed: 0, failed: 0, skipped: 0 }
 
 function check(title, work) {
@@ -45,6 +52,7 @@ function runVitest() {
 }
 
 async function runPlaywright() {
+  await browserFetched
   const chromium = await getChromium(node)
   if (!chromium)
     return void check(

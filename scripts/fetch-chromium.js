@@ -1,0 +1,3 @@
+import { getChromium } from './chromium.js'
+
+await getChromium(process.execPath)
