@@ -7,6 +7,8 @@ export const desktopApi = {
   'desktop.choosePath': takes(z.object({ kind: z.enum(['file', 'folder']) })).gives<string | null>(),
 }
 
+export type DesktopMethod = keyof typeof desktopApi
+
 export interface DesktopEvents {
   /** The user clicked the system's notification of this hold. */
   showHold: { id: string }

@@ -195,6 +195,7 @@ export interface Notice {
     | 'database-locked'
     | 'journal-newer'
     | 'journal-unreadable'
+    | 'launcher-failed'
     | 'state-unreachable'
     | 'settings-invalid'
     | 'store-failed'

@@ -3,6 +3,7 @@ import { messageOf } from '../../shared/errors.ts'
 import { Service } from '../service/service.ts'
 import { dataFolder } from '../system/home.ts'
 import type { Installation } from '../system/installation.ts'
+import { choosePath } from './dialogs.ts'
 import { carryOverIpc } from './ipc.ts'
 import { notifyOfHolds } from './notifications.ts'
 import { declarePageScheme, servePage } from './page.ts'
@@ -10,7 +11,7 @@ import { openWindow } from './window.ts'
 
 export function runDesktop(installation: Installation): void {
   declarePageScheme()
-  const service = new Service(dataFolder(), installation)
+  const service = new Service(dataFolder(), installation, { 'desktop.choosePath': choosePath })
   let isClosed = false
 
   app.on('window-all-closed', () => {

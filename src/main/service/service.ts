@@ -1,8 +1,11 @@
 import type { Handlers } from '../../shared/api.ts'
+import { desktopApi, type DesktopMethod } from '../../shared/desktop.ts'
+import { messageOf, UserError } from '../../shared/errors.ts'
 import type { ShownHold } from '../../shared/holds.ts'
 import type { Notice } from '../../shared/model.ts'
 import type { RpcEvent, RpcReply } from '../../shared/rpc.ts'
 import { Demo } from '../demo/demo.ts'
+import { ensureLauncher } from '../launcher/launcher.ts'
 import { Routes } from '../routes/routes.ts'
 import { launcherFile } from '../system/home.ts'
 import type { Installation } from '../system/installation.ts'
@@ -15,6 +18,12 @@ import { openPolicies } from './policy-handlers.ts'
 import { routeHandlers } from './route-handlers.ts'
 import { StoreThread } from './store-thread.ts'
 
+type NoticeSource = 'store' | 'state' | 'launcher'
+
+function needsDesktop(): never {
+  throw new UserError('Only the desktop app can do this.', 'unavailable')
+}
+
 /** The API's one implementation. The desktop app and `sluice ui` each host one, and only carry its messages. */
 export class Service {
   readonly #listeners = new Set<(event: RpcEvent) => void>()
@@ -25,9 +34,14 @@ export class Service {
   readonly #policies: ReturnType<typeof openPolicies>
   readonly #clients: ClientWatch
   readonly #handlers: Partial<Handlers>
-  readonly #notices: Record<'store' | 'state', Notice[]> = { store: [], state: [] }
+  readonly #notices: Record<NoticeSource, Notice[]> = { store: [], state: [], launcher: [] }
+  readonly #launcherChecked: Promise<unknown>
 
-  constructor(home: string, installation: Installation) {
+  constructor(home: string, installation: Installation, desktop?: Handlers<DesktopMethod>) {
+    this.#launcherChecked = ensureLauncher(home, installation).catch((error: unknown) => {
+      const message = `Could not write ${launcherFile(home)} (${messageOf(error)}). Connected clients start their servers through it, so they may fail until it can be written.`
+      this.#emit({ event: 'notices', data: [{ code: 'launcher-failed', message }] }, 'launcher')
+    })
     this.#store = new StoreThread(installation.storeWorker, home, (event) => this.#emit(event))
     this.#demo = new Demo(home, installation)
     this.#routes = new Routes(home, installation, (routes) => this.#emit({ event: 'routes', data: routes }))
@@ -38,6 +52,7 @@ export class Service {
     this.#policies = openPolicies(home, installation, this.#store.handlers, drafts)
     this.#clients = new ClientWatch(home, installation, this.#store.handlers, (event) => this.#emit(event))
     this.#handlers = {
+      ...(desktop ?? Object.fromEntries(Object.keys(desktopApi).map((method) => [method, needsDesktop]))),
       ...this.#clients.handlers,
       ...this.#store.handlers,
       ...this.#approvals.handlers,
@@ -47,7 +62,7 @@ export class Service {
         version: VERSION,
         home,
         launcher: launcherFile(home),
-        isDesktop: process.versions.electron !== undefined,
+        isDesktop: desktop !== undefined,
         notices: Object.values(this.#notices).flat(),
       }),
       'demo.start': () => this.startDemo().then(() => null),
@@ -75,6 +90,7 @@ export class Service {
 
   async close(): Promise<void> {
     await Promise.all([
+      this.#launcherChecked,
       this.#clients.close(),
       this.#demo.stop(),
       this.#routes.close(),
@@ -85,7 +101,7 @@ export class Service {
   }
 
   /** Each source of notices knows only its own, and listeners get all. */
-  #emit(event: RpcEvent, source: 'store' | 'state' = 'store'): void {
+  #emit(event: RpcEvent, source: NoticeSource = 'store'): void {
     if (event.event === 'notices') {
       this.#notices[source] = event.data
       event = { event: 'notices', data: Object.values(this.#notices).flat() }
