@@ -63,7 +63,7 @@ test('shows a 2026-07-28 call that takes two rounds as one', async ({ app, box }
 })
 
 test('runs the demo from the empty screen', async ({ app, page }) => {
-  await expect(page.getByText(/sluice\.js", "--", "npx"/)).toBeVisible()
+  await expect(page.getByRole('heading', { name: "No client's config was found" })).toBeVisible()
   await app.button('Start the demo').click()
   await expect(app.row('1990')).toContainText(/ok[\d.]+ s/)
   await expect(app.row('1950')).toContainText('cancelled')

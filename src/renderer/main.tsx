@@ -6,6 +6,7 @@ import { createRoot } from 'react-dom/client'
 import { connect } from './api/connection.ts'
 import { syncAlerts } from './approvals/alerts.ts'
 import { syncHolds } from './approvals/state.ts'
+import { syncClients } from './connect/state.ts'
 import { syncIntercept } from './intercept/state.ts'
 import { syncRoutes } from './routes/state.ts'
 import { App } from './shell/app.tsx'
@@ -21,6 +22,7 @@ syncTheme()
 syncService()
 syncSessions()
 syncRoutes()
+syncClients()
 syncSignIns()
 syncHolds()
 syncAlerts()

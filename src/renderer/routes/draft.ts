@@ -31,7 +31,7 @@ export type Problems = Partial<Record<keyof Draft, string>>
 
 const optional = (text: string) => text.trim() || undefined
 /** Windows puts quotes around a path that it copies. */
-const optionalPath = (text: string) => optional(text)?.replace(/^"(.*)"$/, '$1')
+export const optionalPath = (text: string) => optional(text)?.replace(/^"(.*)"$/, '$1')
 
 function recordOf(pairs: Pair[]): Record<string, string> {
   const filled = pairs.map(([name, value]): Pair => [name.trim(), value]).filter((pair) => pair.join(''))

@@ -1,6 +1,7 @@
 import { Command, Keyboard, Monitor, Moon, Sun } from 'lucide-react'
 import { THEMES } from '../../shared/settings.ts'
 import { waitingActions } from '../approvals/actions.ts'
+import { clientActions } from '../connect/actions.ts'
 import { askActions } from '../intercept/actions.ts'
 import { addCommand, addRemote } from '../routes/actions.ts'
 import { keyOf, SHORTCUTS, type Action, type ActionGroup } from '../state/actions.ts'
@@ -41,6 +42,7 @@ export function availableActions(): ActionGroup[] {
     ...(SCREENS[useNavigation.getState().screen].actions?.() ?? []),
     { title: 'Go to', actions: [...SCREEN_IDS.map(goTo), openShortcuts] },
     { title: 'Intercept', actions: askActions() },
+    { title: 'Clients', actions: clientActions },
     { title: 'New route', actions: [addRemote, addCommand] },
     { title: 'Theme', actions: themes },
   ]

@@ -1,6 +1,8 @@
 import { useEffect } from 'react'
 import { WaitingBar } from '../approvals/waiting-bar.tsx'
 import { ErrorBoundary } from '../components/error-boundary.tsx'
+import { ConnectDialogs } from '../connect/dialogs.tsx'
+import { NewServersNotice } from '../connect/new-servers.tsx'
 import { useNavigation } from '../state/navigation.ts'
 import { runShortcut } from './actions.ts'
 import { ConnectionGate } from './connection-gate.tsx'
@@ -27,6 +29,7 @@ export function App() {
         <main className="stack grow" aria-label={title}>
           <ConnectionGate>
             <Notices />
+            <NewServersNotice />
             <div className="fill">
               <ErrorBoundary key={screen}>
                 <View />
@@ -36,6 +39,7 @@ export function App() {
           </ConnectionGate>
         </main>
       </div>
+      <ConnectDialogs />
       {overlay === 'palette' && <Palette />}
       {overlay === 'shortcuts' && <ShortcutsDialog />}
       <Toaster />

@@ -1,6 +1,8 @@
-import { Activity, Hand, Settings, Shield, Waypoints, type LucideIcon } from 'lucide-react'
+import { Activity, Hand, Plug, Settings, Shield, Waypoints, type LucideIcon } from 'lucide-react'
 import type { ComponentType } from 'react'
 import { ApprovalsScreen } from '../approvals/approvals-screen.tsx'
+import { connectActions } from '../connect/actions.ts'
+import { ConnectScreen } from '../connect/connect-screen.tsx'
 import { policyActions } from '../policies/actions.ts'
 import { PoliciesScreen } from '../policies/policies-screen.tsx'
 import { routeActions } from '../routes/actions.ts'
@@ -26,6 +28,7 @@ export const SCREENS: Record<ScreenId, Screen> = {
   approvals: { title: 'Approvals', icon: Hand, View: ApprovalsScreen },
   policies: { title: 'Policies', icon: Shield, View: PoliciesScreen, actions: policyActions },
   routes: { title: 'Routes', icon: Waypoints, View: RoutesScreen, actions: routeActions },
+  connect: { title: 'Connect', icon: Plug, View: ConnectScreen, actions: connectActions },
   settings: { title: 'Settings', icon: Settings, key: SHORTCUTS.settings.key, View: SettingsScreen },
 }
 

@@ -1,45 +1,91 @@
-import { LoaderCircle, Play } from 'lucide-react'
+import { LoaderCircle, Play, Plug } from 'lucide-react'
 import { useState } from 'react'
 import logo from '../../../resources/icon.svg'
-import type { AppInfo } from '../../shared/api.ts'
+import type { Inventory } from '../../shared/clients.ts'
+import { plural } from '../../shared/format.ts'
 import { rpc } from '../api/connection.ts'
 import { ActionButton } from '../components/action-button.tsx'
-import { CopyButton } from '../components/copy-button.tsx'
+import { Awaited } from '../components/placeholder.tsx'
+import { addFile, addFolder, connectEverything, openSnippet } from '../connect/actions.ts'
+import { countOf } from '../connect/group-switch.tsx'
+import { entriesOf, groupsOf, isAwaited, listed, readersOf, tally } from '../connect/inventory.ts'
+import { RestartAdvice } from '../connect/restart-advice.tsx'
+import { loadClients, useClients } from '../connect/state.ts'
 import { addRemote } from '../routes/actions.ts'
-import { useService } from '../state/service.ts'
+import { showScreen } from '../state/navigation.ts'
 import { attempt } from '../state/toast.ts'
 import './first-run.css'
 
-const EXAMPLE_COMMAND = ['npx', '-y', '@modelcontextprotocol/server-everything']
-
-function configLine([command, ...args]: string[], env: Record<string, string> = {}): string {
-  const members = [
-    `"command": ${JSON.stringify(command)}`,
-    `"args": [${args.map((arg) => JSON.stringify(arg)).join(', ')}]`,
-  ]
-  if (Object.keys(env).length > 0) members.push(`"env": ${JSON.stringify(env)}`)
-  return members.join(', ')
+function NextStep({ inventory: { clients, files } }: { inventory: Inventory }) {
+  const { connected, connectable } = tally(files)
+  const waiting = files.filter(({ servers }) => servers.some(isAwaited))
+  return (
+    <>
+      {waiting.length > 0 && (
+        <div className="restart" role="status">
+          <h3>Restart, and the first call will appear here</h3>
+          <RestartAdvice clients={readersOf(waiting, clients)} />
+        </div>
+      )}
+      <div className="first-run-next">
+        {connectable > 0 && (
+          <button type="button" className="button primary large" onClick={connectEverything.run}>
+            <Plug />
+            Connect {plural(connectable, connected > 0 ? 'more server' : 'server')}
+          </button>
+        )}
+        <span className="soft grow">
+          {connectable > 0
+            ? 'You see the change first, and can undo it.'
+            : connected === 0 &&
+              'None has a server to connect. Add one to a client, and it will appear here.'}
+        </span>
+        <button type="button" className="link" onClick={() => showScreen('connect')}>
+          {connectable > 0 ? 'Choose servers' : 'See the details'}
+        </button>
+      </div>
+    </>
+  )
 }
 
-function ConfigChange({ launcher }: Pick<AppInfo, 'launcher'>) {
-  const wrapped = configLine([launcher, '--', ...EXAMPLE_COMMAND])
+function FoundClients({ inventory }: { inventory: Inventory }) {
+  if (inventory.files.length === 0)
+    return (
+      <div className="card first-run-none">
+        <h2>No client's config was found</h2>
+        <p className="soft">
+          Sluice looked for {listed(inventory.clients.map(({ title }) => title))}. Add a server to one of them
+          and it will appear here, or say where to look.
+        </p>
+        <div className="button-row">
+          <ActionButton action={addFolder} />
+          <ActionButton action={addFile} />
+          <ActionButton action={openSnippet} />
+        </div>
+      </div>
+    )
   return (
-    <div className="card config-change">
-      <div>
-        <span className="caption">Before</span>
-        <span className="mono soft">{configLine(EXAMPLE_COMMAND)}</span>
-      </div>
-      <div>
-        <span className="caption">After</span>
-        <span className="mono">{wrapped}</span>
-        <CopyButton label="Copy the new line" text={wrapped} />
-      </div>
-    </div>
+    <>
+      <ul className="card first-run-clients" aria-label="Clients found">
+        {groupsOf(inventory).map(({ title, files }) => (
+          <li key={title}>
+            <span className="strong">{title}</span>
+            <span className="faint clipped">
+              {entriesOf(files)
+                .map(({ name }) => name)
+                .join(', ')}
+            </span>
+            <span className="soft">{countOf(files)}</span>
+          </li>
+        ))}
+      </ul>
+      <NextStep inventory={inventory} />
+    </>
   )
 }
 
 export function FirstRun() {
-  const launcher = useService(({ info }) => info?.launcher)
+  const { inventory, error } = useClients()
   const [starting, setStarting] = useState(false)
 
   const startDemo = () => {
@@ -56,31 +102,37 @@ export function FirstRun() {
           Sluice sits between a client and its servers and records every call, byte for byte. Nothing leaves
           this machine.
         </p>
-        <div className="first-run-demo">
-          <button type="button" className="button primary large" disabled={starting} onClick={startDemo}>
+        <div className="first-run-connect">
+          {inventory ? (
+            <FoundClients inventory={inventory} />
+          ) : (
+            <Awaited what="the clients" error={error} reload={loadClients} />
+          )}
+        </div>
+        <div className="first-run-other">
+          <div className="grow">
+            <h2>Just looking?</h2>
+            <p className="soft">A real client and small real servers, with slow, failing and image calls.</p>
+          </div>
+          <button
+            type="button"
+            className={inventory?.files.length === 0 ? 'button primary' : 'button'}
+            disabled={starting}
+            onClick={startDemo}
+          >
             {starting ? <LoaderCircle className="spinning" /> : <Play />}
             Start the demo
           </button>
-          <span className="soft">
-            A real client and small real servers, with slow, failing and image calls.
-          </span>
         </div>
-        <h2>Or watch a server of your own</h2>
-        <p className="soft">
-          In your client's MCP config, put Sluice in front of the server's command. Then restart the client.
-        </p>
-        {launcher && <ConfigChange launcher={launcher} />}
-        <div className="first-run-routes">
+        <div className="first-run-other">
           <div className="grow">
-            <h2>Is the server remote?</h2>
-            <p className="soft">
-              A route gives it a local URL to paste into your client, and signs in for you.
-            </p>
+            <h2>Does your client need a URL?</h2>
+            <p className="soft">A route gives a remote server a local one, and signs in for you.</p>
           </div>
           <ActionButton action={addRemote} />
         </div>
         <p className="first-run-waiting soft">
-          <span className="dot" data-live /> Listening. The first call will appear here.
+          <span className="dot" data-live /> Listening for the first call.
         </p>
       </div>
     </div>
