@@ -1,7 +1,9 @@
 // Makes the pictures in docs/images from the demo. Run `npm run build` first.
-import { join } from 'node:path'
+import { mkdirSync, writeFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
 import { chromium } from 'playwright'
-import { ROOT, Sandbox } from '../e2e/support/sandbox.ts'
+import { official, ROOT, Sandbox } from '../e2e/support/sandbox.ts'
+import { legacyClient } from '../e2e/support/sdk.ts'
 import { getChromium } from './chromium.js'
 
 /** Each has a call open, and is taken once that call's preview shows some text. */
@@ -10,8 +12,45 @@ const PICTURES = [
   { colorScheme: 'dark', call: 'Zürich', shows: 'celsius' },
 ]
 
+const npx = (...args) => ({ command: 'npx', args: ['-y', ...args] })
+const CONFIGS = {
+  '.claude.json': {
+    everything: npx('@modelcontextprotocol/server-everything'),
+    memory: npx('@modelcontextprotocol/server-memory'),
+    tracker: { type: 'http', url: 'https://tracker.example.com/mcp' },
+  },
+  '.cursor/mcp.json': {
+    files: npx('@modelcontextprotocol/server-filesystem', '${workspaceFolder}'),
+    git: { command: 'uvx', args: ['mcp-server-git'] },
+  },
+}
+
+async function shoot(page, name) {
+  const path = join(ROOT, `docs/images/${name}.png`)
+  await page.screenshot({ path, animations: 'disabled' })
+  console.log(path)
+}
+
+/** One client is connected, and one of its servers has had traffic. */
+async function shootConnect(page, box) {
+  await page.emulateMedia({ colorScheme: 'light' })
+  await page.setViewportSize({ width: 1100, height: 760 })
+  await page.getByRole('button', { name: 'Connect', exact: true }).click()
+  await page.getByRole('switch', { name: 'Connect all of Claude Code' }).click()
+  for (const name of ['Connect', 'Done'])
+    await page.getByRole('dialog').getByRole('button', { name, exact: true }).click()
+  await legacyClient(box, box.wrapped(official('everything'), '--name', 'everything'))
+  await page.getByText('Traffic seen').waitFor()
+  await shoot(page, 'connect')
+}
+
 const box = new Sandbox()
 try {
+  for (const [name, mcpServers] of Object.entries(CONFIGS)) {
+    const path = join(box.folder, name)
+    mkdirSync(dirname(path), { recursive: true })
+    writeFileSync(path, JSON.stringify({ mcpServers }, null, 2))
+  }
   const browser = await chromium.launch({ executablePath: await getChromium(process.execPath) })
   box.defer(() => browser.close())
   const page = await browser.newPage({ viewport: { width: 1400, height: 940 }, deviceScaleFactor: 2 })
@@ -25,10 +64,9 @@ try {
     await page.emulateMedia({ colorScheme })
     await row(call).click()
     await page.getByRole('tabpanel').getByText(shows).waitFor()
-    const path = join(ROOT, `docs/images/traffic-${colorScheme}.png`)
-    await page.screenshot({ path, animations: 'disabled' })
-    console.log(path)
+    await shoot(page, `traffic-${colorScheme}`)
   }
+  await shootConnect(page, box)
 } finally {
   await box.close()
 }
