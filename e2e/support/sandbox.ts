@@ -19,10 +19,22 @@ export const official = (name, ...args) => [
   ...args,
 ]
 
+/** Inherited, these would lead Sluice out of the scratch folder to a real client's config. */
+const MOVES_A_CONFIG =
+  /^(XDG_\w+_HOME|(LOCAL)?APPDATA|PROGRAMDATA|CLAUDE_CONFIG_DIR|(CODEX|COPILOT|GEMINI_CLI)_HOME|CLINE_\w+)$/i
+
 export class Sandbox {
   folder = realpathSync(mkdtempSync(join(tmpdir(), 'sluice test-')))
   home = join(this.folder, 'home')
-  env = { ...process.env, SLUICE_HOME: this.home, HOME: this.folder, USERPROFILE: this.folder }
+  env = {
+    ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !MOVES_A_CONFIG.test(name))),
+    SLUICE_HOME: this.home,
+    HOME: this.folder,
+    USERPROFILE: this.folder,
+    APPDATA: join(this.folder, 'AppData/Roaming'),
+    LOCALAPPDATA: join(this.folder, 'AppData/Local'),
+    ProgramData: join(this.folder, 'ProgramData'),
+  }
   #cleanups = []
 
   /** Runs at `close`, last first. */

@@ -10,7 +10,7 @@ test('the desktop app shows live traffic, through a sandboxed preload', async ()
     const app = await _electron.launch({
       executablePath: electronBinary(),
       args: [ROOT, `--user-data-dir=${box.folder}/profile`],
-      env: { ...process.env, SLUICE_HOME: box.home },
+      env: box.env,
     })
     box.defer(() => app.close())
     const page = await app.firstWindow()

@@ -15,7 +15,7 @@ test.each([
   ],
   ['KEY=a=b EMPTY= uvx tool X=1', ['--', 'uvx', 'tool', 'X=1'], { KEY: 'a=b', EMPTY: '' }],
   [' HTTPS://a.test/mcp?a=1&b=2 ', ['--upstream', 'HTTPS://a.test/mcp?a=1&b=2']],
-])('gives valid JSON and one line for %s', (typed, rest, env = undefined) => {
+])('gives valid JSON and one line for %s', (typed, rest, env) => {
   const { json, line } = snippetFor(LAUNCHER, 'my "own"', typed)
   const args = ['--name', 'my "own"', ...rest]
   expect(JSON.parse(json)).toEqual({ mcpServers: { 'my "own"': { command: LAUNCHER, args, env } } })
