@@ -1,8 +1,8 @@
 // A scratch home folder and the Sluice processes started in it. Used by both test runners.
-import { spawn } from 'node:child_process'
 import { mkdtempSync, realpathSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
+import spawn from 'cross-spawn'
 import { Peer } from './peer.ts'
 
 export const ROOT = join(import.meta.dirname, '../..')

@@ -1,6 +1,7 @@
 // The command line's entry. A client waits on the wrapper's start, so that loads nothing of the other commands.
 import { isProxyCall, runProxy } from './cli/proxy.ts'
 import { reportFailure } from './cli/failure.ts'
+import { receiveClientEnvironment } from './system/client-environment.ts'
 import { installationAt } from './system/installation.ts'
 
 const installation = installationAt(import.meta.dirname)
@@ -12,4 +13,5 @@ async function run(args: string[]): Promise<void> {
   await runProgram(args, installation)
 }
 
+receiveClientEnvironment()
 run(process.argv.slice(2)).catch(reportFailure)

@@ -4,6 +4,7 @@ import { createRequire } from 'node:module'
 import { codeOf, messageOf } from '../../shared/errors.ts'
 import type { Ending } from '../../shared/model.ts'
 import { redactCommand } from '../journal/redact.ts'
+import { clientEnvironment } from '../system/client-environment.ts'
 
 export const IS_WINDOWS = process.platform === 'win32'
 
@@ -18,6 +19,8 @@ export interface ServerCommand {
 }
 
 function environmentFor({ command, env }: ServerCommand): NodeJS.ProcessEnv | undefined {
+  const original = clientEnvironment()
+  if (original) return { ...original, ...env }
   // Where Electron stands in for Node, the variable that asks for it is ours, unless the server is Electron too.
   const isOurs = process.versions.electron !== undefined && command[0] !== process.execPath
   if (!isOurs && !env) return undefined

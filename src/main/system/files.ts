@@ -15,11 +15,11 @@ export function makeFolder(folder: string): void {
 }
 
 /** Readers see the old content or the new, never a part. */
-export function replaceFile(file: string, content: string | Uint8Array): void {
+export function replaceFile(file: string, content: string | Uint8Array, mode = FILE_MODE): void {
   const draft = `${file}.${process.pid}-${Math.random().toString(36).slice(2)}.tmp`
   makeFolder(dirname(file))
   try {
-    writeFileSync(draft, content, { mode: FILE_MODE })
+    writeFileSync(draft, content, { mode })
     renameSync(draft, file)
   } finally {
     rmSync(draft, { force: true })

@@ -12,16 +12,26 @@ export interface Installation {
   resources: string
 }
 
-export const installationAt = (entryFolder: string): Installation => ({
-  launcher: join(entryFolder, '../../bin/sluice.js'),
-  cli: join(entryFolder, 'cli.js'),
-  storeWorker: join(entryFolder, 'store-worker.js'),
-  demoClient: join(entryFolder, 'demo-client.js'),
-  demoServer: join(entryFolder, 'demo-server.js'),
-  preload: join(entryFolder, '../preload/index.cjs'),
-  renderer: join(entryFolder, '../renderer'),
-  resources: join(entryFolder, '../../resources'),
-})
+const ARCHIVE = /([\\/]app\.asar)(?:\.unpacked)?(?=[\\/]out[\\/]main$)/
+
+/**
+ * In the desktop package, what the window loads is in Electron's archive. What a worker or another process runs is
+ * unpacked beside it, where the launcher can see it and any Node can run it.
+ */
+export function installationAt(entryFolder: string): Installation {
+  const packed = entryFolder.replace(ARCHIVE, '$1')
+  const unpacked = entryFolder.replace(ARCHIVE, '$1.unpacked')
+  return {
+    launcher: join(unpacked, '../../bin/sluice.js'),
+    cli: join(unpacked, 'cli.js'),
+    storeWorker: join(unpacked, 'store-worker.js'),
+    demoClient: join(unpacked, 'demo-client.js'),
+    demoServer: join(unpacked, 'demo-server.js'),
+    preload: join(packed, '../preload/index.cjs'),
+    renderer: join(packed, '../renderer'),
+    resources: join(unpacked, '../../resources'),
+  }
+}
 
 /** The variables that make `process.execPath` behave as Node. */
 export const runAsNode = (): Record<string, string> =>
