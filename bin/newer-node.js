@@ -2,15 +2,21 @@
 import { spawn } from 'node:child_process'
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync } from 'node:fs'
 import { constants, homedir } from 'node:os'
-import { join } from 'node:path'
+import { delimiter, dirname, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 
 const root = fileURLToPath(new URL('..', import.meta.url))
 const isWindows = process.platform === 'win32'
 const binary = join('bin', isWindows ? 'node.exe' : 'node')
 
+/** This process's environment with another PATH, under whatever case Windows spells it. */
+export function withPath(change) {
+  const name = Object.keys(process.env).find((key) => key.toUpperCase() === 'PATH') ?? 'PATH'
+  return { ...process.env, [name]: change((process.env[name] ?? '').split(delimiter)).join(delimiter) }
+}
+
 /** The package that the `node` package itself would install here. */
-function packageName() {
+export function nodePackageName() {
   const platform = isWindows ? 'win' : process.platform
   const arch = isWindows && process.arch === 'ia32' ? 'x86' : process.arch
   return `${platform === 'darwin' && arch === 'arm64' ? 'node-bin' : 'node'}-${platform}-${arch}`
@@ -20,7 +26,7 @@ async function fetchNode() {
   const version = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8')).devDependencies.node
   const caches =
     (isWindows ? process.env.LOCALAPPDATA : process.env.XDG_CACHE_HOME) || join(homedir(), '.cache')
-  const folder = join(caches, 'sluice', `${packageName()}-${version}`)
+  const folder = join(caches, 'sluice', `${nodePackageName()}-${version}`)
   if (existsSync(join(folder, binary))) return join(folder, binary)
 
   console.error(
@@ -33,18 +39,21 @@ async function fetchNode() {
     const flags = [
       '--prefix',
       draft,
+      '--global=false',
       '--no-save',
       '--ignore-scripts',
       '--no-audit',
       '--no-fund',
       '--loglevel=error',
     ]
-    const npm = crossSpawn.sync('npm', ['install', ...flags, `${packageName()}@${version}`], {
+    const npm = crossSpawn.sync('npm', ['install', ...flags, `${nodePackageName()}@${version}`], {
       cwd: draft,
+      // A desktop client's PATH may lack npm, which is installed beside Node.
+      env: withPath((folders) => [dirname(process.execPath), ...folders]),
       stdio: ['ignore', 'ignore', 'inherit'],
     })
     if (npm.status !== 0) throw npm.error ?? new Error(`npm exited with ${npm.status}`)
-    renameSync(join(draft, 'node_modules', packageName()), folder)
+    renameSync(join(draft, 'node_modules', nodePackageName()), folder)
   } catch (error) {
     // Another Sluice may have finished the same fetch first.
     if (!existsSync(join(folder, binary))) throw error

@@ -1,9 +1,9 @@
 // What `npm start`, `npm test` and `npm run bench` need before they can run. Works on a bare Node 20.
 import { spawnSync } from 'node:child_process'
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs'
-import { delimiter, dirname, join } from 'node:path'
+import { dirname, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { newerNode } from '../bin/newer-node.js'
+import { newerNode, withPath } from '../bin/newer-node.js'
 
 export const root = fileURLToPath(new URL('..', import.meta.url))
 
@@ -44,12 +44,6 @@ export async function setUp() {
   const node = await newerNode()
   const env = withPath((folders) => [dirname(node), ...folders])
   return { node, env, npmRun: (name, ...args) => runNpm(['run', '--silent', name, '--', ...args], env) }
-}
-
-/** This process's environment with another PATH, under whatever case Windows spells it. */
-export function withPath(change) {
-  const name = Object.keys(process.env).find((key) => key.toUpperCase() === 'PATH') ?? 'PATH'
-  return { ...process.env, [name]: change((process.env[name] ?? '').split(delimiter)).join(delimiter) }
 }
 
 export function isBuilt() {

@@ -2,8 +2,9 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { join } from 'node:path'
+import { withPath } from '../bin/newer-node.js'
 import { downloadElectron, hasDisplay } from './electron-binary.js'
-import { fail, isBuilt, root, setUp, withPath } from './setup.js'
+import { fail, isBuilt, root, setUp } from './setup.js'
 
 const FAILED_START_MS = 10_000
 
