@@ -34,6 +34,7 @@ export interface AppInfo {
   home: string
   /** The command that starts `sluice` on this machine, from any folder and with any PATH. */
   launcher: string
+  logFile: string
   /** The `desktop.*` calls work. */
   isDesktop: boolean
   notices: Notice[]
@@ -51,6 +52,8 @@ export const api = {
   ...desktopApi,
 
   'app.info': takes(nothing).gives<AppInfo>(),
+  /** Cuts short the wait after a `store-stopped` notice. */
+  'app.restartStore': takes(nothing).gives<null>(),
   /** Answers once the demo's first session is recorded. Does nothing while a demo runs. */
   'demo.start': takes(nothing).gives<null>(),
 
@@ -143,6 +146,8 @@ export const api = {
     z
       .object({
         theme: z.enum(THEMES),
+        redact: z.boolean(),
+        notifications: z.boolean(),
         retentionDays: z.number().positive(),
         retentionMegabytes: z.number().positive(),
         journalMegabytes: z.number().positive(),
@@ -175,6 +180,7 @@ export interface Events extends ClientsEvents, DesktopEvents {
   /** As `holds.list` gives them, whenever one changes. */
   holds: ShownHold[]
   intercept: Intercept
+  settings: Settings
   /** The store was replaced: whatever was read from it is void. */
   reset: null
 }

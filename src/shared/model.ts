@@ -199,5 +199,9 @@ export interface Notice {
     | 'state-unreachable'
     | 'settings-invalid'
     | 'store-failed'
+    | 'store-stopped'
   message: string
+  /** Of `store-stopped`: why, and when it is started again. */
+  cause?: string
+  retryAt?: number
 }

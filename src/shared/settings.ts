@@ -2,6 +2,10 @@ export const THEMES = ['system', 'light', 'dark'] as const
 
 export interface Settings {
   theme: (typeof THEMES)[number]
+  /** Remove likely secrets from every new session, as `--redact` does. */
+  redact: boolean
+  /** The desktop app tells the system of each call that waits. */
+  notifications: boolean
   /** Sessions that ended longer ago are deleted, unless pinned. */
   retentionDays: number
   /** Above this size the oldest traffic is deleted, unless pinned. */
@@ -15,6 +19,8 @@ export interface Settings {
 
 export const DEFAULT_SETTINGS: Settings = {
   theme: 'system',
+  redact: false,
+  notifications: true,
   retentionDays: 30,
   retentionMegabytes: 5000,
   journalMegabytes: 2000,

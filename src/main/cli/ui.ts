@@ -13,10 +13,12 @@ interface Options {
 }
 
 async function serve(options: Options, installation: Installation): Promise<void> {
-  const [{ Service }, { startWebHost }] = await Promise.all([
+  const [{ Service }, { startWebHost }, { keepLog }] = await Promise.all([
     import('../service/service.ts'),
     import('../web/web-host.ts'),
+    import('../system/log-file.ts'),
   ])
+  keepLog(dataFolder())
   const service = new Service(dataFolder(), installation)
   service.listen((message) => {
     if (message.event === 'notices') for (const notice of message.data) tell(notice.message)

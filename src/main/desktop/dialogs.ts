@@ -11,3 +11,15 @@ export async function choosePath({ kind }: { kind: 'file' | 'folder' }): Promise
     : dialog.showOpenDialog(options))
   return canceled ? null : (filePaths[0] ?? null)
 }
+
+/**
+ * Gives the index of the button. Escape is the first. It needs a window, because a dialog without one
+ * blocks the process on macOS, and with it every route.
+ */
+export async function ask(
+  window: BrowserWindow,
+  question: { message: string; detail: string; buttons: string[] },
+): Promise<number> {
+  const options = { ...question, title: 'Sluice', defaultId: 0, cancelId: 0, noLink: true }
+  return (await dialog.showMessageBox(window, options)).response
+}

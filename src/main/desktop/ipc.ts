@@ -1,18 +1,23 @@
-import { BrowserWindow, ipcMain, type WebContents } from 'electron'
-import { IPC_CHANNEL, type RpcMessage } from '../../shared/rpc.ts'
+import { ipcMain } from 'electron'
+import { IPC_CHANNEL } from '../../shared/rpc.ts'
 import type { Service } from '../service/service.ts'
 import { PAGE_URL } from './page.ts'
+import { isOnPage } from './trust.ts'
+import type { MainWindow } from './window.ts'
 
-function send(contents: WebContents, message: RpcMessage): void {
-  if (!contents.isDestroyed()) contents.send(IPC_CHANNEL, message)
-}
-
-export function carryOverIpc(service: Service): void {
-  ipcMain.on(IPC_CHANNEL, ({ sender, senderFrame }, request: unknown) => {
-    const isOurPage = senderFrame === sender.mainFrame && senderFrame.url.startsWith(PAGE_URL)
-    if (isOurPage) void service.handle(request).then((reply) => send(sender, reply))
+/** The app's only channel. It answers the top frame of our own window, while that shows our own page. */
+export function carryOverIpc(service: Service, window: MainWindow): void {
+  ipcMain.on(IPC_CHANNEL, (event, request: unknown) => {
+    const { sender, senderFrame } = event
+    if (
+      sender !== window.contents ||
+      senderFrame !== sender.mainFrame ||
+      !isOnPage(senderFrame.url, PAGE_URL)
+    )
+      return
+    // A page that was loaded meanwhile numbers its calls anew, and would take this answer for one of its own.
+    const { loads } = window
+    void service.handle(request).then((reply) => loads === window.loads && window.send(reply))
   })
-  service.listen((event) => {
-    for (const window of BrowserWindow.getAllWindows()) send(window.webContents, event)
-  })
+  service.listen((event) => window.send(event))
 }

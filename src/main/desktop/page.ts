@@ -1,7 +1,7 @@
 // The page has a scheme of its own, because one loaded from file: could read any file of the user's.
-import { join, sep } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { app, net, protocol } from 'electron'
+import { fileAt } from './trust.ts'
 
 const SCHEME = 'sluice'
 
@@ -17,10 +17,8 @@ export function declarePageScheme(): void {
 
 export function servePage(folder: string): void {
   protocol.handle(SCHEME, (request) => {
-    const { pathname } = new URL(request.url)
-    const file = join(folder, pathname === '/' ? 'index.html' : decodeURIComponent(pathname))
-    return file.startsWith(folder + sep)
-      ? net.fetch(pathToFileURL(file).href)
-      : new Response(null, { status: 404 })
+    const { host, pathname } = new URL(request.url)
+    const file = host === 'app' && fileAt(folder, pathname)
+    return file ? net.fetch(pathToFileURL(file).href) : new Response(null, { status: 404 })
   })
 }

@@ -7,6 +7,7 @@ import { clientTitle, noteIntroductions, type Introductions } from '../protocol/
 import { stringOr, type Message, type Request, type Response } from '../protocol/message.ts'
 import { toolsIn } from '../protocol/tools.ts'
 import type { NewHold } from '../state/holds.ts'
+import { readSettings } from '../system/settings-file.ts'
 import type { GuardOptions } from './guard.ts'
 
 type HoldFacts = Pick<
@@ -19,11 +20,13 @@ export class SessionView {
   readonly id: string
   readonly tools = new Map<string, ToolInfo>()
   readonly #options: GuardOptions
+  readonly #isRedacting: boolean
   readonly #peers: Introductions = { clientInfo: null, serverInfo: null, protocolVersion: null }
 
   constructor(id: string, options: GuardOptions) {
     this.id = id
     this.#options = options
+    this.#isRedacting = options.redact || readSettings(options.home).settings.redact
   }
 
   get client(): string | null {
@@ -56,6 +59,6 @@ export class SessionView {
 
   /** The state store keeps no more of a message than the journal would. */
   storable(text: string): string {
-    return this.#options.redact ? maskSecrets(redactPayment(text), REDACTED) : redactPayment(text)
+    return this.#isRedacting ? maskSecrets(redactPayment(text), REDACTED) : redactPayment(text)
   }
 }

@@ -37,6 +37,7 @@ export class Recorder {
     const folder = journalFolder(home)
     const { settings, problem } = readSettings(home)
     if (problem) log.warn(problem)
+    const redacted = facts.redacted || settings.redact
     let warned = false
     const onTrouble = (error: unknown) => {
       if (!warned)
@@ -44,10 +45,10 @@ export class Recorder {
       warned = true
     }
     this.#journal = new JournalWriter(
-      { ...facts, command, upstream, id: this.id, startedAt: now(), writer: ownIdentity() },
+      { ...facts, command, upstream, redacted, id: this.id, startedAt: now(), writer: ownIdentity() },
       { folder, capBytes: settings.journalMegabytes * MEGABYTE, onTrouble },
     )
-    this.isRedacting = facts.redacted
+    this.isRedacting = redacted
   }
 
   /** Call before forwarding: every frame that the chunk completes is on record when this returns. */

@@ -14,12 +14,10 @@ import { DEFAULT_IDLE_MS, PATHS, type Listener } from '../proxy/listener/listene
 import { serve } from '../proxy/listener/serve.ts'
 import { chosenState } from '../state/chosen.ts'
 import type { Installation } from '../system/installation.ts'
-import { createLog } from '../system/log.ts'
+import { hostLog } from '../system/log-file.ts'
 import { readRoutes, writeRoutes, type SavedRoute } from './routes-file.ts'
 
 export type RemoteServer = Extract<RouteConfig['server'], { kind: 'remote' }>
-
-export const hostLog = createLog('warn', (line) => process.stderr.write(line))
 
 /** People type `~/work` in a path, and no shell is there to expand it. */
 const pathOf = (typed: string | undefined) => typed?.replace(/^~(?=$|[\\/])/, () => homedir()) || undefined

@@ -4,7 +4,8 @@ import { UserError } from '../../shared/errors.ts'
 import type { RpcEvent } from '../../shared/rpc.ts'
 import { CredentialFile } from '../oauth/credentials.ts'
 import { parseUpstreamUrl } from '../proxy/http/upstream.ts'
-import { hostLog, oauthOptionsOf, upstreamOf, type RemoteServer, type Routes } from '../routes/routes.ts'
+import { oauthOptionsOf, upstreamOf, type RemoteServer, type Routes } from '../routes/routes.ts'
+import { hostLog } from '../system/log-file.ts'
 
 type RouteMethod = Extract<Method, `routes.${string}` | `auth.${string}`>
 

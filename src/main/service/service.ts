@@ -7,8 +7,10 @@ import type { RpcEvent, RpcReply } from '../../shared/rpc.ts'
 import { Demo } from '../demo/demo.ts'
 import { ensureLauncher } from '../launcher/launcher.ts'
 import { Routes } from '../routes/routes.ts'
-import { launcherFile } from '../system/home.ts'
+import { launcherFile, logFile } from '../system/home.ts'
 import type { Installation } from '../system/installation.ts'
+import { fileLog } from '../system/log-file.ts'
+import { readSettings } from '../system/settings-file.ts'
 import { VERSION } from '../system/version.ts'
 import { Approvals } from './approvals.ts'
 import { ClientWatch } from './client-watch.ts'
@@ -18,7 +20,7 @@ import { openPolicies } from './policy-handlers.ts'
 import { routeHandlers } from './route-handlers.ts'
 import { StoreThread } from './store-thread.ts'
 
-type NoticeSource = 'store' | 'state' | 'launcher'
+type NoticeSource = 'store' | 'worker' | 'state' | 'launcher'
 
 function needsDesktop(): never {
   throw new UserError('Only the desktop app can do this.', 'unavailable')
@@ -34,15 +36,22 @@ export class Service {
   readonly #policies: ReturnType<typeof openPolicies>
   readonly #clients: ClientWatch
   readonly #handlers: Partial<Handlers>
-  readonly #notices: Record<NoticeSource, Notice[]> = { store: [], state: [], launcher: [] }
+  readonly #notices: Record<NoticeSource, Notice[]> = { store: [], worker: [], state: [], launcher: [] }
   readonly #launcherChecked: Promise<unknown>
 
   constructor(home: string, installation: Installation, desktop?: Handlers<DesktopMethod>) {
+    const runtime = desktop ? `Electron ${process.versions.electron}` : `Node ${process.versions.node}`
+    fileLog.info(`Sluice ${VERSION} started on ${runtime}, ${process.platform} ${process.arch}.`)
     this.#launcherChecked = ensureLauncher(home, installation).catch((error: unknown) => {
       const message = `Could not write ${launcherFile(home)} (${messageOf(error)}). Connected clients start their servers through it, so they may fail until it can be written.`
       this.#emit({ event: 'notices', data: [{ code: 'launcher-failed', message }] }, 'launcher')
     })
-    this.#store = new StoreThread(installation.storeWorker, home, (event) => this.#emit(event))
+    this.#store = new StoreThread(
+      installation.storeWorker,
+      home,
+      (event) => this.#emit(event),
+      (data) => this.#emit({ event: 'notices', data }, 'worker'),
+    )
     this.#demo = new Demo(home, installation)
     this.#routes = new Routes(home, installation, (routes) => this.#emit({ event: 'routes', data: routes }))
     this.#approvals = new Approvals(home, installation, this.#store.handlers, (event) =>
@@ -62,9 +71,21 @@ export class Service {
         version: VERSION,
         home,
         launcher: launcherFile(home),
+        logFile: logFile(home),
         isDesktop: desktop !== undefined,
         notices: Object.values(this.#notices).flat(),
       }),
+      'app.restartStore': () => {
+        this.#store.restart()
+        return null
+      },
+      // Read here, so that the window has its settings while the store is down.
+      'settings.get': () => readSettings(home).settings,
+      'settings.update': async (changes) => {
+        const data = await this.#store.handlers['settings.update'](changes)
+        this.#emit({ event: 'settings', data })
+        return data
+      },
       'demo.start': () => this.startDemo().then(() => null),
     }
   }
@@ -98,11 +119,14 @@ export class Service {
       this.#policies.close(),
       this.#store.close(),
     ])
+    fileLog.info('Stopped.')
   }
 
   /** Each source of notices knows only its own, and listeners get all. */
   #emit(event: RpcEvent, source: NoticeSource = 'store'): void {
     if (event.event === 'notices') {
+      const known = this.#notices[source].map(({ message }) => message)
+      for (const { message } of event.data) if (!known.includes(message)) fileLog.warn(message)
       this.#notices[source] = event.data
       event = { event: 'notices', data: Object.values(this.#notices).flat() }
     }

@@ -5,9 +5,11 @@ import { join, resolve } from 'node:path'
 export const FOLDER_MODE = 0o700
 export const FILE_MODE = 0o600
 
+export const usualDataFolder = (): string => join(homedir(), '.sluice')
+
 export function dataFolder(): string {
   const chosen = process.env.SLUICE_HOME
-  if (!chosen) return join(homedir(), '.sluice')
+  if (!chosen) return usualDataFolder()
   // Client configs hand their variables over without a shell, so nothing has expanded the tilde.
   return resolve(/^~(?:[\\/]|$)/.test(chosen) ? join(homedir(), chosen.slice(1)) : chosen)
 }
@@ -18,4 +20,5 @@ export const routesFile = (home: string): string => join(home, 'routes.json')
 export const oauthFolder = (home: string): string => join(home, 'oauth')
 export const launcherFile = (home: string): string =>
   join(home, 'bin', process.platform === 'win32' ? 'sluice.cmd' : 'sluice')
+export const logFile = (home: string): string => join(home, 'logs', 'sluice.log')
 export const settingsFile = (home: string): string => join(home, 'settings.json')

@@ -11,16 +11,18 @@ function readStored(file: string): JsonObject {
   return stored
 }
 
+function expectationOf(key: keyof Settings, value: unknown): [isMet: boolean, expected: string] {
+  const usual = DEFAULT_SETTINGS[key]
+  if (key === 'theme') return [THEMES.some((theme) => theme === value), THEMES.join(' or ')]
+  if (typeof usual === 'number') return [typeof value === 'number' && value > 0, 'a number above 0']
+  return [typeof value === typeof usual, typeof usual === 'string' ? 'a string' : 'true or false']
+}
+
 // Checked by hand, because the wrapper reads this as it starts and cannot afford to load a validator.
 function problemWith(key: string, value: unknown): string | undefined {
   if (!Object.hasOwn(DEFAULT_SETTINGS, key))
     return `"${key}" is no setting (there are ${Object.keys(DEFAULT_SETTINGS).join(', ')})`
-  const [valid, expected] =
-    key === 'theme'
-      ? [THEMES.some((theme) => theme === value), THEMES.join(' or ')]
-      : key.startsWith('state')
-        ? [typeof value === 'string', 'a string']
-        : [typeof value === 'number' && value > 0, 'a number above 0']
+  const [valid, expected] = expectationOf(key as keyof Settings, value)
   return valid ? undefined : `"${key}" must be ${expected}, not ${JSON.stringify(value)}`
 }
 

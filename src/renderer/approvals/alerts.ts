@@ -24,6 +24,15 @@ export async function setNotifications(on: boolean): Promise<void> {
 }
 
 function showHold(id: string): void {
+  // A window that was opened for this hold has yet to hear of it.
+  if (useHolds.getState().holds === null) {
+    const stop = useHolds.subscribe(({ holds }) => {
+      if (holds === null) return
+      stop()
+      showHold(id)
+    })
+    return
+  }
   if (showInBar(id)) return
   useHolds.setState({ selected: id })
   showScreen('approvals')

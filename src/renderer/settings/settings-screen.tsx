@@ -2,11 +2,14 @@ import { useState } from 'react'
 import { THEMES, type Settings } from '../../shared/settings.ts'
 import { pageCanNotify, setNotifications, useNotifications } from '../approvals/alerts.ts'
 import { CopyButton } from '../components/copy-button.tsx'
+import { IconButton } from '../components/icon-button.tsx'
 import { Loading } from '../components/placeholder.tsx'
 import { Segmented } from '../components/segmented.tsx'
 import { updateSettings, useService } from '../state/service.ts'
 import { attempt, showToast } from '../state/toast.ts'
-import { Setting } from './setting.tsx'
+import { openDataFolder, showLog } from './actions.ts'
+import { StartAtLogin, ToolSetting } from './desktop-settings.tsx'
+import { Setting, SwitchSetting } from './setting.tsx'
 import './settings.css'
 import { TeamSettings } from './team-settings.tsx'
 
@@ -80,25 +83,15 @@ function Limit({ limit, settings }: { limit: (typeof LIMITS)[number]; settings: 
   )
 }
 
-const SWITCH = [
-  { value: 'off', label: 'Off' },
-  { value: 'on', label: 'On' },
-] as const
-
-function Notifications() {
+function BrowserNotifications() {
   const { on } = useNotifications()
   return (
-    <Setting
+    <SwitchSetting
       title="Notifications"
       note="The browser tells you when a call waits and this page is not in front."
-    >
-      <Segmented
-        label="Notifications"
-        options={SWITCH}
-        value={on ? 'on' : 'off'}
-        onChange={(value) => attempt(setNotifications(value === 'on'))}
-      />
-    </Setting>
+      on={on}
+      set={setNotifications}
+    />
   )
 }
 
@@ -109,7 +102,7 @@ export function SettingsScreen() {
     <div className="scroller">
       <div className="page settings">
         <h1>Settings</h1>
-        <h2 className="caption">Appearance</h2>
+        <h2 className="caption">General</h2>
         <div className="card">
           <Setting title="Theme">
             <Segmented
@@ -119,10 +112,28 @@ export function SettingsScreen() {
               onChange={(theme) => attempt(updateSettings({ theme }))}
             />
           </Setting>
-          {pageCanNotify && <Notifications />}
+          {pageCanNotify && <BrowserNotifications />}
+          {info.isDesktop && (
+            <>
+              <SwitchSetting
+                title="Notifications"
+                note="The system tells you when a call waits. Its arguments are not shown."
+                on={settings.notifications}
+                set={(notifications) => updateSettings({ notifications })}
+              />
+              <StartAtLogin />
+              <ToolSetting />
+            </>
+          )}
         </div>
         <h2 className="caption">Storage</h2>
         <div className="card">
+          <SwitchSetting
+            title="Redact secrets"
+            note="Sessions that start from now on are recorded without likely secrets, for good. The traffic is not changed."
+            on={settings.redact}
+            set={(redact) => updateSettings({ redact })}
+          />
           {LIMITS.map((limit) => (
             <Limit key={limit.name} limit={limit} settings={settings} />
           ))}
@@ -132,7 +143,16 @@ export function SettingsScreen() {
         <h2 className="caption">About</h2>
         <div className="card">
           <Setting title="Data folder" note={<span className="mono">{info.home}</span>}>
-            <CopyButton label="Copy the data folder's path" text={info.home} />
+            <div className="setting-buttons">
+              {info.isDesktop && <IconButton action={openDataFolder} />}
+              <CopyButton label="Copy the data folder's path" text={info.home} />
+            </div>
+          </Setting>
+          <Setting title="Log file" note={<span className="mono">{info.logFile}</span>}>
+            <div className="setting-buttons">
+              {info.isDesktop && <IconButton action={showLog} />}
+              <CopyButton label="Copy the log file's path" text={info.logFile} />
+            </div>
           </Setting>
           <Setting title="Version">
             <span className="soft">{info.version}</span>

@@ -4,6 +4,7 @@ import { waitingActions } from '../approvals/actions.ts'
 import { clientActions } from '../connect/actions.ts'
 import { askActions } from '../intercept/actions.ts'
 import { addCommand, addRemote } from '../routes/actions.ts'
+import { desktopActions } from '../settings/actions.ts'
 import { keyOf, SHORTCUTS, type Action, type ActionGroup } from '../state/actions.ts'
 import { showOverlay, showScreen, useNavigation, type ScreenId } from '../state/navigation.ts'
 import { updateSettings } from '../state/service.ts'
@@ -40,11 +41,13 @@ export function availableActions(): ActionGroup[] {
   return [
     { title: 'Waiting', actions: waitingActions() },
     ...(SCREENS[useNavigation.getState().screen].actions?.() ?? []),
-    { title: 'Go to', actions: [...SCREEN_IDS.map(goTo), openShortcuts] },
+    { title: 'Go to', menu: 'go', actions: SCREEN_IDS.map(goTo) },
+    { title: 'Help', menu: 'help', actions: [openShortcuts] },
     { title: 'Intercept', actions: askActions() },
     { title: 'Clients', actions: clientActions },
-    { title: 'New route', actions: [addRemote, addCommand] },
-    { title: 'Theme', actions: themes },
+    { title: 'New route', menu: 'file', actions: [addRemote, addCommand] },
+    { title: 'Theme', menu: 'view', actions: themes },
+    ...desktopActions(),
   ]
 }
 

@@ -6,12 +6,14 @@ import { NewServersNotice } from '../connect/new-servers.tsx'
 import { useNavigation } from '../state/navigation.ts'
 import { runShortcut } from './actions.ts'
 import { ConnectionGate } from './connection-gate.tsx'
+import { syncMenuBar } from './menu-bar.ts'
 import { Notices, Toaster } from './notices.tsx'
 import { Palette } from './palette.tsx'
 import { Rail } from './rail.tsx'
 import { SCREENS } from './screens.ts'
 import './shell.css'
 import { ShortcutsDialog } from './shortcuts-dialog.tsx'
+import { StoreGate } from './store-gate.tsx'
 
 export function App() {
   const { screen, overlay } = useNavigation()
@@ -21,6 +23,7 @@ export function App() {
     addEventListener('keydown', runShortcut)
     return () => removeEventListener('keydown', runShortcut)
   }, [])
+  useEffect(syncMenuBar, [])
 
   return (
     <ErrorBoundary>
@@ -30,11 +33,11 @@ export function App() {
           <ConnectionGate>
             <Notices />
             <NewServersNotice />
-            <div className="fill">
+            <StoreGate>
               <ErrorBoundary key={screen}>
                 <View />
               </ErrorBoundary>
-            </div>
+            </StoreGate>
             <WaitingBar />
           </ConnectionGate>
         </main>

@@ -6,15 +6,18 @@ import { useToast } from '../state/toast.ts'
 
 export function Notices() {
   const notices = useService((service) => service.notices)
-  return notices.map((notice) => (
-    <Banner
-      key={notice.code + notice.message}
-      tone={notice.code === 'store-failed' ? 'error' : 'warning'}
-      control={<IconButton action={{ label: 'Dismiss', icon: X, run: () => dismissNotice(notice) }} />}
-    >
-      {notice.message}
-    </Banner>
-  ))
+  // StoreGate shows that one.
+  return notices
+    .filter(({ code }) => code !== 'store-stopped')
+    .map((notice) => (
+      <Banner
+        key={notice.code + notice.message}
+        tone={notice.code === 'store-failed' ? 'error' : 'warning'}
+        control={<IconButton action={{ label: 'Dismiss', icon: X, run: () => dismissNotice(notice) }} />}
+      >
+        {notice.message}
+      </Banner>
+    ))
 }
 
 export function Toaster() {

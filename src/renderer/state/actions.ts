@@ -1,5 +1,6 @@
 // An action is one thing the user can do. Menus, buttons, the palette and the keyboard all run the same ones.
 import type { LucideIcon } from 'lucide-react'
+import type { MenuGroup } from '../../shared/desktop.ts'
 
 export interface Action {
   label: string
@@ -12,6 +13,8 @@ export interface Action {
 
 export interface ActionGroup {
   title: string
+  /** Its place in the desktop's menu bar, if that is not Actions. */
+  menu?: MenuGroup['menu']
   actions: Action[]
 }
 

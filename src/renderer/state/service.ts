@@ -21,6 +21,7 @@ export function syncService(): void {
   })
   rpc.listen((message) => {
     if (message.event === 'notices') useService.setState({ notices: message.data })
+    if (message.event === 'settings') useService.setState({ settings: message.data })
   })
 }
 
