@@ -4,6 +4,7 @@ import type { Installation } from '../system/installation.ts'
 import { VERSION } from '../system/version.ts'
 import { addApprovals } from './approvals.ts'
 import { addCalls } from './calls.ts'
+import { addClients } from './clients.ts'
 import { addFrames } from './frames.ts'
 import { addLogin } from './login.ts'
 import { examples } from './options.ts'
@@ -13,6 +14,7 @@ import { addSessions } from './sessions.ts'
 import { addStatus } from './status.ts'
 import { addUi } from './ui.ts'
 import { addValidate } from './validate.ts'
+import { addWrap } from './wrap.ts'
 
 function proxyHelp(): string {
   const rows = proxyFlagList().map(([name, { short, value, help }]) => ({
@@ -51,6 +53,8 @@ export async function runProgram(args: string[], installation: Installation): Pr
     )
 
   addUi(program, installation)
+  addClients(program, installation)
+  addWrap(program, installation)
   addSessions(program)
   addCalls(program)
   addFrames(program)

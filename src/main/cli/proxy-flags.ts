@@ -42,6 +42,8 @@ export const PROXY_FLAGS = {
     help: 'what the client speaks: stdio (default), http or sse',
   },
   upstream: { type: 'string', value: 'URL', help: 'a remote server, in place of a command' },
+  'upstream-env': { type: 'string', value: 'VARIABLE', help: 'the same, with the URL from a variable' },
+  'upstream-sse': { type: 'boolean', needs: 'upstream', help: 'it speaks HTTP+SSE, so try nothing else' },
   header: {
     type: 'string',
     multiple: true,
@@ -55,6 +57,12 @@ export const PROXY_FLAGS = {
     value: 'NAME=VARIABLE',
     needs: 'upstream',
     help: 'the same, with the value from a variable',
+  },
+  'bearer-env': {
+    type: 'string',
+    value: 'VARIABLE',
+    needs: 'upstream',
+    help: 'a bearer token for the upstream, from a variable',
   },
   'ca-file': {
     type: 'string',
@@ -141,7 +149,9 @@ type ValueOf<F extends Flag> = F extends { choices: readonly (infer Choice)[] }
     : F extends { multiple: true }
       ? string[]
       : string
-export type ProxyFlags = { [Name in keyof typeof PROXY_FLAGS]?: ValueOf<(typeof PROXY_FLAGS)[Name]> }
+export type ProxyFlags = {
+  -readonly [Name in keyof typeof PROXY_FLAGS]?: ValueOf<(typeof PROXY_FLAGS)[Name]>
+}
 
 export const proxyFlagList = (): [string, Flag][] => Object.entries(PROXY_FLAGS)
 
@@ -151,9 +161,20 @@ export const usageError = (problem: string): UserError =>
 export function parseProxyCall(args: string[]): { flags: ProxyFlags; command: string[] } {
   const split = args.includes('--') ? args.indexOf('--') : args.length
   const command = args.slice(split + 1)
-  const flags = split === 0 ? {} : parseFlags(args.slice(0, split))
+  const flags: ProxyFlags = split === 0 ? {} : parseFlags(args.slice(0, split))
+  if (flags['upstream-env'] !== undefined) {
+    if (flags.upstream !== undefined) throw usageError('Give either --upstream or --upstream-env, not both.')
+    flags.upstream = variableOf('--upstream-env', flags['upstream-env'])
+  }
   checkMode(flags, command)
   return { flags, command }
+}
+
+/** The message leaves out the name, in case a secret was given in its place. */
+export function variableOf(flag: string, name: string): string {
+  const value = process.env[name]
+  if (!value) throw usageError(`${flag} names a variable that is not set.`)
+  return value
 }
 
 function parseFlags(args: string[]): ProxyFlags {
@@ -189,6 +210,10 @@ export function checkMode(flags: ProxyFlags, command: string[]): void {
   if (!has.upstream && !command[0])
     throw usageError(
       `Give the server's command after "--", as in: sluice -- npx my-server, or its URL with --upstream.`,
+    )
+  if (has.listener && flags['upstream-sse'])
+    throw usageError(
+      '--upstream-sse is for a stdio client. A listener speaks to the upstream as its client does.',
     )
   for (const [name, { needs }] of proxyFlagList()) {
     if (needs && name in flags && !has[needs]) throw usageError(`--${name} needs ${NEEDED[needs]}.`)

@@ -3,7 +3,7 @@ import type { OAuthOptions } from '../oauth/flows.ts'
 import { checkedHeaders } from '../proxy/http/headers.ts'
 import { parseUpstreamUrl, Upstream } from '../proxy/http/upstream.ts'
 import { dataFolder } from '../system/home.ts'
-import { portOf, usageError, type ProxyFlags } from './proxy-flags.ts'
+import { portOf, usageError, variableOf, type ProxyFlags } from './proxy-flags.ts'
 
 function headerFromText(text: string): [string, string] {
   const colon = text.indexOf(':')
@@ -12,24 +12,30 @@ function headerFromText(text: string): [string, string] {
   return [text.slice(0, colon), text.slice(colon + 1)]
 }
 
-function headerFromVariable(text: string): [string, string] {
-  const [, name, variable] = /^([^=]+)=(\w+)$/.exec(text) ?? []
+function headerFromVariable(text: string): [string, string][] {
+  const [, name, variable, isOptional] = /^([^=]+)=(\w+)(\?)?$/.exec(text) ?? []
   if (!name || !variable)
     throw usageError('--header-env takes a header and a variable, as in --header-env Authorization=MY_TOKEN.')
   const value = process.env[variable]
+  if (isOptional && !value?.trim()) return []
   if (value === undefined) throw usageError(`--header-env names a variable for ${name} that is not set.`)
-  return [name, value]
+  return [[name, value]]
 }
+
+const bearerFrom = (variable: string | undefined): [string, string][] =>
+  variable === undefined ? [] : [['Authorization', `Bearer ${variableOf('--bearer-env', variable)}`]]
 
 export const upstreamFrom = (url: string, flags: ProxyFlags): Upstream =>
   new Upstream({
     url: parseUpstreamUrl(url),
     headers: checkedHeaders([
       ...(flags.header ?? []).map(headerFromText),
-      ...(flags['header-env'] ?? []).map(headerFromVariable),
+      ...(flags['header-env'] ?? []).flatMap(headerFromVariable),
+      ...bearerFrom(flags['bearer-env']),
     ]),
     caFile: flags['ca-file'],
     insecure: flags.insecure,
+    isSse: flags['upstream-sse'],
   })
 
 export const oauthFrom = (flags: ProxyFlags, onSignInUrl: (url: URL) => void): OAuthOptions => ({

@@ -1,20 +1,47 @@
 import {
   accessSync,
   chmodSync,
+  chownSync,
   constants,
   existsSync,
   readFileSync,
   realpathSync,
   rmSync,
   statSync,
+  writeFileSync,
 } from 'node:fs'
-import { readTextFile, replaceFile } from './files.ts'
+import { decodeText, replaceFile } from './files.ts'
 
 function encodedLike(original: Buffer, text: string): Buffer {
   const start = original.toString('hex', 0, 3)
   if (start.startsWith('fffe')) return Buffer.from('\uFEFF' + text, 'utf16le')
   if (start.startsWith('feff')) return Buffer.from('\uFEFF' + text, 'utf16le').swap16()
   return Buffer.from(start === 'efbbbf' ? '\uFEFF' + text : text)
+}
+
+/** Refuses bytes that would not survive being written back. */
+export function exactText(bytes: Buffer): string {
+  const text = decodeText(bytes)
+  if (!encodedLike(bytes, text).equals(bytes)) throw new Error('it is neither UTF-8 nor UTF-16')
+  return text
+}
+
+function writeOver(file: string, bytes: Buffer): void {
+  const { mode, nlink, uid, gid } = statSync(file)
+  // A rename would part the file from its other hard links.
+  if (nlink > 1) return writeFileSync(file, bytes)
+  replaceFile(file, bytes)
+  if (process.getuid?.() === 0) chownSync(file, uid, gid)
+  chmodSync(file, mode)
+}
+
+/** Gives a real path new text in its own encoding, unless another program has changed it since `original` was read. */
+export function rewriteFile(file: string, original: Buffer, text: string): void {
+  const bytes = encodedLike(original, text)
+  accessSync(file, constants.W_OK)
+  if (!readFileSync(file).equals(original)) throw new Error('another program has just changed it')
+  writeOver(file, bytes)
+  if (!readFileSync(file).equals(bytes)) throw new Error('another program wrote over the change')
 }
 
 /**
@@ -27,15 +54,10 @@ export function editTextFile(path: string, change: (text: string) => string): ()
     return () => rmSync(path, { force: true })
   }
   const file = realpathSync(path)
-  accessSync(file, constants.W_OK)
-  const [original, text, { mode }] = [readFileSync(file), readTextFile(file), statSync(file)]
-  if (!encodedLike(original, text).equals(original)) throw new Error('it is neither UTF-8 nor UTF-16')
-  const write = (bytes: Buffer) => {
-    replaceFile(file, bytes)
-    chmodSync(file, mode)
-  }
+  const original = readFileSync(file)
+  const text = exactText(original)
   const isCrlf = text.includes('\r\n') && !/(?<!\r)\n/.test(text)
   const changed = isCrlf ? change(text.replaceAll('\r\n', '\n')).replaceAll('\n', '\r\n') : change(text)
-  write(encodedLike(original, changed))
-  return () => write(original)
+  rewriteFile(file, original, changed)
+  return () => writeOver(file, original)
 }

@@ -27,10 +27,11 @@ export function replaceFile(file: string, content: string | Uint8Array, mode = F
 }
 
 /** A text file as editors save it: UTF-8, or UTF-16 behind a byte order mark. */
-export function readTextFile(file: string): string {
-  const bytes = readFileSync(file)
+export const readTextFile = (file: string): string => decodeText(readFileSync(file))
+
+export function decodeText(bytes: Buffer): string {
   if (bytes[0] === 0xff && bytes[1] === 0xfe) return bytes.toString('utf16le', 2)
   if (bytes[0] === 0xfe && bytes[1] === 0xff && bytes.length % 2 === 0)
-    return bytes.swap16().toString('utf16le', 2)
+    return Buffer.from(bytes).swap16().toString('utf16le', 2)
   return bytes.toString().replace(/^\uFEFF/, '')
 }

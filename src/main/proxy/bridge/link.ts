@@ -99,7 +99,8 @@ export class Link {
       await post.cancellation.race(this.#renew())
 
     const sessionId = this.#sessionId
-    const url = this.#transport === 'sse' ? await post.cancellation.race(this.#connect()) : undefined
+    const isSse = this.#transport === 'sse' || this.#upstream.isSse
+    const url = isSse ? await post.cancellation.race(this.#connect()) : undefined
     const { body, cancellation } = post
     const trace = { recorder: this.#recorder, ids: [...post.waiting] }
     const reply = await this.#upstream.send(

@@ -15,6 +15,8 @@ export interface UpstreamOptions extends TlsOptions {
   url: URL
   /** Sent to the upstream's own origin only, and never recorded. Names are in lower case. */
   headers: Record<string, string>
+  /** It is known to speak HTTP+SSE. */
+  isSse?: boolean
 }
 
 export interface UpstreamRequest {
@@ -66,6 +68,7 @@ export function parseUpstreamUrl(text: string): URL {
 export class Upstream {
   /** Without its user part, which has become a header. */
   readonly url: URL
+  readonly isSse: boolean
   authorizer: Authorizer | undefined
   readonly #headers: Record<string, string>
   readonly #secretNames: Set<string>
@@ -74,7 +77,8 @@ export class Upstream {
   readonly #password: string
   readonly #connectors = new Map<string, Promise<Connector>>()
 
-  constructor({ url, headers, caFile, insecure = false }: UpstreamOptions) {
+  constructor({ url, headers, caFile, insecure = false, isSse = false }: UpstreamOptions) {
+    this.isSse = isSse
     this.url = new URL(url)
     this.#headers = { ...headers }
     if (url.username || url.password) {

@@ -1,0 +1,110 @@
+// Works out one file's new text, and checks it. Writes nothing.
+import { isDeepStrictEqual } from 'node:util'
+import type { Change, FileEdit, Skipped } from '../../shared/clients.ts'
+import { causeOf, digest, entriesIn, keyOf, type Config, type Content } from './config.ts'
+import { callOf, extraFlags, unwrapped, wrapped, type Entry, type Launcher } from './entry.ts'
+import { hunksOf } from './hunks.ts'
+import { fileWarnings, serverOf } from './inventory.ts'
+import type { WrappedFile } from './records.ts'
+import type { EntryChange } from './text/tree.ts'
+
+export interface Draft {
+  edit: FileEdit
+  original: Buffer
+  text: string
+  keys: string[]
+  /** As it should be once the text is written. */
+  record: WrappedFile
+}
+
+export interface Request {
+  action: Change['action']
+  /** All if absent. */
+  keys?: string[]
+  launcher: Launcher
+  saved: WrappedFile['entries']
+}
+
+function changeOf(entry: Entry, { launcher, saved }: Request): EntryChange {
+  const [call, undo] = [callOf(entry), saved[keyOf(entry)]]
+  const value = call ? unwrapped(entry, call, undo?.original) : wrapped(entry, launcher)
+  return { path: entry.path, value, undo: call && undo }
+}
+
+function warningsFor(config: Config, entries: Entry[], { action, launcher }: Request): string[] {
+  const ofEntries = entries.flatMap((entry) => {
+    const call = callOf(entry)
+    if (!call)
+      return serverOf(config, entry, launcher).kind === 'remote'
+        ? `If "${entry.name}" needs you to sign in, Sluice will ask in your browser: the client's sign-in does not carry over.`
+        : []
+    const flags = extraFlags(call)
+    return flags.length > 0 ? `"${entry.name}" loses ${flags.join(', ')}.` : []
+  })
+  const overwrites = config.source.clients.includes('claude-desktop')
+    ? ['Claude Desktop may overwrite this file while it runs. Quit it first.']
+    : []
+  return [...(action === 'wrap' ? fileWarnings(config) : []), ...overwrites, ...ofEntries]
+}
+
+function draftOf(
+  config: Config,
+  { bytes, text: before, format }: Content,
+  chosen: Entry[],
+  request: Request,
+): Draft {
+  const { path, clients } = config.source
+  const changes = new Map(chosen.map((entry) => [entry, changeOf(entry, request)]))
+  const { text, texts } = format.change(before, [...changes.values()])
+
+  const results = new Map(entriesIn(format.read(text), config.source).map((entry) => [keyOf(entry), entry]))
+  const entries = { ...request.saved }
+  for (const entry of config.entries) {
+    const [key, change] = [keyOf(entry), changes.get(entry)]
+    if (!results.has(key) || (!change && !isDeepStrictEqual(results.get(key)?.value, entry.value)))
+      throw new Error('the edit would have changed another entry')
+    const edited = change && texts.get(change)
+    if (!edited) continue
+    if (request.action === 'wrap') entries[key] = { wrappedAt: Date.now(), original: entry.value, ...edited }
+    else delete entries[key]
+  }
+  const values = [...config.entries, ...results.values()].map(({ value }) => value)
+  const edit = {
+    file: path,
+    servers: chosen.map(({ name }) => name),
+    hunks: hunksOf(before, text, values),
+    stamp: digest(bytes),
+    warnings: warningsFor(config, chosen, request),
+  }
+  return { edit, original: bytes, text, keys: chosen.map(keyOf), record: { path, clients, entries } }
+}
+
+/** An entry that is already as asked is neither changed nor skipped. */
+export function draftFile(
+  config: Config,
+  content: Content | undefined,
+  request: Request,
+): { draft?: Draft; skipped: Skipped[] } {
+  const file = config.source.path
+  const skipped: Skipped[] = []
+  const skip = (server: string | null, reason: string) => void skipped.push({ file, server, reason })
+  if (config.problem) skip(null, config.problem.message)
+  else if (request.keys?.some((key) => !config.entries.some((entry) => keyOf(entry) === key)))
+    skip(null, 'A chosen server is no longer in the file.')
+
+  const chosen = config.entries.filter((entry) => {
+    const { key, name, wrapped: isWrapped, obstacle } = serverOf(config, entry, request.launcher)
+    if (request.keys?.includes(key) === false || isWrapped === (request.action === 'wrap')) return false
+    if (obstacle) skip(name, obstacle)
+    return !obstacle
+  })
+  try {
+    return {
+      draft: content && chosen.length > 0 ? draftOf(config, content, chosen, request) : undefined,
+      skipped,
+    }
+  } catch (error) {
+    skip(null, `It was left as it is: ${causeOf(error)}.`)
+    return { skipped }
+  }
+}

@@ -1,0 +1,175 @@
+// One server's entry as a value: what it is, what stands in the way, and what it becomes.
+import type { FoundServer } from '../../shared/clients.ts'
+import { messageOf } from '../../shared/errors.ts'
+import { isObject, type JsonObject } from '../../shared/json-text.ts'
+import { MASK, REDACTED } from '../../shared/secrets.ts'
+import { redactCommand } from '../journal/redact.ts'
+import { checkedHeaders } from '../proxy/http/headers.ts'
+import { nameFromCommand } from '../proxy/server-name.ts'
+import type { Dialect } from './catalog.ts'
+import {
+  bodyOf,
+  flagValues,
+  hasArgs,
+  sluiceCallIn,
+  withBody,
+  withWords,
+  wordsOf,
+  type SluiceCall,
+} from './launch.ts'
+import {
+  fromBridge,
+  objectAt,
+  toBridge,
+  typeOf,
+  unsetVariable,
+  upstreamOf,
+  urlKeyOf,
+  withoutKeys,
+} from './remote.ts'
+
+export interface Entry {
+  path: string[]
+  name: string
+  value: JsonObject
+  dialect: Dialect
+}
+
+export interface Launcher {
+  file: string
+  platform: NodeJS.Platform
+}
+
+const OWN_SIGN_IN = ['oauth', 'auth', 'oauth_resource', 'authProviderType', 'headersHelper', 'bearer_token']
+const HTTP_TYPES = /^(?:http|sse|streamable[-_]?http)$/i
+/** The flags that an entry can say by itself. */
+const TRANSLATED = /^(?:name|upstream(?:-env|-sse)?|header(?:-env)?|bearer-env|scope)$/
+
+export const callOf = ({ value }: Entry): SluiceCall | undefined => sluiceCallIn(wordsOf(bodyOf(value)) ?? [])
+
+const isRemote = (body: JsonObject) => urlKeyOf(body) !== undefined && body.command === undefined
+
+function remoteObstacle({ value, dialect }: Entry): string | undefined {
+  const body = bodyOf(value)
+  const [url, type] = [body[urlKeyOf(body) ?? ''], typeOf(body) ?? 'http']
+  if (dialect.isStdioOnly) return 'This client ignores a URL in its config file.'
+  if (typeof url !== 'string' || !/^(?:https?:\/\/|\$)/i.test(url))
+    return 'Its URL is not http:// or https://.'
+  if (typeof type !== 'string' || !HTTP_TYPES.test(type))
+    return 'Its type is neither Streamable HTTP nor SSE.'
+  if ('args' in body) return 'It has both a URL and arguments.'
+  const signIn = OWN_SIGN_IN.find((key) => value[key] ?? body[key])
+  if (signIn)
+    return `It signs in through the client's own "${signIn}" setting, which Sluice cannot take over.`
+  for (const key of [dialect.headersKey, 'env_http_headers', 'env']) {
+    const map = body[key] ?? {}
+    if (!isObject(map) || Object.values(map).some((item) => typeof item !== 'string'))
+      return `Its "${key}" must map names to strings.`
+  }
+  if (Object.values(objectAt(body, 'env_http_headers')).some((name) => !/^\w+$/.test(String(name))))
+    return 'Its "env_http_headers" must name variables.'
+  try {
+    checkedHeaders(Object.keys(objectAt(body, dialect.headersKey)).map((name) => [name, '']))
+  } catch (error) {
+    return messageOf(error)
+  }
+  return undefined
+}
+
+function stdioObstacle({ value }: Entry): string | undefined {
+  const body = bodyOf(value)
+  if (body.command === undefined)
+    return 'settings' in body || body.source === 'extension'
+      ? 'An extension provides it, so it has no command to wrap.'
+      : 'It has neither a command nor a URL.'
+  if (urlKeyOf(body) && typeOf(body) !== 'stdio') return 'It has both a command and a URL.'
+  const [program] = wordsOf(body) ?? []
+  if (program === undefined) return 'Its command must be a string, and its arguments a list of strings.'
+  if (/\s-\S|^[^\s\\/$]+\s/.test(program))
+    return 'Its command has arguments in it. Move them to "args", one string each.'
+  if (value.sandboxEnabled === true) return "It runs in the client's sandbox, where Sluice could not record."
+  if (value.remote === true) return 'It runs on a remote machine, where Sluice is not installed.'
+  return undefined
+}
+
+function windowsObstacle(entry: Entry, launcher: Launcher): string | undefined {
+  if (launcher.platform !== 'win32') return undefined
+  const unsafe = entry.dialect.needsCmd ? /[\r\n"%^&|<>]/ : /[\r\n]|".*[&|<>^]/
+  return wordsOf(bodyOf(wrapped(entry, launcher)))?.some((word) => unsafe.test(word))
+    ? 'On Windows its command line would pass through cmd.exe, which would change a special character in it.'
+    : undefined
+}
+
+function unwrapObstacle({ value, dialect }: Entry, call: SluiceCall): string | undefined {
+  if (call.command.length > 0) return undefined
+  if (dialect.isStdioOnly) return 'This client cannot reach a URL without the bridge.'
+  const needed = call.flags.find(([name]) => /^(?:ca-file|insecure|client-id)$/.test(name))
+  if (needed) return `It relies on --${needed[0]}, which the client has no setting for.`
+  const variable = unsetVariable(call, bodyOf(value), dialect)
+  return variable && `It reads ${variable}, which its "env" does not set.`
+}
+
+export function describe(
+  entry: Entry,
+  launcher: Launcher,
+): Pick<FoundServer, 'kind' | 'target' | 'wrapped' | 'disabled' | 'obstacle'> {
+  const [body, call] = [bodyOf(entry.value), callOf(entry)]
+  const words = call ? call.command : (wordsOf(body) ?? [])
+  const url = call ? upstreamOf(call, body) : body[urlKeyOf(body) ?? '']
+  const target =
+    words.length > 0
+      ? redactCommand(words)
+          .map((word) => (/\s|^$/.test(word) ? `"${word}"` : word))
+          .join(' ')
+      : typeof url === 'string'
+        ? withoutKeys(url)
+        : ''
+  const obstacle = call
+    ? unwrapObstacle(entry, call)
+    : ((isRemote(body) ? remoteObstacle(entry) : stdioObstacle(entry)) ?? windowsObstacle(entry, launcher))
+  return {
+    kind: words.length > 0 ? 'stdio' : call || isRemote(body) ? 'remote' : 'other',
+    target: target.replaceAll(REDACTED, MASK),
+    wrapped: call !== undefined,
+    disabled: entry.value.disabled === true || entry.value.enabled === false,
+    obstacle: obstacle ?? null,
+  }
+}
+
+export function wrapped({ name, value, dialect }: Entry, { file, platform }: Launcher): JsonObject {
+  const body = bodyOf(value)
+  // Without `call`, cmd.exe strips the quotes from a path with spaces.
+  const start = platform === 'win32' && dialect.needsCmd ? ['cmd', '/d', '/c', 'call', file] : [file]
+  if (name !== '') start.push(...(name.startsWith('-') ? [`--name=${name}`] : ['--name', name]))
+  if (!isRemote(body)) return withBody(value, withWords(body, [...start, '--', ...(wordsOf(body) ?? [])]))
+  const bridge = toBridge(body, dialect)
+  return withBody(value, withWords(bridge.body, [...start, ...bridge.flags]))
+}
+
+export function unwrapped({ value, dialect }: Entry, call: SluiceCall, original?: JsonObject): JsonObject {
+  const [body, model] = [bodyOf(value), original && bodyOf(original)]
+  return withBody(
+    value,
+    call.command.length > 0
+      ? withWords(body, call.command, model ? hasArgs(model) : dialect.needsArgs)
+      : fromBridge(call, body, dialect, model),
+  )
+}
+
+/** Flags of the user's own, which go when the entry is unwrapped. */
+export const extraFlags = (call: SluiceCall): string[] =>
+  call.flags
+    .filter(([name]) => !TRANSLATED.test(name))
+    .map(([name]) => (name.length > 1 ? `--${name}` : `-${name}`))
+
+/** The name that its sessions have. */
+export function sessionNameOf(entry: Entry): string {
+  const call = callOf(entry)
+  if (!call) return entry.name
+  return (
+    flagValues(call, 'name')[0] ?? defaultName(String(upstreamOf(call, bodyOf(entry.value))), call.command)
+  )
+}
+
+const defaultName = (url: string, command: string[]) =>
+  URL.canParse(url) ? new URL(url).host : nameFromCommand(command)

@@ -1,0 +1,73 @@
+// A change to a config as a person sees it before agreeing: the changed lines, without their secrets.
+import { structuredPatch } from 'diff'
+import type { FileEdit } from '../../shared/clients.ts'
+import { isObject } from '../../shared/json-text.ts'
+import { findSecrets, isSecretName, MASK, REDACTED, replaceSpans } from '../../shared/secrets.ts'
+import { redactCommand } from '../journal/redact.ts'
+import { isStrings } from './launch.ts'
+import { withoutKeys } from './remote.ts'
+
+const LONGEST_LINE = 2000
+/** Only says where a secret is. */
+const REFERENCE = /^(?:Bearer |Basic )?(?:\$\{(?![^}]*:-)[^}]*\}?|\$\w*|SLUICE_[A-Z_\d]+|[A-Z_\d]+\?)$/
+
+/** Values that are secret by their place, which a line by itself may not show, each with what stands for it. */
+function secretsIn(value: unknown, name = ''): [string, string][] {
+  if (isObject(value))
+    return Object.entries(value).flatMap(([key, item]) =>
+      key === 'env_http_headers' ? [] : secretsIn(item, key),
+    )
+  if (isStrings(value)) {
+    const shown = redactCommand(value)
+    return value.map((word, index) => [
+      word,
+      /=(?:SLUICE_HEADER_\w+|\w+\?)$/.test(word) ? word : (shown[index] ?? word),
+    ])
+  }
+  if (typeof value !== 'string' || REFERENCE.test(value)) return []
+  return [[value, isSecretName(name) ? MASK : /^https?:\/\//i.test(value) ? withoutKeys(value) : value]]
+}
+
+function masked(line: string, secrets: [string, string][]): string {
+  for (const [secret, shown] of secrets)
+    for (const [spelt, quote] of [
+      [JSON.stringify(secret), '"'],
+      [`'${secret}'`, "'"],
+    ] as const)
+      line = line.replaceAll(spelt, () => quote + shown.replaceAll(REDACTED, MASK) + quote)
+  const spans = findSecrets(line).filter(({ start, end }) => !REFERENCE.test(line.slice(start, end)))
+  return replaceSpans(line, spans, MASK)
+}
+
+/** Of a file that is all on one line, the part around the first change. */
+function clipped(line: string, near: number): string {
+  if (line.length <= LONGEST_LINE) return line
+  const start = Math.max(0, Math.min(near - 200, line.length - LONGEST_LINE))
+  return `${start > 0 ? '…' : ''}${line.slice(start, start + LONGEST_LINE)}…`
+}
+
+function firstDifference(a: string, b: string): number {
+  let at = 0
+  while (at < a.length && a[at] === b[at]) at++
+  return at
+}
+
+/** `values` are the file's entries, before and after. */
+export function hunksOf(before: string, after: string, values: unknown[]): FileEdit['hunks'] {
+  const secrets = values
+    .flatMap((value) => secretsIn(value))
+    .filter(([secret, shown]) => secret !== '' && secret !== shown)
+  const [old = '', changed = ''] = [before, after].map((text) =>
+    text.replaceAll(/\r\n?/g, '\n').replace(/\n?$/, '\n'),
+  )
+  return structuredPatch('', '', old, changed, '', '', { context: 3 }).hunks.map(
+    ({ oldStart, newStart, lines }) => {
+      const shown = lines.map((line) => line.charAt(0) + masked(line.slice(1), secrets))
+      const [removed = '', added = ''] = ['-', '+'].map((sign) =>
+        shown.find((line) => line.startsWith(sign))?.slice(1),
+      )
+      const near = firstDifference(removed, added)
+      return { oldStart, newStart, lines: shown.map((line) => line.charAt(0) + clipped(line.slice(1), near)) }
+    },
+  )
+}

@@ -1,0 +1,93 @@
+// JSON, with comments and trailing commas. A file may have many megabytes, so only an entry gets a syntax tree.
+import { parse, parseTree, printParseErrorCode, type Node, type ParseError } from 'jsonc-parser'
+import { membersOf, tryParse, type Member, type Span } from '../../../shared/json-text.ts'
+import { rewrite } from './rewrite.ts'
+import {
+  newTree,
+  splice,
+  SyntaxFault,
+  type EntryChange,
+  type Format,
+  type Syntax,
+  type Texts,
+  type Tree,
+} from './tree.ts'
+
+const LENIENT = { allowTrailingComma: true, allowEmptyContent: true }
+const spanOf = ({ offset, length }: Node): Span => ({ start: offset, end: offset + length })
+
+function treeOf(node: Node): Tree {
+  const tree = newTree(node.value, spanOf(node))
+  if (node.type === 'array') {
+    tree.items = (node.children ?? []).map(treeOf)
+    tree.value = tree.items.map(({ value }) => value)
+  } else if (node.type === 'object') {
+    for (const property of node.children ?? []) {
+      const [key, value] = property.children ?? []
+      if (!key || !value) continue
+      const name = String(key.value)
+      // Of a repeated key the last counts, and the others must not come to light when it is renamed.
+      const earlier = tree.members.get(name)?.mentions ?? []
+      const mention = { kind: 'listed', key: spanOf(key), start: key.offset, end: spanOf(value).end } as const
+      tree.members.set(name, { ...treeOf(value), mentions: [...earlier, mention] })
+    }
+    tree.value = Object.fromEntries([...tree.members].map(([name, { value }]) => [name, value]))
+  }
+  return tree
+}
+
+const syntax: Syntax = {
+  parse(text) {
+    const root = parseTree(text, [], LENIENT)
+    return root ? treeOf(root) : newTree(undefined)
+  },
+  key: (name) => JSON.stringify(name),
+  assign: ': ',
+  gap: /(?:\s|\/\/[^\r\n]*|\/\*[^]*?\*\/)*/y,
+  piecesOf: (text) => [{ start: 0, end: text.length }],
+}
+
+const STRING_OR_COMMENT = /"[^"\\]*(?:\\.[^"\\]*)*"|\/\/[^\r\n]*|\/\*[^]*?\*\//g
+const withoutComments = (text: string) =>
+  text.replaceAll(STRING_OR_COMMENT, (token) => (token.startsWith('"') ? token : ' '.repeat(token.length)))
+const withoutTrailingCommas = (text: string) =>
+  text.replaceAll(/"[^"\\]*(?:\\.[^"\\]*)*"|,(?=\s*[\]}])/g, (token) => (token === ',' ? ' ' : token))
+
+function read(text: string): unknown {
+  const strict = tryParse(text)
+  if (strict !== undefined) return strict
+  const errors: ParseError[] = []
+  parse(text, errors, LENIENT)
+  const [first] = errors
+  if (!first) return tryParse(withoutTrailingCommas(withoutComments(text))) ?? {}
+  const cause = printParseErrorCode(first.error).replaceAll(/\B[A-Z]/g, ' $&')
+  throw new SyntaxFault('JSON', cause.toLowerCase(), text, first.offset)
+}
+
+function change(original: string, changes: EntryChange[]) {
+  const bare = withoutComments(original)
+  const members = new Map<number, Member[]>()
+  const spanAt = (path: string[]) =>
+    path.reduce<Span>(
+      ({ start }, name) => {
+        if (!members.has(start)) members.set(start, membersOf(bare, start))
+        const member = members.get(start)?.findLast(({ key }) => key === name)
+        if (!member) throw new Error('an entry is written in a way that Sluice cannot edit')
+        return member
+      },
+      { start: 0, end: bare.length },
+    )
+  const lastFirst = changes
+    .map((entry) => ({ entry, span: spanAt(entry.path) }))
+    .toSorted((a, b) => b.span.start - a.span.start)
+  const texts = new Map<EntryChange, Texts>()
+  let text = original
+  for (const { entry, span } of lastFirst) {
+    const edited = rewrite(syntax, original.slice(span.start, span.end), { ...entry, path: [] })
+    text = splice(text, span, edited.text)
+    texts.set(entry, edited.texts)
+  }
+  return { text, texts }
+}
+
+export const json: Format = { read, change }

@@ -1,0 +1,100 @@
+// TOML, where one entry may be spread over headers, dotted keys and inline tables.
+import { ParseError, parseTOML, type AST } from 'toml-eslint-parser'
+import type { Span } from '../../../shared/json-text.ts'
+import { rewrite } from './rewrite.ts'
+import {
+  newTree,
+  SyntaxFault,
+  type EntryChange,
+  type Format,
+  type Mention,
+  type Syntax,
+  type Texts,
+  type Tree,
+} from './tree.ts'
+
+const spanOf = ({ range: [start, end] }: AST.TOMLNode): Span => ({ start, end })
+
+/** Follows a statement's key down from `tree`, and notes the statement at each step. */
+function descend(tree: Tree, statement: AST.TOMLKeyValue | AST.TOMLTable, kind: Mention['kind']): Tree {
+  return statement.key.keys.reduce((parent, key) => {
+    const name = key.type === 'TOMLBare' ? key.name : key.value
+    const child = parent.members.get(name) ?? newTree(undefined)
+    parent.members.set(name, child)
+    child.mentions.push({ kind, key: spanOf(key), ...spanOf(statement) })
+    return child
+  }, tree)
+}
+
+function fill(tree: Tree, node: AST.TOMLContentNode): Tree {
+  tree.literal = spanOf(node)
+  if (node.type === 'TOMLValue') tree.value = node.value
+  else if (node.type === 'TOMLArray') {
+    tree.items = node.elements.map((element) => settle(fill(newTree(undefined), element)))
+    tree.value = tree.items.map(({ value }) => value)
+  } else for (const pair of node.body) fill(descend(tree, pair, 'listed'), pair.value)
+  return tree
+}
+
+/** Gives tables their values, once all their statements are known. */
+function settle(tree: Tree): Tree {
+  tree.value ??= Object.fromEntries([...tree.members].map(([name, member]) => [name, settle(member).value]))
+  return tree
+}
+
+function parse(text: string): Tree {
+  const root = newTree(undefined)
+  try {
+    for (const statement of parseTOML(text, { tomlVersion: '1.1' }).body[0].body) {
+      if (statement.type === 'TOMLKeyValue') fill(descend(root, statement, 'line'), statement.value)
+      else {
+        const table = descend(root, statement, 'table')
+        // An array of tables is never a server or a part that Sluice edits, so its content is not needed.
+        if (statement.kind === 'array') table.value = []
+        else for (const pair of statement.body) fill(descend(table, pair, 'line'), pair.value)
+      }
+    }
+  } catch (error) {
+    if (error instanceof ParseError)
+      throw new SyntaxFault('TOML', error.message.toLowerCase(), text, error.index)
+    throw error
+  }
+  return settle(root)
+}
+
+const gap = /(?:\s|#[^\r\n]*)*/y
+
+/** Each run of the entry's statements, with the comments that follow it. */
+function piecesOf(text: string, { literal, mentions }: Tree): Span[] {
+  if (literal) return [literal]
+  const runs: Span[] = []
+  for (const { start, end, kind } of mentions) {
+    gap.lastIndex = end
+    const reach = kind === 'listed' ? end : end + (gap.exec(text)?.[0].length ?? 0)
+    const last = runs.at(-1)
+    if (last && /^[\s,]*$/.test(text.slice(last.end, start))) last.end = reach
+    else runs.push({ start, end: reach })
+  }
+  return runs.map(({ start, end }) => ({ start, end: start + text.slice(start, end).trimEnd().length }))
+}
+
+const syntax: Syntax = {
+  parse,
+  key: (name) => (/^[\w-]+$/.test(name) ? name : JSON.stringify(name)),
+  assign: ' = ',
+  gap,
+  piecesOf,
+}
+
+export const toml: Format = {
+  read: (text) => parse(text).value,
+  change(text, changes) {
+    const texts = new Map<EntryChange, Texts>()
+    for (const change of changes) {
+      const edited = rewrite(syntax, text, change)
+      text = edited.text
+      texts.set(change, edited.texts)
+    }
+    return { text, texts }
+  },
+}

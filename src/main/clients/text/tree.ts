@@ -1,0 +1,72 @@
+// What JSON and TOML have in common: values, and the places in the text where they are written.
+import type { JsonObject, Span } from '../../../shared/json-text.ts'
+
+/** A statement that spells a key: one of a list in braces, a line of its own, or a table under a header. */
+export interface Mention extends Span {
+  kind: 'listed' | 'line' | 'table'
+  key: Span
+}
+
+export interface Tree {
+  value: unknown
+  /** Absent for a table that is spread over statements. */
+  literal?: Span
+  mentions: Mention[]
+  members: Map<string, Tree>
+  items: Tree[]
+}
+
+export interface Syntax {
+  parse(text: string): Tree
+  key(name: string): string
+  /** Goes between a key and its value. */
+  assign: string
+  /** Matches blanks and comments. */
+  gap: RegExp
+  /** The stretches of text that make up an entry. */
+  piecesOf(text: string, entry: Tree): Span[]
+}
+
+/** An entry's pieces of text, on either side of an edit. */
+export interface Texts {
+  before: string[]
+  after: string[]
+}
+
+export interface EntryChange {
+  path: string[]
+  value: JsonObject
+  /** An earlier edit, to be taken back exactly if the entry is still as that left it. */
+  undo?: Texts
+}
+
+export interface Format {
+  /** Throws a `SyntaxFault`. */
+  read(text: string): unknown
+  change(text: string, changes: EntryChange[]): { text: string; texts: Map<EntryChange, Texts> }
+}
+
+/** Gives a place and never a quote, as configs hold secrets. */
+export class SyntaxFault extends Error {
+  readonly line: number
+  readonly column: number
+
+  constructor(language: string, cause: string, text: string, offset: number) {
+    const lines = text.slice(0, offset).split(/\r\n?|\n/)
+    const column = (lines.at(-1)?.length ?? 0) + 1
+    super(`It is not valid ${language} at line ${lines.length}, column ${column}: ${cause}.`)
+    this.line = lines.length
+    this.column = column
+  }
+}
+
+export const newTree = (value: unknown, literal?: Span): Tree => ({
+  value,
+  literal,
+  mentions: [],
+  members: new Map(),
+  items: [],
+})
+
+export const splice = (text: string, { start, end }: Span, replacement = ''): string =>
+  text.slice(0, start) + replacement + text.slice(end)
