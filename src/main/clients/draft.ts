@@ -54,18 +54,21 @@ function draftOf(
   request: Request,
 ): Draft {
   const { path, clients } = config.source
-  const changes = new Map(chosen.map((entry) => [entry, changeOf(entry, request)]))
+  const timeOf = (entry: Entry) => request.saved[keyOf(entry)]?.wrappedAt ?? 0
+  const ordered =
+    request.action === 'wrap' ? chosen : chosen.toReversed().toSorted((a, b) => timeOf(b) - timeOf(a))
+  const changes = new Map(ordered.map((entry) => [entry, changeOf(entry, request)]))
   const { text, texts } = format.change(before, [...changes.values()])
 
   const results = new Map(entriesIn(format.read(text), config.source).map((entry) => [keyOf(entry), entry]))
-  const entries = { ...request.saved }
+  const [entries, wrappedAt] = [{ ...request.saved }, Date.now()]
   for (const entry of config.entries) {
     const [key, change] = [keyOf(entry), changes.get(entry)]
     if (!results.has(key) || (!change && !isDeepStrictEqual(results.get(key)?.value, entry.value)))
       throw new Error('the edit would have changed another entry')
     const edited = change && texts.get(change)
     if (!edited) continue
-    if (request.action === 'wrap') entries[key] = { wrappedAt: Date.now(), original: entry.value, ...edited }
+    if (request.action === 'wrap') entries[key] = { wrappedAt, original: entry.value, ...edited }
     else delete entries[key]
   }
   const values = [...config.entries, ...results.values()].map(({ value }) => value)

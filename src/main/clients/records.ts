@@ -14,8 +14,8 @@ const wrappedEntry = z.object({
   wrappedAt: z.number(),
   /** The entry's value before it was wrapped. */
   original: z.record(z.string(), z.unknown()),
-  before: z.array(z.string()),
-  after: z.array(z.string()),
+  before: z.string(),
+  after: z.string(),
 })
 const wrappedFile = z.object({
   path: z.string(),
@@ -82,7 +82,11 @@ export class Records {
   /** Gives the copy's path. The oldest copy, from before Sluice changed anything, is always kept. */
   backUp(path: string, bytes: Buffer): string {
     const folder = join(this.#folder, 'backups', digest(path))
-    const file = join(folder, `${new Date().toISOString().replaceAll(':', '-')}-${basename(path)}`)
+    const fileAt = (time: number) =>
+      join(folder, `${new Date(time).toISOString().replaceAll(':', '-')}-${basename(path)}`)
+    let time = Date.now()
+    while (existsSync(fileAt(time))) time++
+    const file = fileAt(time)
     replaceFile(file, bytes)
     for (const name of readdirSync(folder)
       .toSorted()

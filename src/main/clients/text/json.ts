@@ -44,7 +44,6 @@ const syntax: Syntax = {
   key: (name) => JSON.stringify(name),
   assign: ': ',
   gap: /(?:\s|\/\/[^\r\n]*|\/\*[^]*?\*\/)*/y,
-  piecesOf: (text) => [{ start: 0, end: text.length }],
 }
 
 const STRING_OR_COMMENT = /"[^"\\]*(?:\\.[^"\\]*)*"|\/\/[^\r\n]*|\/\*[^]*?\*\//g
@@ -57,9 +56,10 @@ function read(text: string): unknown {
   const strict = tryParse(text)
   if (strict !== undefined) return strict
   const errors: ParseError[] = []
-  parse(text, errors, LENIENT)
+  const lenient: unknown = parse(text, errors, LENIENT)
   const [first] = errors
-  if (!first) return tryParse(withoutTrailingCommas(withoutComments(text))) ?? {}
+  // The lenient parser would take a key named __proto__ for a prototype.
+  if (!first) return tryParse(withoutTrailingCommas(withoutComments(text))) ?? lenient ?? {}
   const cause = printParseErrorCode(first.error).replaceAll(/\B[A-Z]/g, ' $&')
   throw new SyntaxFault('JSON', cause.toLowerCase(), text, first.offset)
 }

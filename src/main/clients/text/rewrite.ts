@@ -170,6 +170,18 @@ function spellingsIn(text: string, { value, literal, members, items }: Tree): [u
   return [...items, ...members.values()].flatMap((child) => spellingsIn(text, child))
 }
 
+const extentOf = ({ literal, mentions }: Tree): Span =>
+  literal ?? { start: mentions[0]?.start ?? 0, end: mentions.at(-1)?.end ?? 0 }
+
+/** Leaves out the start and the end that both texts share, but never a part of the entry. */
+function textsOf(before: string, after: string, old: Span, changed: Span): Texts {
+  let [head, tail] = [0, 0]
+  while (head < Math.min(old.start, changed.start) && before[head] === after[head]) head++
+  const room = Math.min(before.length - old.end, after.length - changed.end)
+  while (tail < room && before.at(-1 - tail) === after.at(-1 - tail)) tail++
+  return { before: before.slice(head, before.length - tail), after: after.slice(head, after.length - tail) }
+}
+
 export function rewrite(
   syntax: Syntax,
   original: string,
@@ -181,13 +193,15 @@ export function rewrite(
     return entry
   }
   let [text, entry] = [original, entryIn(original)]
-  const pieces = () => syntax.piecesOf(text, entry).map(({ start, end }) => text.slice(start, end))
-  const before = pieces()
-  if (undo && same(before, undo.after) && undo.before.length === before.length) {
-    text = syntax
-      .piecesOf(text, entry)
-      .reduceRight((all, span, index) => splice(all, span, undo.before[index]), text)
-    return { text, texts: { before, after: undo.before } }
+  const extent = extentOf(entry)
+  if (undo) {
+    const start = text.lastIndexOf(undo.after, extent.start)
+    const end = start + undo.after.length
+    if (start >= 0 && end >= extent.end)
+      return {
+        text: splice(text, { start, end }, undo.before),
+        texts: { before: undo.after, after: undo.before },
+      }
   }
   const spellings = new Map(spellingsIn(text, entry))
   for (let edits = 0; !same(entry.value, value); edits++) {
@@ -195,5 +209,5 @@ export function rewrite(
     text = new Editor(syntax, text, spellings).towards(entry, value)
     entry = entryIn(text)
   }
-  return { text, texts: { before, after: pieces() } }
+  return { text, texts: textsOf(original, text, extent, extentOf(entry)) }
 }

@@ -62,28 +62,11 @@ function parse(text: string): Tree {
   return settle(root)
 }
 
-const gap = /(?:\s|#[^\r\n]*)*/y
-
-/** Each run of the entry's statements, with the comments that follow it. */
-function piecesOf(text: string, { literal, mentions }: Tree): Span[] {
-  if (literal) return [literal]
-  const runs: Span[] = []
-  for (const { start, end, kind } of mentions) {
-    gap.lastIndex = end
-    const reach = kind === 'listed' ? end : end + (gap.exec(text)?.[0].length ?? 0)
-    const last = runs.at(-1)
-    if (last && /^[\s,]*$/.test(text.slice(last.end, start))) last.end = reach
-    else runs.push({ start, end: reach })
-  }
-  return runs.map(({ start, end }) => ({ start, end: start + text.slice(start, end).trimEnd().length }))
-}
-
 const syntax: Syntax = {
   parse,
   key: (name) => (/^[\w-]+$/.test(name) ? name : JSON.stringify(name)),
   assign: ' = ',
-  gap,
-  piecesOf,
+  gap: /(?:\s|#[^\r\n]*)*/y,
 }
 
 export const toml: Format = {

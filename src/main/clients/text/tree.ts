@@ -23,14 +23,12 @@ export interface Syntax {
   assign: string
   /** Matches blanks and comments. */
   gap: RegExp
-  /** The stretches of text that make up an entry. */
-  piecesOf(text: string, entry: Tree): Span[]
 }
 
-/** An entry's pieces of text, on either side of an edit. */
+/** The stretch of text that holds an entry, on either side of an edit. */
 export interface Texts {
-  before: string[]
-  after: string[]
+  before: string
+  after: string
 }
 
 export interface EntryChange {
@@ -43,6 +41,7 @@ export interface EntryChange {
 export interface Format {
   /** Throws a `SyntaxFault`. */
   read(text: string): unknown
+  /** Edits are undone in the opposite order to that in which they were made. */
   change(text: string, changes: EntryChange[]): { text: string; texts: Map<EntryChange, Texts> }
 }
 
