@@ -67,6 +67,9 @@ test("a browser's settings lack the desktop's, and redaction reaches the next se
   const on = page.getByRole('radiogroup', { name: 'Redact secrets' }).getByRole('radio', { name: 'On' })
   await on.click()
   await expect(on).toBeChecked()
+  await app.button('Disconnect everything').click()
+  await expect(page.getByRole('dialog')).toContainText(/nothing/i)
+  await page.keyboard.press('Escape')
 
   const peer = await rawServer(box)
   await peer.call('echo', { text: 'password=planted-value' })

@@ -24,7 +24,7 @@ test('saves settings, and refuses a limit that is no number', async ({ app, box,
   await expect(root).toHaveCSS('color-scheme', 'dark')
 
   await app.button('Settings').click()
-  await expect(page.getByText(box.home)).toBeVisible()
+  await expect(page.getByText(box.home, { exact: true })).toBeVisible()
   await page.getByRole('radio', { name: 'Light' }).click()
   await expect(root).toHaveCSS('color-scheme', 'light')
   await days.fill('soon')

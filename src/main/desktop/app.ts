@@ -27,8 +27,9 @@ async function start(home: string, installation: Installation): Promise<void> {
   // Electron's own answer to an uncaught error is a dialog that blocks every route. The log has the error.
   process.on('uncaughtException', () => {})
   process.on('unhandledRejection', (error) => fileLog.error(`Unhandled: ${traceOf(error)}`))
-  // Windows shows notifications only for an app with an id. An installer registers its own.
-  if (process.platform === 'win32' && !app.isPackaged) app.setAppUserModelId(process.execPath)
+  // Windows shows notifications only for an id that it knows: the installer's `appId`, or a program's path.
+  if (process.platform === 'win32')
+    app.setAppUserModelId(app.isPackaged ? 'app.sluice.desktop' : process.execPath)
   app.setAboutPanelOptions({
     applicationName: 'Sluice',
     applicationVersion: VERSION,

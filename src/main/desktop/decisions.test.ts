@@ -1,7 +1,7 @@
 import { join, resolve } from 'node:path'
 import { expect, test } from 'vitest'
 import { menuTemplate, withoutPage } from './menu-template.ts'
-import { placeWindow } from './placement.ts'
+import { placeWindow, withoutDrift } from './placement.ts'
 import { reasonToStay } from './presence.ts'
 import { fileAt, isOnPage, isPermitted, isWebLink } from './trust.ts'
 
@@ -17,6 +17,12 @@ test.for([
   ['is pulled in from an edge', box(1400, -300, 1000, 700), [laptop], box(440, 25, 1000, 700)],
 ])('the window %s', ([, saved, displays, expected]) => {
   expect(placeWindow(saved, laptop, displays)).toEqual(expected)
+})
+
+test('the window does not creep by its frame, but a window manager may move it', () => {
+  const at = (x, y) => box(x, y, 900, 600)
+  expect(withoutDrift(at(301, 220), at(100, 40), at(101, 60))).toEqual(at(300, 200))
+  expect(withoutDrift(at(700, 0), at(100, 40), at(700, 0))).toEqual(at(700, 0))
 })
 
 test('the app outlives its window only for a reason', () => {

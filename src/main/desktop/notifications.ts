@@ -8,7 +8,11 @@ export const notifier =
   (id, text) => {
     if (!readSettings(home).settings.notifications || !Notification.isSupported()) return () => {}
     const notification = new Notification(text)
-    notification.on('click', () => showHold(id))
+    notification.on('click', () => {
+      // After a click Electron lets go of it, and some Linux desktops would show it for good.
+      notification.close()
+      showHold(id)
+    })
     notification.show()
     return () => notification.close()
   }

@@ -37,3 +37,12 @@ export function placeWindow(saved: Box | undefined, primary: Box, displays: Box[
     height,
   }
 }
+
+const THICKEST_FRAME = 60
+
+/** X11 places a window by its frame and reports it by its inside, so it would creep at each opening. */
+export function withoutDrift(bounds: Box, asked: Box, settled: Box): Box {
+  const [x, y] = [settled.x - asked.x, settled.y - asked.y]
+  const isFrame = Math.max(Math.abs(x), Math.abs(y)) <= THICKEST_FRAME
+  return isFrame ? { ...bounds, x: bounds.x - x, y: bounds.y - y } : bounds
+}

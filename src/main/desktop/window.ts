@@ -6,7 +6,7 @@ import { IPC_CHANNEL, type RpcEvent, type RpcMessage } from '../../shared/rpc.ts
 import type { Installation } from '../system/installation.ts'
 import { fileLog } from '../system/log-file.ts'
 import { PAGE_URL } from './page.ts'
-import { placeWindow, SMALLEST, type Box } from './placement.ts'
+import { placeWindow, SMALLEST, withoutDrift, type Box } from './placement.ts'
 import type { Profile } from './profile.ts'
 
 const SETTLE_MS = 500
@@ -18,11 +18,16 @@ const onScreen = (bounds: Box | undefined) =>
     screen.getAllDisplays().map(({ workArea }) => workArea),
   )
 
-function rememberPlace(window: BrowserWindow, profile: Profile): void {
+function rememberPlace(window: BrowserWindow, profile: Profile, asked: Box): void {
   let timer: NodeJS.Timeout | undefined
+  let settled: Box | undefined
+  setTimeout(() => {
+    if (!window.isDestroyed()) settled = window.getNormalBounds()
+  }, SETTLE_MS)
   const save = () => {
-    if (window.isDestroyed() || window.isMinimized() || window.isFullScreen()) return
-    profile.remember({ bounds: window.getNormalBounds(), isMaximized: window.isMaximized() })
+    if (!settled || window.isDestroyed() || window.isMinimized() || window.isFullScreen()) return
+    const bounds = withoutDrift(window.getNormalBounds(), asked, settled)
+    profile.remember({ bounds, isMaximized: window.isMaximized() })
   }
   const saveSoon = () => {
     clearTimeout(timer)
@@ -87,9 +92,10 @@ export class MainWindow extends EventEmitter<{ opened: [BrowserWindow] }> {
 
   #open(): BrowserWindow {
     const { bounds, isMaximized } = this.#profile.memory
+    const place = onScreen(bounds)
     const window = new BrowserWindow({
       title: 'Sluice',
-      ...onScreen(bounds),
+      ...place,
       minWidth: SMALLEST.width,
       minHeight: SMALLEST.height,
       show: false,
@@ -106,7 +112,7 @@ export class MainWindow extends EventEmitter<{ opened: [BrowserWindow] }> {
       },
     })
     if (isMaximized) window.maximize()
-    rememberPlace(window, this.#profile)
+    rememberPlace(window, this.#profile, place)
     offerTextMenu(window)
     const losePage = () => {
       this.#isPageReady = false

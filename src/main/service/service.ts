@@ -43,7 +43,7 @@ export class Service {
     const runtime = desktop ? `Electron ${process.versions.electron}` : `Node ${process.versions.node}`
     fileLog.info(`Sluice ${VERSION} started on ${runtime}, ${process.platform} ${process.arch}.`)
     this.#launcherChecked = ensureLauncher(home, installation).catch((error: unknown) => {
-      const message = `Could not write ${launcherFile(home)} (${messageOf(error)}). Connected clients start their servers through it, so they may fail until it can be written.`
+      const message = `${messageOf(error)}. Connected clients start their servers through it, so they may fail until it can be written.`
       this.#emit({ event: 'notices', data: [{ code: 'launcher-failed', message }] }, 'launcher')
     })
     this.#store = new StoreThread(

@@ -1,10 +1,12 @@
 import { useState } from 'react'
 import { THEMES, type Settings } from '../../shared/settings.ts'
 import { pageCanNotify, setNotifications, useNotifications } from '../approvals/alerts.ts'
+import { ActionButton } from '../components/action-button.tsx'
 import { CopyButton } from '../components/copy-button.tsx'
 import { IconButton } from '../components/icon-button.tsx'
 import { Loading } from '../components/placeholder.tsx'
 import { Segmented } from '../components/segmented.tsx'
+import { disconnectEverything } from '../connect/actions.ts'
 import { updateSettings, useService } from '../state/service.ts'
 import { attempt, showToast } from '../state/toast.ts'
 import { openDataFolder, showLog } from './actions.ts'
@@ -140,6 +142,15 @@ export function SettingsScreen() {
         </div>
         <h2 className="caption">Team</h2>
         <TeamSettings settings={settings} />
+        <h2 className="caption">Clients</h2>
+        <div className="card">
+          <Setting
+            title="Before you uninstall"
+            note="Puts every client's config back, so that its servers start without Sluice. You see the changes first."
+          >
+            <ActionButton action={disconnectEverything} />
+          </Setting>
+        </div>
         <h2 className="caption">About</h2>
         <div className="card">
           <Setting title="Data folder" note={<span className="mono">{info.home}</span>}>

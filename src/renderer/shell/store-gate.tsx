@@ -16,7 +16,7 @@ const retry = { label: 'Retry now', icon: RotateCw, run: () => attempt(rpc.call(
 
 function Outage({ notice: { cause, retryAt = 0 } }: { notice: Notice }) {
   const info = useService((service) => service.info)
-  const seconds = Math.ceil((retryAt - useNow(1000)) / 1000)
+  const seconds = Math.ceil((retryAt - useNow(200)) / 1000)
   return (
     <Placeholder icon={DatabaseZap} title="The store has stopped">
       <p>Traffic still passes and is written to the journal. It will appear here when the store is back.</p>
