@@ -168,8 +168,9 @@ test("notifies a browser that is not in front, and approves the agent's retry", 
     }
   })
   await app.button('Settings').click()
-  await page.getByRole('radio', { name: 'On', exact: true }).click()
-  await expect(page.getByRole('radio', { name: 'On', exact: true })).toBeChecked()
+  const on = page.getByRole('radiogroup', { name: 'Notifications' }).getByRole('radio', { name: 'On' })
+  await on.click()
+  await expect(on).toBeChecked()
   writePolicy(box, 'desk', `${askingFor('echo')}approvals: { hold_for: 1s }\n`)
   const client = await CONNECT.stdio(box, ['--name', 'desk'])
 
