@@ -152,3 +152,15 @@ test('the commands show first, ask, and keep to what was chosen', async ({ box }
   ])
   expect(readFileSync(own, 'utf8')).toBe(text)
 })
+
+test("the bridge's variables must be set, and a wrong one is never repeated", async ({ box }) => {
+  const { url } = await mockUpstream(box)
+  const results = await Promise.all([
+    box.run('--upstream-env', 'hush_1'),
+    box.run('--upstream', url, '--bearer-env', 'hush_2'),
+  ])
+  for (const { code, stderr } of results) {
+    expect([code, stderr]).toEqual([2, expect.stringContaining('names a variable that is not set')])
+    expect(stderr).not.toContain('hush')
+  }
+})

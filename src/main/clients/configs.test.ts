@@ -126,13 +126,24 @@ test.for([
   expect(config.text()).toBe(text)
 })
 
+test('a preview has the changed lines, their context and their place', async ({ box }) => {
+  const config = configAt(box, CURSOR, '// note\r\n'.repeat(20) + TEXT)
+  const [{ oldStart, lines }] = (await config.wrap('files')).edits[0].hunks
+  expect([oldStart, lines[0], lines.at(-1)]).toEqual([21, ' {', ' \t\t\t]'])
+  expect(lines.map((line) => line[0]).join('')).toBe('   -+ ++++   ')
+})
+
 test('a preview has no secrets, and warns of a project file', async ({ box }) => {
   const mcpServers = {
     a: { command: 'x', args: ['--api-key', 'hush1'], env: { GITHUB_PAT: 'hush2' } },
     b: {
       type: 'http',
       url: `https://me:hush3@example.com/hush4${'k'.repeat(20)}?k=hush5`,
-      headers: { 'X-Key': 'hush6', Authorization: 'Bearer ${TOKEN}' },
+      headers: {
+        'X-Key': '$hush6',
+        'X-Signature': `hush7${'f'.repeat(20)}`,
+        Authorization: 'Bearer ${TOKEN}',
+      },
     },
   }
   const config = configAt(box, 'shop/.mcp.json', JSON.stringify({ mcpServers }, null, 2))

@@ -1,6 +1,7 @@
 // Finds the clients' config files, and wraps and unwraps their servers. The app and the command line share it.
 import { stat } from 'node:fs/promises'
-import type { Change, ConfigFile, Outcome, Plan, Skipped } from '../../shared/clients.ts'
+import { setImmediate as nextTurn } from 'node:timers/promises'
+import type { Change, ConfigFile, FileEdit, Outcome, Plan, Skipped } from '../../shared/clients.ts'
 import { rewriteFile } from '../system/edit-file.ts'
 import { launcherFile } from '../system/home.ts'
 import type { Machine } from './catalog.ts'
@@ -59,7 +60,12 @@ export class Configs {
 
   async plan(change: Change): Promise<Plan> {
     const { drafts, skipped } = await this.#draft(change)
-    return { edits: drafts.map(({ edit }) => edit), skipped }
+    const edits: FileEdit[] = []
+    for (const draft of drafts) {
+      await nextTurn()
+      edits.push({ ...draft.edit, hunks: draft.hunks() })
+    }
+    return { edits, skipped }
   }
 
   async apply(change: Change, stamps: Record<string, string>): Promise<Outcome> {
@@ -67,6 +73,7 @@ export class Configs {
     const { drafts, skipped } = await this.#draft(change, Object.keys(stamps))
     const outcome: Outcome = { changed: [], failed: [], restart: [] }
     for (const [file, stamp] of Object.entries(stamps)) {
+      await nextTurn()
       const draft = drafts.find(({ edit }) => edit.file === file)
       const fail = (reason: string) => outcome.failed.push({ file, server: null, reason })
       try {
@@ -126,6 +133,8 @@ export class Configs {
         continue
       }
       const { config, content } = await readConfig(source)
+      // The app's routes share this thread, and each step takes a while for a large file.
+      await nextTurn()
       const saved = this.records.wrapped(file)?.entries
       if (config.problem && source.isIncidental && !saved) continue
       const keys =

@@ -9,7 +9,9 @@ import type { WrappedFile } from './records.ts'
 import type { EntryChange } from './text/tree.ts'
 
 export interface Draft {
-  edit: FileEdit
+  edit: Omit<FileEdit, 'hunks'>
+  /** Slow for a large file, and needed only for a preview. */
+  hunks(): FileEdit['hunks']
   original: Buffer
   text: string
   keys: string[]
@@ -75,11 +77,11 @@ function draftOf(
   const edit = {
     file: path,
     servers: chosen.map(({ name }) => name),
-    hunks: hunksOf(before, text, values),
     stamp: digest(bytes),
     warnings: warningsFor(config, chosen, request),
   }
-  return { edit, original: bytes, text, keys: chosen.map(keyOf), record: { path, clients, entries } }
+  const hunks = () => hunksOf(before, text, values)
+  return { edit, hunks, original: bytes, text, keys: chosen.map(keyOf), record: { path, clients, entries } }
 }
 
 /** An entry that is already as asked is neither changed nor skipped. */

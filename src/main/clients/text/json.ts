@@ -4,7 +4,6 @@ import { membersOf, tryParse, type Member, type Span } from '../../../shared/jso
 import { rewrite } from './rewrite.ts'
 import {
   newTree,
-  splice,
   SyntaxFault,
   type EntryChange,
   type Format,
@@ -77,17 +76,18 @@ function change(original: string, changes: EntryChange[]) {
       },
       { start: 0, end: bare.length },
     )
-  const lastFirst = changes
+  const inOrder = changes
     .map((entry) => ({ entry, span: spanAt(entry.path) }))
-    .toSorted((a, b) => b.span.start - a.span.start)
+    .toSorted((a, b) => a.span.start - b.span.start)
   const texts = new Map<EntryChange, Texts>()
-  let text = original
-  for (const { entry, span } of lastFirst) {
+  let [text, done] = ['', 0]
+  for (const { entry, span } of inOrder) {
     const edited = rewrite(syntax, original.slice(span.start, span.end), { ...entry, path: [] })
-    text = splice(text, span, edited.text)
+    text += original.slice(done, span.start) + edited.text
+    done = span.end
     texts.set(entry, edited.texts)
   }
-  return { text, texts }
+  return { text: text + original.slice(done), texts }
 }
 
 export const json: Format = { read, change }
