@@ -1,19 +1,16 @@
 import { existsSync } from 'node:fs'
-import { createRequire } from 'node:module'
-import type * as Jsonc from 'jsonc-parser'
+import type { ParseError } from 'jsonc-parser'
 import { tryParse } from '../../shared/json-text.ts'
 import { readTextFile } from './files.ts'
+import { causeOf, jsonc, LENIENT } from './jsonc.ts'
 
-/** Loaded only for a file that needs it, since the wrapper reads settings as it starts. */
 function parseLeniently(text: string): unknown {
-  const { parse, printParseErrorCode } = createRequire(import.meta.url)('jsonc-parser') as typeof Jsonc
-  const errors: Jsonc.ParseError[] = []
-  const value: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true })
+  const errors: ParseError[] = []
+  const value: unknown = jsonc().parse(text, errors, LENIENT)
   const [first] = errors
   if (!first) return value ?? {}
   const line = text.slice(0, first.offset).split(/\r\n?|\n/).length
-  const fault = printParseErrorCode(first.error).replaceAll(/\B[A-Z]/g, ' $&')
-  throw new Error(`line ${line} is not valid JSON (${fault.toLowerCase()})`)
+  throw new Error(`line ${line} is not valid JSON (${causeOf(first)})`)
 }
 
 /**

@@ -1,6 +1,7 @@
 // JSON, with comments and trailing commas. A file may have many megabytes, so only an entry gets a syntax tree.
-import { parse, parseTree, printParseErrorCode, type Node, type ParseError } from 'jsonc-parser'
+import type { Node, ParseError } from 'jsonc-parser'
 import { membersOf, tryParse, type Member, type Span } from '../../../shared/json-text.ts'
+import { causeOf, jsonc, LENIENT } from '../../system/jsonc.ts'
 import { rewrite } from './rewrite.ts'
 import {
   newTree,
@@ -12,7 +13,6 @@ import {
   type Tree,
 } from './tree.ts'
 
-const LENIENT = { allowTrailingComma: true, allowEmptyContent: true }
 const spanOf = ({ offset, length }: Node): Span => ({ start: offset, end: offset + length })
 
 function treeOf(node: Node): Tree {
@@ -37,7 +37,7 @@ function treeOf(node: Node): Tree {
 
 const syntax: Syntax = {
   parse(text) {
-    const root = parseTree(text, [], LENIENT)
+    const root = jsonc().parseTree(text, [], LENIENT)
     return root ? treeOf(root) : newTree(undefined)
   },
   key: (name) => JSON.stringify(name),
@@ -55,12 +55,11 @@ function read(text: string): unknown {
   const strict = tryParse(text)
   if (strict !== undefined) return strict
   const errors: ParseError[] = []
-  const lenient: unknown = parse(text, errors, LENIENT)
+  const lenient: unknown = jsonc().parse(text, errors, LENIENT)
   const [first] = errors
   // The lenient parser would take a key named __proto__ for a prototype.
   if (!first) return tryParse(withoutTrailingCommas(withoutComments(text))) ?? lenient ?? {}
-  const cause = printParseErrorCode(first.error).replaceAll(/\B[A-Z]/g, ' $&')
-  throw new SyntaxFault('JSON', cause.toLowerCase(), text, first.offset)
+  throw new SyntaxFault('JSON', causeOf(first), text, first.offset)
 }
 
 function change(original: string, changes: EntryChange[]) {
