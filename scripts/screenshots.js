@@ -34,13 +34,17 @@ async function shoot(page, name) {
 /** One client is connected, and one of its servers has had traffic. */
 async function shootConnect(page, box) {
   await page.emulateMedia({ colorScheme: 'light' })
-  await page.setViewportSize({ width: 1100, height: 760 })
+  await page.setViewportSize({ width: 1100, height: 830 })
   await page.getByRole('button', { name: 'Connect', exact: true }).click()
   await page.getByRole('switch', { name: 'Connect all of Claude Code' }).click()
   for (const name of ['Connect', 'Done'])
     await page.getByRole('dialog').getByRole('button', { name, exact: true }).click()
   await legacyClient(box, box.wrapped(official('everything'), '--name', 'everything'))
   await page.getByText('Traffic seen').waitFor()
+  // The scratch folder stands for a home folder.
+  await page.locator('.path bdi').evaluateAll((paths, folder) => {
+    for (const path of paths) path.textContent = path.textContent.replace(folder, '~')
+  }, box.folder)
   await shoot(page, 'connect')
 }
 

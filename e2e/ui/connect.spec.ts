@@ -34,7 +34,10 @@ test('goes from first launch to a live call, and back to the same bytes', async 
 
   await press(page, 'Connect')
   await expect(dialog).toContainText(/Connected everything.*Restart.*Cursor.*Waiting for traffic/)
-  const backup = await dialog.getByText('Backup ').locator('bdi').textContent()
+  const backup = await dialog
+    .getByText(/^Backup /)
+    .locator('bdi')
+    .textContent()
   expect(read(backup)).toBe(ORIGINAL)
   await expect(dialog.getByRole('button', { name: 'Done' })).toBeFocused()
   await page.keyboard.press('Enter')
@@ -95,7 +98,7 @@ test('offers a new server, and overwrites neither a later edit nor a broken file
   write(join(project, '.vscode/mcp.json'), '{\n  "servers": oops\n}')
   await press(page, 'Add')
   const vsCode = page.getByRole('region', { name: 'VS Code' })
-  await expect(vsCode.getByRole('alert')).toContainText('Line 2, column 14')
+  await expect(vsCode.getByRole('alert')).toContainText('line 2, column 14')
   await app.button(`Stop listing ${project}`).click()
   await expect(vsCode).toBeHidden()
 

@@ -3,6 +3,7 @@ import { useCallback, useEffect, useState } from 'react'
 import type { Change, Outcome, Plan } from '../../shared/clients.ts'
 import { plural } from '../../shared/format.ts'
 import { rpc } from '../api/connection.ts'
+import { Banner } from '../components/banner.tsx'
 import { Modal } from '../components/modal.tsx'
 import { Loading } from '../components/placeholder.tsx'
 import { Refusal } from '../components/refusal.tsx'
@@ -10,19 +11,20 @@ import { useRequest } from '../components/use-request.ts'
 import { Applied } from './applied.tsx'
 import { FileDiff } from './file-diff.tsx'
 import { LeftAlone } from './left-alone.tsx'
+import { Path } from './path.tsx'
 import { loadClients, useClients } from './state.ts'
 
 const WORDS = {
   wrap: {
     verb: 'Connect',
     done: 'Connected',
-    effect: 'The client will start them through Sluice, which works with this window closed too.',
+    effect: 'The client will go through Sluice, which works with this window closed too.',
     nothing: 'No server is left to connect.',
   },
   unwrap: {
     verb: 'Disconnect',
     done: 'Disconnected',
-    effect: 'The client will reach them directly again. What was recorded stays.',
+    effect: 'The client will no longer go through Sluice. What was recorded stays.',
     nothing: 'No server is left to disconnect.',
   },
 }
@@ -47,6 +49,19 @@ function Planned({ action, plan: { edits, skipped } }: { action: Change['action'
   return (
     <>
       <p className="soft">{edits.length > 0 ? `${effect} Each file is backed up first.` : nothing}</p>
+      {/* Above the diffs, so that a long one hides none. */}
+      {edits
+        .filter(({ warnings }) => warnings.length > 0)
+        .map(({ file, warnings }) => (
+          <Banner key={file} tone="warning">
+            {warnings.map((warning) => (
+              <p key={warning}>{warning}</p>
+            ))}
+            <p className="line soft">
+              <Path path={file} />
+            </p>
+          </Banner>
+        ))}
       <LeftAlone tone="info" items={skipped} />
       {edits.map((edit) => (
         <FileDiff key={edit.file} edit={edit} />

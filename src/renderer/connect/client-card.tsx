@@ -10,16 +10,6 @@ import { ServerRow } from './server-row.tsx'
 
 const SCOPES = { user: 'User', project: 'Project', system: 'System', named: 'Added' }
 
-function Problem({ message, line, column }: NonNullable<ConfigFile['problem']>) {
-  const place = line === null ? '' : `Line ${line}${column === null ? '' : `, column ${column}`}: `
-  return (
-    <Banner tone="error">
-      <strong>Sluice leaves this file alone.</strong> {place}
-      {message}
-    </Banner>
-  )
-}
-
 function FileSection({ file }: { file: ConfigFile }) {
   const { path, scope, servers, problem, warnings } = file
   return (
@@ -29,7 +19,11 @@ function FileSection({ file }: { file: ConfigFile }) {
         <Path path={path} />
         <CopyButton label="Copy the path" text={path} />
       </div>
-      {problem && <Problem {...problem} />}
+      {problem && (
+        <Banner tone="error">
+          <strong>Sluice leaves this file alone.</strong> {problem.message}
+        </Banner>
+      )}
       {warnings.map((warning) => (
         <Banner key={warning} tone="warning">
           {warning}

@@ -1,18 +1,16 @@
 import type { FileEdit } from '../../shared/clients.ts'
 import { plural } from '../../shared/format.ts'
-import { Banner } from '../components/banner.tsx'
 import { Path } from './path.tsx'
 
-function Hunk({ oldStart, newStart, lines }: FileEdit['hunks'][number]) {
-  const countWithout = (sign: string, end: number) =>
-    lines.slice(0, end).filter((line) => line[0] !== sign).length
+function Hunk({ newStart, lines }: FileEdit['hunks'][number]) {
+  const numberAt = (index: number) =>
+    newStart + lines.slice(0, index).filter((line) => line[0] !== '-').length
   return (
     <div className="hunk mono">
       {lines.map((line, index) => {
         const sign = line.charAt(0)
         const Text = sign === '+' ? 'ins' : sign === '-' ? 'del' : 'span'
-        const number =
-          sign === '-' ? oldStart + countWithout('+', index) : newStart + countWithout('-', index)
+        const number = sign === '-' ? null : numberAt(index)
         return (
           <div key={index} data-sign={sign}>
             <span aria-hidden>{number}</span>
@@ -25,7 +23,7 @@ function Hunk({ oldStart, newStart, lines }: FileEdit['hunks'][number]) {
   )
 }
 
-export function FileDiff({ edit: { file, servers, hunks, warnings } }: { edit: FileEdit }) {
+export function FileDiff({ edit: { file, servers, hunks } }: { edit: FileEdit }) {
   return (
     <section className="card file-diff" aria-label={file}>
       <div className="line">
@@ -34,11 +32,6 @@ export function FileDiff({ edit: { file, servers, hunks, warnings } }: { edit: F
           {plural(servers.length, 'server')}
         </span>
       </div>
-      {warnings.map((warning) => (
-        <Banner key={warning} tone="warning">
-          {warning}
-        </Banner>
-      ))}
       {hunks.map((hunk) => (
         <Hunk key={hunk.oldStart} {...hunk} />
       ))}
