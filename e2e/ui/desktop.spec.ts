@@ -11,7 +11,7 @@ test('the desktop app is sandboxed, has menus, and stays for its routes until it
   test.skip(!electronBinary(), "Electron's binary is missing: `npx install-electron` downloads it.")
   test.skip(!hasDisplay(), 'There is no display: run under `xvfb-run`.')
   const args = [ROOT, `--user-data-dir=${box.folder}/profile`]
-  const env = { ...process.env, SLUICE_HOME: box.home }
+  const { env } = box
   const app = await _electron.launch({ executablePath: electronBinary(), args, env })
   box.defer(() => app.close())
   const page = await app.firstWindow()
