@@ -54,8 +54,15 @@ test('drafts, checks, tries and saves a policy, and meters its quota', async ({ 
   await expect(page.locator('.monaco-hover:visible')).toContainText('deny')
 
   await replaceText(pane, POLICY)
-  await app.button('Traffic').click()
+  const asked = []
+  page.on('dialog', (dialog) => {
+    asked.push(dialog.type())
+    void dialog.accept()
+  })
+  await page.reload()
+  expect(asked).toEqual(['beforeunload'])
   await app.button('Policies').click()
+  await page.getByRole('option', { name: /desk.*unsaved/ }).click()
   await app.button('Dry run').click()
   const dryRun = page.getByRole('region', { name: 'Dry run' })
   await expect(dryRun).toContainText('Of 2 recorded calls, 1 would have been denied and 0 held.')

@@ -8,6 +8,7 @@ import { syncAlerts } from './approvals/alerts.ts'
 import { syncHolds } from './approvals/state.ts'
 import { syncClients } from './connect/state.ts'
 import { syncIntercept } from './intercept/state.ts'
+import { guardUnsavedPolicies } from './policies/state.ts'
 import { syncRoutes } from './routes/state.ts'
 import { App } from './shell/app.tsx'
 import { syncSignIns } from './sign-in/state.ts'
@@ -30,6 +31,7 @@ syncIntercept()
 syncView()
 syncCallList()
 connect()
+guardUnsavedPolicies()
 
 const root = document.getElementById('root')
 if (root)

@@ -4,6 +4,7 @@ import { persist } from 'zustand/middleware'
 import { messageOf } from '../../shared/errors.ts'
 import type { DryRun, PolicyFile, PolicyText } from '../../shared/policies.ts'
 import { isConnected, rpc } from '../api/connection.ts'
+import { useService } from '../state/service.ts'
 import { showToast } from '../state/toast.ts'
 
 interface Policies {
@@ -31,6 +32,17 @@ export const usePolicies = create<Policies>()(
 )
 const getState = () => usePolicies.getState()
 const setState = (change: Partial<Policies>) => usePolicies.setState(change)
+
+/**
+ * A browser keeps drafts by address, and the next `sluice ui` has another port, so there closing the page asks first.
+ * The desktop app's address never changes.
+ */
+export function guardUnsavedPolicies(): void {
+  addEventListener('beforeunload', (event) => {
+    const isBrowser = useService.getState().info?.isDesktop === false
+    if (isBrowser && Object.values(getState().unsaved).some(Boolean)) event.preventDefault()
+  })
+}
 
 export const policyTitle = (server: string | null): string => server ?? 'All servers'
 
