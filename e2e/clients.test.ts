@@ -128,9 +128,10 @@ test('the commands show first, ask, and keep to what was chosen', async ({ box }
   const text = '{ "mcpServers": { "a": { "command": "x" }, "b": { "command": "y" } } }'
   const [own, project] = [put(box, '.cursor/mcp.json', text), put(box, 'shop/.mcp.json', text)]
   put(box, 'broken.json', '{\n"a"')
-  const [unasked, vague, unknown, broken] = await Promise.all([
+  const [unasked, vague, bare, unknown, broken] = await Promise.all([
     box.run('wrap', '--client', 'cursor'),
     box.run('wrap'),
+    box.run('wrap', 'cursor', '--all', '--yes'),
     box.run('wrap', '--server', 'c', '--yes'),
     box.run('wrap', '--file', 'broken.json', '--yes'),
   ])
@@ -140,7 +141,8 @@ test('the commands show first, ask, and keep to what was chosen', async ({ box }
     stderr: expect.stringContaining('--yes'),
   })
   expect(vague.code).toBe(2)
-  expect(unknown).toMatchObject({ code: 1, stderr: expect.stringContaining('no server "c"') })
+  expect(bare).toMatchObject({ code: 2, stderr: expect.stringContaining('mean --client?') })
+  expect(unknown).toMatchObject({ code: 1, stderr: expect.stringContaining('no server "c". Found: a, b.') })
   expect(broken).toMatchObject({ code: 1, stderr: expect.stringContaining('line 2, column 4') })
 
   expect((await box.run('wrap', '--project', 'shop', '--server', 'b', '--yes')).stdout).toContain(

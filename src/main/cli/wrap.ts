@@ -4,7 +4,7 @@ import type { Change, ConfigFile, FileEdit, Outcome, Plan, Skipped } from '../..
 import { UserError } from '../../shared/errors.ts'
 import { CLIENTS } from '../clients/catalog.ts'
 import type { Installation } from '../system/installation.ts'
-import { chooseFiles, repeated, withPlaceOptions, type PlaceFlags } from './clients.ts'
+import { chooseFiles, repeated, titlesOf, withPlaceOptions, type PlaceFlags } from './clients.ts'
 import { examples } from './options.ts'
 import { paint, plain, print, printJson, tell } from './output.ts'
 
@@ -22,8 +22,10 @@ function entriesOf(files: ConfigFile[], names: string[] | undefined): { file: st
     own.map(({ key, name }) => ({ file: path, key, name })),
   )
   const unknown = names?.find((name) => !servers.some((server) => server.name === name))
-  if (unknown !== undefined && !files.some(({ problem }) => problem))
-    throw new UserError(`There is no server "${unknown}". "sluice clients" lists them.`, 'not-found')
+  if (unknown !== undefined && !files.some(({ problem }) => problem)) {
+    const known = [...new Set(servers.map(({ name }) => name))].join(', ') || 'none'
+    throw new UserError(`There is no server "${unknown}". Found: ${known}.`, 'not-found')
+  }
   return servers.filter(({ name }) => names?.includes(name) ?? true)
 }
 
@@ -87,7 +89,7 @@ async function run(action: Action, flags: Flags, installation: Installation): Pr
   const { configs, files } = await chooseFiles(flags, installation, action)
   if (files.length === 0 && !flags.all)
     throw new UserError(
-      'No config file was found. "sluice clients" lists those that Sluice knows.',
+      `No config file was found${flags.client ? ` for ${titlesOf([flags.client])}` : ''}. Name one with --file, or see what "sluice clients" finds.`,
       'not-found',
     )
   const change = { action, entries: entriesOf(files, flags.server) }
@@ -122,7 +124,7 @@ async function run(action: Action, flags: Flags, installation: Installation): Pr
 
 const DESCRIPTIONS = {
   wrap: "put Sluice in front of servers in their clients' config files",
-  unwrap: 'take Sluice out of those files again',
+  unwrap: "take Sluice out of clients' config files again",
 }
 
 export function addWrap(program: Command, installation: Installation): void {
@@ -143,5 +145,14 @@ export function addWrap(program: Command, installation: Installation): void {
           `sluice ${action} --all --yes`,
         ),
       )
-      .action((flags: Flags) => run(action, flags, installation))
+      .allowExcessArguments()
+      .action((flags: Flags, { args: [word] }: Command) => {
+        if (word === undefined) return run(action, flags, installation)
+        const flag = CLIENTS.some(({ id }) => id === word)
+          ? 'client'
+          : /\.(?:jsonc?|toml)$/.test(word)
+            ? 'file'
+            : 'server'
+        throw new UserError(`"${word}" needs a flag before it. Did you mean --${flag}?`, 'usage')
+      })
 }
