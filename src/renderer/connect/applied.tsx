@@ -1,8 +1,9 @@
 import type { Change, Outcome } from '../../shared/clients.ts'
 import { CopyButton } from '../components/copy-button.tsx'
+import { FileHeading } from './file-heading.tsx'
 import { entriesOf } from './inventory.ts'
-import { LeftAlone } from './left-alone.tsx'
 import { Path } from './path.tsx'
+import { Remarks } from './remarks.tsx'
 import { RestartAdvice } from './restart-advice.tsx'
 import { ServerStatus } from './server-status.tsx'
 import { useClients } from './state.ts'
@@ -14,7 +15,7 @@ export function Applied({ action, outcome }: { action: Change['action']; outcome
   const connected = entriesOf(inventory?.files ?? []).filter(({ wrapped }) => wrapped && action === 'wrap')
   return (
     <>
-      <LeftAlone tone="error" items={failed} />
+      <Remarks tone="error" title="Not changed" items={failed} />
       {changed.length > 0 && (
         <div className="restart">
           <h3>Restart for it to take effect</h3>
@@ -23,9 +24,7 @@ export function Applied({ action, outcome }: { action: Change['action']; outcome
       )}
       {changed.map(({ file, servers, backup }) => (
         <section key={file} className="card file-diff" aria-label={file}>
-          <div className="line">
-            <Path path={file} />
-          </div>
+          <FileHeading file={file} />
           <ul aria-live="polite">
             {connected
               .filter((entry) => entry.file === file && servers.includes(entry.name))

@@ -3,28 +3,26 @@ import { useCallback, useEffect, useState } from 'react'
 import type { Change, Outcome, Plan } from '../../shared/clients.ts'
 import { plural } from '../../shared/format.ts'
 import { rpc } from '../api/connection.ts'
-import { Banner } from '../components/banner.tsx'
 import { Modal } from '../components/modal.tsx'
 import { Loading } from '../components/placeholder.tsx'
 import { Refusal } from '../components/refusal.tsx'
 import { useRequest } from '../components/use-request.ts'
 import { Applied } from './applied.tsx'
 import { FileDiff } from './file-diff.tsx'
-import { LeftAlone } from './left-alone.tsx'
-import { Path } from './path.tsx'
+import { Remarks } from './remarks.tsx'
 import { loadClients, useClients } from './state.ts'
 
 const WORDS = {
   wrap: {
     verb: 'Connect',
     done: 'Connected',
-    effect: 'The client will go through Sluice, which works with this window closed too.',
+    effect: 'A connected server runs through Sluice, with this window closed too.',
     nothing: 'No server is left to connect.',
   },
   unwrap: {
     verb: 'Disconnect',
     done: 'Disconnected',
-    effect: 'The client will no longer go through Sluice. What was recorded stays.',
+    effect: 'A disconnected server is reached directly again. What was recorded stays.',
     nothing: 'No server is left to disconnect.',
   },
 }
@@ -46,23 +44,17 @@ function titleOf({ action }: Change, plan?: Plan, outcome?: Outcome): string {
 
 function Planned({ action, plan: { edits, skipped } }: { action: Change['action']; plan: Plan }) {
   const { effect, nothing } = WORDS[action]
+  const backup =
+    edits.length === 1 ? 'The file is backed up first.' : `The ${edits.length} files are backed up first.`
+  // Above the diffs, since the button can be pressed without scrolling through them.
+  const warnings = edits.flatMap(({ file, warnings: own }) =>
+    own.map((reason) => ({ file, server: null, reason })),
+  )
   return (
     <>
-      <p className="soft">{edits.length > 0 ? `${effect} Each file is backed up first.` : nothing}</p>
-      {/* Above the diffs, so that a long one hides none. */}
-      {edits
-        .filter(({ warnings }) => warnings.length > 0)
-        .map(({ file, warnings }) => (
-          <Banner key={file} tone="warning">
-            {warnings.map((warning) => (
-              <p key={warning}>{warning}</p>
-            ))}
-            <p className="line soft">
-              <Path path={file} />
-            </p>
-          </Banner>
-        ))}
-      <LeftAlone tone="info" items={skipped} />
+      <p className="soft">{edits.length > 0 ? `${effect} ${backup}` : nothing}</p>
+      <Remarks tone="warning" title="Before you go on" items={warnings} />
+      <Remarks tone="info" title="Left as it is" items={skipped} />
       {edits.map((edit) => (
         <FileDiff key={edit.file} edit={edit} />
       ))}

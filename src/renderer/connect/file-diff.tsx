@@ -1,6 +1,6 @@
 import type { FileEdit } from '../../shared/clients.ts'
 import { plural } from '../../shared/format.ts'
-import { Path } from './path.tsx'
+import { FileHeading } from './file-heading.tsx'
 
 function Hunk({ newStart, lines }: FileEdit['hunks'][number]) {
   const numberAt = (index: number) =>
@@ -26,12 +26,11 @@ function Hunk({ newStart, lines }: FileEdit['hunks'][number]) {
 export function FileDiff({ edit: { file, servers, hunks } }: { edit: FileEdit }) {
   return (
     <section className="card file-diff" aria-label={file}>
-      <div className="line">
-        <Path path={file} />
+      <FileHeading file={file}>
         <span className="soft" title={servers.join(', ')}>
           {plural(servers.length, 'server')}
         </span>
-      </div>
+      </FileHeading>
       {hunks.map((hunk) => (
         <Hunk key={hunk.oldStart} {...hunk} />
       ))}

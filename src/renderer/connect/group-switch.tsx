@@ -4,9 +4,10 @@ import { Switch } from '../components/switch.tsx'
 import { tally } from './inventory.ts'
 
 export function countOf(files: ConfigFile[]): string {
-  const { total, connected } = tally(files)
+  const { total, connected, connectable } = tally(files)
   if (total === 0) return files.some(({ problem }) => problem) ? 'Cannot be read' : 'No servers'
-  return connected === 0 ? plural(total, 'server') : `${connected} of ${total} connected`
+  if (connected > 0) return `${connected} of ${total} connected`
+  return connectable === total ? plural(total, 'server') : `${connectable} of ${total} can be connected`
 }
 
 interface Props {

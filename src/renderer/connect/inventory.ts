@@ -38,6 +38,12 @@ export function groupsOf({ clients, files }: Inventory): Group[] {
 export const readersOf = (files: ConfigFile[], clients: ClientInfo[]): ClientInfo[] =>
   clients.filter(({ id }) => files.some((file) => file.clients.includes(id)))
 
+/** The client that a file is known by. Only its path tells a project's file from the next project's. */
+export function ownerOf(path: string, inventory: Inventory | null | undefined): string | undefined {
+  const own = inventory?.files.filter((file) => file.path === path && file.scope === 'user') ?? []
+  return listed(readersOf(own, inventory?.clients ?? []).map(({ title }) => title)) || undefined
+}
+
 export function tally(files: ConfigFile[]) {
   const entries = entriesOf(files)
   return {

@@ -3,6 +3,7 @@ import { Switch } from '../components/switch.tsx'
 import { addressesOf, type Entry } from './inventory.ts'
 import { Path } from './path.tsx'
 import { ServerStatus } from './server-status.tsx'
+import { shortCommand } from './short-command.ts'
 import { review } from './state.ts'
 
 export function ServerRow({ entry }: { entry: Entry }) {
@@ -34,7 +35,7 @@ export function ServerRow({ entry }: { entry: Entry }) {
       </span>
       <span className="faint small">{kind}</span>
       <span className="mono soft clipped" title={target}>
-        {target}
+        {kind === 'stdio' ? shortCommand(target) : target}
       </span>
       <ServerStatus server={entry} />
       {project !== null && (
