@@ -2,8 +2,11 @@ import {
   accessSync,
   chmodSync,
   chownSync,
+  closeSync,
   constants,
   existsSync,
+  fsyncSync,
+  openSync,
   readFileSync,
   realpathSync,
   rmSync,
@@ -11,6 +14,7 @@ import {
   writeFileSync,
 } from 'node:fs'
 import { decodeText, replaceFile } from './files.ts'
+import { FILE_MODE } from './home.ts'
 
 function encodedLike(original: Buffer, text: string): Buffer {
   const start = original.toString('hex', 0, 3)
@@ -26,21 +30,39 @@ export function exactText(bytes: Buffer): string {
   return text
 }
 
-function writeOver(file: string, bytes: Buffer): void {
+/** Without this, a power cut after the rename may leave an empty file. */
+function flush(file: string): void {
+  const descriptor = openSync(file, 'r+')
+  try {
+    fsyncSync(descriptor)
+  } finally {
+    closeSync(descriptor)
+  }
+}
+
+/** `check` comes after all that is slow, so that another program has the least time to get in between. */
+function writeOver(file: string, bytes: Buffer, check?: () => void): void {
   const { mode, nlink, uid, gid } = statSync(file)
   // A rename would part the file from its other hard links.
-  if (nlink > 1) return writeFileSync(file, bytes)
-  replaceFile(file, bytes)
-  if (process.getuid?.() === 0) chownSync(file, uid, gid)
-  chmodSync(file, mode)
+  if (nlink > 1) {
+    check?.()
+    return writeFileSync(file, bytes)
+  }
+  replaceFile(file, bytes, FILE_MODE, (draft) => {
+    flush(draft)
+    if (process.getuid?.() === 0) chownSync(draft, uid, gid)
+    chmodSync(draft, mode)
+    check?.()
+  })
 }
 
 /** Gives a real path new text in its own encoding, unless another program has changed it since `original` was read. */
 export function rewriteFile(file: string, original: Buffer, text: string): void {
   const bytes = encodedLike(original, text)
   accessSync(file, constants.W_OK)
-  if (!readFileSync(file).equals(original)) throw new Error('another program has just changed it')
-  writeOver(file, bytes)
+  writeOver(file, bytes, () => {
+    if (!readFileSync(file).equals(original)) throw new Error('another program has just changed it')
+  })
   if (!readFileSync(file).equals(bytes)) throw new Error('another program wrote over the change')
 }
 

@@ -14,12 +14,18 @@ export function makeFolder(folder: string): void {
   }
 }
 
-/** Readers see the old content or the new, never a part. */
-export function replaceFile(file: string, content: string | Uint8Array, mode = FILE_MODE): void {
+/** Readers see the old content or the new, never a part. `finish` gets the new file just before, and may refuse. */
+export function replaceFile(
+  file: string,
+  content: string | Uint8Array,
+  mode = FILE_MODE,
+  finish?: (draft: string) => void,
+): void {
   const draft = `${file}.${process.pid}-${Math.random().toString(36).slice(2)}.tmp`
   makeFolder(dirname(file))
   try {
     writeFileSync(draft, content, { mode })
+    finish?.(draft)
     renameSync(draft, file)
   } finally {
     rmSync(draft, { force: true })

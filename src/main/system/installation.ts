@@ -5,6 +5,7 @@ export interface Installation {
   launcher: string
   cli: string
   storeWorker: string
+  clientsWorker: string
   demoClient: string
   demoServer: string
   preload: string
@@ -25,6 +26,7 @@ export function installationAt(entryFolder: string): Installation {
     launcher: join(unpacked, '../../bin/sluice.js'),
     cli: join(unpacked, 'cli.js'),
     storeWorker: join(unpacked, 'store-worker.js'),
+    clientsWorker: join(unpacked, 'clients-worker.js'),
     demoClient: join(unpacked, 'demo-client.js'),
     demoServer: join(unpacked, 'demo-server.js'),
     preload: join(packed, '../preload/index.cjs'),
