@@ -65,6 +65,9 @@ test.for([
   ['cursor', { url, headers: { A: 1 } }, 'strings'],
   ['cursor', { url, headers: { 'a b': '' } }, "header's name"],
   ['cursor', { command: 'npx -y server' }, 'arguments in it'],
+  ['cursor', { command: '/venv/bin/python /src/server.py' }, 'arguments in it'],
+  ['cursor', { command: '${userHome}/bin/python ${userHome}/server.py' }, 'arguments in it'],
+  ['cursor', { command: `${process.execPath} server.js` }, 'arguments in it'],
   ['cursor', { command: 'x', args: 'y' }, 'list of strings'],
   ['codex', { command: 'x', url }, 'both'],
   ['zed', { settings: {} }, 'extension'],
@@ -82,6 +85,16 @@ test.for([
   ['/usr/bin/node', '/src/sluice/bin/sluice.js', '-c', 'p.yaml', '--', 'x'],
 ])('an entry wrapped by hand with %s is unwrapped', ([command, ...args]) => {
   expect(unwrap(entryOf('cursor', { command, args }))).toEqual({ command: 'x' })
+})
+
+test.for(['/Applications/My Tool.app/Contents/MacOS/My Tool', 'C:\\Program Files\\nodejs\\node.exe'])(
+  '%s is one program',
+  (command) => expect(describe(entryOf('cursor', { command }), POSIX).obstacle).toBeNull(),
+)
+
+test('on Windows quotes must come in pairs', () => {
+  const obstacleOf = (word) => describe(entryOf('cursor', { command: 'x', args: [word] }), WINDOWS).obstacle
+  expect(['{"a":1}', '5"'].map(obstacleOf)).toEqual([null, expect.stringContaining('cmd.exe')])
 })
 
 test('a server that only mentions sluice is not wrapped', () => {

@@ -1,4 +1,5 @@
 // One server's entry as a value: what it is, what stands in the way, and what it becomes.
+import { existsSync, statSync } from 'node:fs'
 import type { FoundServer } from '../../shared/clients.ts'
 import { messageOf } from '../../shared/errors.ts'
 import { isObject, type JsonObject } from '../../shared/json-text.ts'
@@ -76,6 +77,13 @@ function remoteObstacle({ value, dialect }: Entry): string | undefined {
   return undefined
 }
 
+/** Some clients split a command at its spaces, but a path may have spaces too. */
+function holdsArguments(program: string): boolean {
+  if (/\s(?:[-/~$]\S|[a-z]:[\\/])|^[^\s\\/$]+\s/i.test(program)) return !existsSync(program)
+  const [first = ''] = program.split(/\s/)
+  return first !== program && !existsSync(program) && existsSync(first) && statSync(first).isFile()
+}
+
 function stdioObstacle({ value }: Entry): string | undefined {
   const body = bodyOf(value)
   if (body.command === undefined)
@@ -85,8 +93,7 @@ function stdioObstacle({ value }: Entry): string | undefined {
   if (urlKeyOf(body) && typeOf(body) !== 'stdio') return 'It has both a command and a URL.'
   const [program] = wordsOf(body) ?? []
   if (program === undefined) return 'Its command must be a string, and its arguments a list of strings.'
-  if (/\s-\S|^[^\s\\/$]+\s/.test(program))
-    return 'Its command has arguments in it. Move them to "args", one string each.'
+  if (holdsArguments(program)) return 'Its command has arguments in it. Move them to "args", one string each.'
   if (value.sandboxEnabled === true) return "It runs in the client's sandbox, where Sluice could not record."
   if (value.remote === true) return 'It runs on a remote machine, where Sluice is not installed.'
   return undefined
@@ -95,7 +102,9 @@ function stdioObstacle({ value }: Entry): string | undefined {
 function windowsObstacle(entry: Entry, launcher: Launcher): string | undefined {
   if (launcher.platform !== 'win32') return undefined
   const unsafe = entry.dialect.needsCmd ? /[\r\n"%^&|<>]/ : /[\r\n]|".*[&|<>^]/
-  return wordsOf(bodyOf(wrapped(entry, launcher)))?.some((word) => unsafe.test(word))
+  // After an odd number of quotes, cmd.exe takes the rest of the launcher's line for arguments.
+  const isUnsafe = (word: string) => unsafe.test(word) || word.split('"').length % 2 === 0
+  return wordsOf(bodyOf(wrapped(entry, launcher)))?.some(isUnsafe)
     ? 'On Windows its command line would pass through cmd.exe, which would change a special character in it.'
     : undefined
 }
