@@ -11,6 +11,7 @@ export default defineConfig({
           index: 'src/main/index.ts',
           cli: 'src/main/cli.ts',
           'store-worker': 'src/main/store-worker.ts',
+          'clients-worker': 'src/main/clients-worker.ts',
           'demo-client': 'src/main/demo/client.ts',
           'demo-server': 'src/main/demo/server.ts',
         },

@@ -27,7 +27,7 @@ export interface FoundServer {
   disabled: boolean
   /** Why it cannot be wrapped, or once wrapped, unwrapped. */
   obstacle: string | null
-  /** It appeared after Sluice first saw its file, is not wrapped, and has not been dismissed. */
+  /** It appeared after Sluice first looked for its file, is not wrapped, and has not been dismissed. */
   isNew: boolean
   /** The latest session that had a frame since the entry was wrapped. */
   session: string | null

@@ -35,6 +35,10 @@ export interface Location {
   isIncidental?: boolean
   /** Why none of its servers can be wrapped. */
   obstacle?: string
+  /** Its client writes other things to it all the time, so only a change to a server outdates a preview. */
+  isBusy?: boolean
+  /** Where it exists, the client reads none of its other files. Names the build that does so. */
+  soleFileOf?: string
 }
 
 type Locations = (string | Location | undefined | false)[]
@@ -74,6 +78,7 @@ export const COMMON_DIALECT: Dialect = {
 }
 const UNTYPED: Dialect = { ...COMMON_DIALECT, types: {} }
 const PORTABLE = [['mcpServers']]
+const DESKTOP_FILE = 'claude_desktop_config.json'
 const CLINE_FILE = 'cline_mcp_settings.json'
 const NO_FILE = 'which are in no config file'
 
@@ -89,12 +94,14 @@ export const CLIENTS: Client[] = [
     ],
     dialect: { ...UNTYPED, isStdioOnly: true },
     section: 'mcpServers',
-    user: ({ join, by, apps, local }) =>
-      [
-        by('', join(local, 'Packages/Claude_*/LocalCache/Roaming/Claude'), ''),
-        join(apps, 'Claude'),
-        by('', '', join(apps, 'claude')),
-      ].map((folder) => folder !== '' && join(folder, 'claude_desktop_config.json')),
+    user: ({ join, by, apps, local }) => [
+      by(false, true, false) && {
+        path: join(local, 'Packages/Claude_*/LocalCache/Roaming/Claude', DESKTOP_FILE),
+        soleFileOf: "Claude Desktop's MSIX package",
+      },
+      join(apps, 'Claude', DESKTOP_FILE),
+      by(false, false, true) && join(apps, 'claude', DESKTOP_FILE),
+    ],
     project: [],
   },
   {
@@ -111,6 +118,7 @@ export const CLIENTS: Client[] = [
       {
         path: join(env.CLAUDE_CONFIG_DIR || home, '.claude.json'),
         sections: [['mcpServers'], ['projects', '*', 'mcpServers']],
+        isBusy: true,
       },
     ],
     system: ({ join, by, env }) => [

@@ -103,6 +103,20 @@ test('a read-only file, and one that changed after the preview, are left alone',
   expect(config.text()).toBe(TEXT.replace('-y', '--yes'))
 })
 
+test("Claude Code's own writes do not outdate a preview, but a change to a server does", async ({ box }) => {
+  const config = configAt(box, '.claude.json', '{"numStartups":1,"mcpServers":{"s":{"command":"x"}}}')
+  async function applyAfter(action, from, to) {
+    const change = { action, entries: 'all' }
+    const { stamp } = (await config.configs.plan(change)).edits.find(({ file }) => file === config.file)
+    config.edit(from, to)
+    return (await config.configs.apply(change, { [config.file]: stamp })).failed
+  }
+  expect(await applyAfter('wrap', ':1,', ':22,')).toEqual([])
+  expect(await applyAfter('unwrap', '"x"', '"y"')).toHaveLength(1)
+  await config.unwrap()
+  expect(config.text()).toBe('{"numStartups":22,"mcpServers":{"s":{"command":"y"}}}')
+})
+
 test.for([
   ['a.json', '{\n  "mcpServers": { "a" }', { line: 2, column: 23 }],
   ['a.toml', '[mcp_servers.a]\ncommand = npx', { line: 2, column: 11 }],

@@ -1,7 +1,6 @@
 // Finds the clients' config files, and wraps and unwraps their servers. The app and the command line share it.
 import { stat } from 'node:fs/promises'
-import { setImmediate as nextTurn } from 'node:timers/promises'
-import type { Change, ConfigFile, FileEdit, Outcome, Plan, Skipped } from '../../shared/clients.ts'
+import type { Change, ConfigFile, Outcome, Plan, Skipped } from '../../shared/clients.ts'
 import { rewriteFile } from '../system/edit-file.ts'
 import { launcherFile } from '../system/home.ts'
 import type { Machine } from './catalog.ts'
@@ -16,8 +15,8 @@ export interface ConfigsOptions {
   /** The data folder. */
   home: string
   machine: Machine
-  /** Makes sure that the command which wrapped entries name exists. */
-  prepareLauncher(): Promise<unknown>
+  /** Makes sure that the command which wrapped entries name exists, unless the caller does. */
+  prepareLauncher?(): Promise<unknown>
   /** Project folders and files, beside the remembered ones. */
   places?: string[]
 }
@@ -60,20 +59,14 @@ export class Configs {
 
   async plan(change: Change): Promise<Plan> {
     const { drafts, skipped } = await this.#draft(change)
-    const edits: FileEdit[] = []
-    for (const draft of drafts) {
-      await nextTurn()
-      edits.push({ ...draft.edit, hunks: draft.hunks() })
-    }
-    return { edits, skipped }
+    return { edits: drafts.map((draft) => ({ ...draft.edit, hunks: draft.hunks() })), skipped }
   }
 
   async apply(change: Change, stamps: Record<string, string>): Promise<Outcome> {
-    if (change.action === 'wrap' && Object.keys(stamps).length > 0) await this.#options.prepareLauncher()
+    if (change.action === 'wrap' && Object.keys(stamps).length > 0) await this.#options.prepareLauncher?.()
     const { drafts, skipped } = await this.#draft(change, Object.keys(stamps))
     const outcome: Outcome = { changed: [], failed: [], restart: [] }
     for (const [file, stamp] of Object.entries(stamps)) {
-      await nextTurn()
       const draft = drafts.find(({ edit }) => edit.file === file)
       const fail = (reason: string) => outcome.failed.push({ file, server: null, reason })
       try {
@@ -133,8 +126,6 @@ export class Configs {
         continue
       }
       const { config, content } = await readConfig(source)
-      // The app's routes share this thread, and each step takes a while for a large file.
-      await nextTurn()
       const saved = this.records.wrapped(file)?.entries
       if (config.problem && source.isIncidental && !saved) continue
       const keys =

@@ -77,7 +77,7 @@ function draftOf(
   const edit = {
     file: path,
     servers: chosen.map(({ name }) => name),
-    stamp: digest(bytes),
+    stamp: digest(config.source.isBusy ? JSON.stringify(config.entries) : bytes),
     warnings: warningsFor(config, chosen, request),
   }
   const hunks = () => hunksOf(before, text, values)

@@ -22,10 +22,11 @@ export function serverOf(config: Config, entry: Entry, launcher: Launcher): Foun
 export function fileWarnings({ source, hasBom }: Config): string[] {
   const isCommitted = source.scope === 'project' && !source.path.endsWith('.local.json')
   return [
+    source.warning,
     isCommitted &&
       'This project file is usually committed. Wrapping puts a path of this machine in it, so unwrap before you commit.',
     hasBom && 'The file starts with a byte order mark, which some clients refuse. Sluice keeps it.',
-  ].filter((warning) => warning !== false)
+  ].filter((warning) => typeof warning === 'string')
 }
 
 function lostLaunchers({ entries }: Config): string[] {

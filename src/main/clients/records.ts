@@ -26,6 +26,8 @@ const known = z.object({
   places: z.array(z.string()),
   /** For each file, the keys of the entries that are not new. */
   seen: z.record(z.string(), z.array(z.string())),
+  /** The places have been searched, so a file that appears in one from now on is new. */
+  hasLooked: z.boolean().default(false),
 })
 export type WrappedFile = z.output<typeof wrappedFile>
 export type Known = z.output<typeof known>
@@ -54,7 +56,7 @@ export class Records {
   }
 
   known(): Known {
-    return load(join(this.#folder, 'known.json'), known) ?? { places: [], seen: {} }
+    return load(join(this.#folder, 'known.json'), known) ?? { places: [], seen: {}, hasLooked: false }
   }
 
   updateKnown(change: (known: Known) => void): void {

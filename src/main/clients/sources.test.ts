@@ -1,5 +1,5 @@
 import { symlinkSync } from 'node:fs'
-import { join } from 'node:path'
+import { join, sep } from 'node:path'
 import { expect } from 'vitest'
 import { machineOf, put } from '../../../e2e/support/configs.ts'
 import { isWindows, test } from '../../../e2e/support/test.ts'
@@ -75,3 +75,15 @@ test.skipIf(isWindows)(
     ])
   },
 )
+
+test("Claude Desktop's classic file has a warning once the MSIX package has its own", async ({ box }) => {
+  const own = expectedSources(machineOf(box, 'win32'))
+    .filter(({ clients }) => clients.includes('claude-desktop'))
+    .map((source) => ({ ...source, path: source.path.replaceAll('\\', sep) }))
+  const warnings = async () => (await findSources(own, [])).map(({ warning }) => warning)
+  const file = 'Roaming/Claude/claude_desktop_config.json'
+  put(box, `AppData/${file}`, '{}')
+  expect(await warnings()).toEqual([undefined])
+  const packaged = put(box, `AppData/Local/Packages/Claude_1/LocalCache/${file}`, '{}')
+  expect(await warnings()).toEqual([undefined, expect.stringContaining(`reads ${packaged} and ignores this`)])
+})

@@ -6,7 +6,9 @@ import type { ConfigFile } from '../../shared/clients.ts'
 import { CLIENTS, foldersOf, type Client, type Location, type Machine } from './catalog.ts'
 
 /** A file that may hold servers. Without sections it is understood by its shape. */
-export interface Source extends Location, Pick<ConfigFile, 'clients' | 'scope'> {}
+export interface Source extends Location, Pick<ConfigFile, 'clients' | 'scope'> {
+  warning?: string
+}
 
 export const thisMachine = (): Machine => ({ platform: process.platform, home: homedir(), env: process.env })
 
@@ -76,6 +78,17 @@ async function sourcesAt(place: string): Promise<Source[]> {
 export const absolutePath = (path: string, { home }: Machine): string =>
   resolve(/^~(?:[\\/]|$)/.test(path) ? join(home, path.slice(1)) : path)
 
+function withWarning(source: Source, all: Source[]): Source {
+  const sole = all.find(
+    ({ soleFileOf, clients }) => soleFileOf && clients.some((id) => source.clients.includes(id)),
+  )
+  if (!sole || source.soleFileOf) return source
+  return {
+    ...source,
+    warning: `${sole.soleFileOf} reads ${sole.path} and ignores this file. Connect the servers there.`,
+  }
+}
+
 /** Each file once, under its real path, however many clients and links lead to it. */
 export async function findSources(own: Source[], places: string[]): Promise<Source[]> {
   const wanted = (await Promise.all([...own.map(expand), ...places.map(sourcesAt)])).flat()
@@ -92,5 +105,6 @@ export async function findSources(own: Source[], places: string[]): Promise<Sour
       isIncidental: first.isIncidental && source.isIncidental,
     })
   }
-  return [...found.values()]
+  const sources = [...found.values()]
+  return sources.map((source) => withWarning(source, sources))
 }

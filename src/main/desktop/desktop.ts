@@ -19,6 +19,7 @@ import { notifier } from './notifications.ts'
 import { reasonToStay, type Activity } from './presence.ts'
 import type { Profile } from './profile.ts'
 import { recoverFromCrashes } from './recovery.ts'
+import { alertOnNewServers } from './server-alerts.ts'
 import { adoptLoginPath } from './shell-path.ts'
 import { showInTray } from './tray.ts'
 import { MainWindow } from './window.ts'
@@ -60,6 +61,17 @@ function showActivity(service: Service, window: MainWindow, home: string, resour
   })
   updateAlerts(service.holds)
   return activity
+}
+
+function announceNewServers(service: Service, window: MainWindow, home: string): void {
+  const update = alertOnNewServers(
+    notifier(home, () => window.show()),
+    () => window.contents !== undefined,
+  )
+  service.listen(({ event, data }) => {
+    if (event === 'clients') update(data)
+  })
+  service.watchClients()
 }
 
 async function learnPath(profile: Profile): Promise<string> {
@@ -109,6 +121,7 @@ export function openDesktop(home: string, installation: Installation, profile: P
     if (event === 'settings') nativeTheme.themeSource = data.theme
   })
   const activity = showActivity(service, window, home, installation.resources)
+  announceNewServers(service, window, home)
   window.on('opened', (opened) => recoverFromCrashes(opened, logFile(home)))
   manageLifetime(window, profile, {
     reasonToStay: () => reasonToStay(activity, login.read().isOn),

@@ -11,7 +11,7 @@ export interface Alerter {
 const LONGEST_NAME = 80
 
 /** Names come from clients and servers, and Linux desktops read markup in a notification. */
-const harmless = (name: string) =>
+export const harmless = (name: string): string =>
   maskSecrets(name)
     .replaceAll(/[\p{Cc}\p{Cf}<>&]/gu, ' ')
     .slice(0, LONGEST_NAME)

@@ -2,9 +2,7 @@ import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect } from 'vitest'
 import { machineOf, put } from '../../../e2e/support/configs.ts'
-import { ROOT } from '../../../e2e/support/sandbox.ts'
 import { test } from '../../../e2e/support/test.ts'
-import { installationAt } from '../system/installation.ts'
 import { ClientWatch } from './client-watch.ts'
 
 const configOf = (...names) =>
@@ -13,13 +11,7 @@ const configOf = (...names) =>
 function watch(box, sessions = []) {
   const events = []
   const store = { 'sessions.list': () => sessions }
-  const watcher = new ClientWatch(
-    box.home,
-    installationAt(join(ROOT, 'out/main')),
-    store,
-    ({ data }) => events.push(data),
-    machineOf(box),
-  )
+  const watcher = new ClientWatch(box.home, store, ({ data }) => events.push(data), machineOf(box))
   box.defer(() => watcher.close())
   const serversIn = (inventory) => inventory.files.find(({ clients }) => clients.includes('cursor')).servers
   return {
@@ -44,6 +36,16 @@ test('a server added later is announced as new until it is dismissed, across res
   expect(added.isNew).toBe(true)
   await second.call('dismiss', { entries: [{ file, key: added.key }] })
   expect((await watch(box).listed())[1].isNew).toBe(false)
+})
+
+test('a server that comes with its file is new, and one in a place just added is not', async ({ box }) => {
+  const { call, listed } = watch(box)
+  await call('list')
+  put(box, '.cursor/mcp.json', configOf('a'))
+  expect(await listed()).toMatchObject([{ isNew: true }])
+  const file = put(box, 'shop/.mcp.json', configOf('b'))
+  const { files } = await call('addPlace', { path: '~/shop' })
+  expect(files.find(({ path }) => path === file).servers).toMatchObject([{ isNew: false }])
 })
 
 test("a wrapped server gets its own client's first session since wrapping", async ({ box }) => {

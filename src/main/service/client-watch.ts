@@ -10,9 +10,6 @@ import { Configs } from '../clients/configs.ts'
 import { sessionNameOf } from '../clients/entry.ts'
 import type { Known } from '../clients/records.ts'
 import { absolutePath, thisMachine } from '../clients/sources.ts'
-import { ensureLauncher } from '../launcher/launcher.ts'
-import type { Installation } from '../system/installation.ts'
-import type { StoreMethod } from './store-thread.ts'
 
 const POLL_MS = 1000
 
@@ -24,7 +21,7 @@ const couldBeFrom = ({ client }: SessionRow, { clients }: ConfigFile) =>
 export class ClientWatch {
   readonly #configs: Configs
   readonly #machine: Machine
-  readonly #store: Pick<Handlers<StoreMethod>, 'sessions.list'>
+  readonly #store: Handlers<'sessions.list'>
   readonly #emit: (event: RpcEvent) => void
   #queue: Promise<unknown> = Promise.resolve()
   #timer: NodeJS.Timeout | undefined
@@ -46,6 +43,7 @@ export class ClientWatch {
         const place = absolutePath(path.replace(/^"(.*)"$/, '$1'), this.#machine)
         if (!existsSync(place)) throw new UserError(`There is no file or folder at ${place}.`, 'not-found')
         known.places = [...new Set([...known.places, place])]
+        known.hasLooked = false
       }),
     'clients.removePlace': ({ path }) =>
       this.#remember((known) => (known.places = known.places.filter((place) => place !== path))),
@@ -57,12 +55,11 @@ export class ClientWatch {
 
   constructor(
     home: string,
-    installation: Installation,
-    store: Pick<Handlers<StoreMethod>, 'sessions.list'>,
+    store: Handlers<'sessions.list'>,
     emit: (event: RpcEvent) => void,
     machine = thisMachine(),
   ) {
-    this.#configs = new Configs({ home, machine, prepareLauncher: () => ensureLauncher(home, installation) })
+    this.#configs = new Configs({ home, machine })
     this.#machine = machine
     this.#store = store
     this.#emit = emit
@@ -124,9 +121,12 @@ export class ClientWatch {
 
   #markNew(files: ConfigFile[]): void {
     try {
-      this.#configs.records.updateKnown(({ seen }) => {
+      this.#configs.records.updateKnown((known) => {
+        const { seen, hasLooked } = known
+        known.hasLooked = true
         for (const { path, servers } of files.filter(({ problem }) => !problem)) {
-          const keys = (seen[path] ??= servers.map(({ key }) => key))
+          // A client's first server may come with the file itself.
+          const keys = (seen[path] ??= hasLooked ? [] : servers.map(({ key }) => key))
           for (const server of servers.filter(({ key }) => !keys.includes(key))) {
             if (server.wrapped) keys.push(server.key)
             else server.isNew = server.obstacle === null

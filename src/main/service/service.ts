@@ -13,7 +13,7 @@ import { fileLog } from '../system/log-file.ts'
 import { readSettings } from '../system/settings-file.ts'
 import { VERSION } from '../system/version.ts'
 import { Approvals } from './approvals.ts'
-import { ClientWatch } from './client-watch.ts'
+import { ClientThread } from './client-thread.ts'
 import { dispatch } from './dispatch.ts'
 import { Drafts } from './drafts.ts'
 import { openPolicies } from './policy-handlers.ts'
@@ -34,7 +34,7 @@ export class Service {
   readonly #routes: Routes
   readonly #approvals: Approvals
   readonly #policies: ReturnType<typeof openPolicies>
-  readonly #clients: ClientWatch
+  readonly #clients: ClientThread
   readonly #handlers: Partial<Handlers>
   readonly #notices: Record<NoticeSource, Notice[]> = { store: [], worker: [], state: [], launcher: [] }
   readonly #launcherChecked: Promise<unknown>
@@ -59,7 +59,8 @@ export class Service {
     )
     const drafts = new Drafts(home, this.#store.handlers, this.#routes, (event) => this.#emit(event))
     this.#policies = openPolicies(home, installation, this.#store.handlers, drafts)
-    this.#clients = new ClientWatch(home, installation, this.#store.handlers, (event) => this.#emit(event))
+    this.#clients = new ClientThread(home, installation, this.#store.handlers, (event) => this.#emit(event))
+    this.listen((event) => this.#clients.noteStoreEvent(event))
     this.#handlers = {
       ...(desktop ?? Object.fromEntries(Object.keys(desktopApi).map((method) => [method, needsDesktop]))),
       ...this.#clients.handlers,
@@ -103,6 +104,11 @@ export class Service {
   listen(listener: (event: RpcEvent) => void): () => void {
     this.#listeners.add(listener)
     return () => this.#listeners.delete(listener)
+  }
+
+  /** For a host that may have no page to ask. */
+  watchClients(): void {
+    void this.#clients.watch()
   }
 
   startDemo(): Promise<void> {

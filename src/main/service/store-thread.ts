@@ -1,29 +1,23 @@
-import { once } from 'node:events'
-import { Worker } from 'node:worker_threads'
-import { api, type Handlers, type Method } from '../../shared/api.ts'
-import { messageOf, UserError } from '../../shared/errors.ts'
+import type { Handlers } from '../../shared/api.ts'
+import { UserError } from '../../shared/errors.ts'
 import type { Notice } from '../../shared/model.ts'
-import { RpcClient, type RpcEvent, type RpcMessage } from '../../shared/rpc.ts'
+import type { RpcEvent } from '../../shared/rpc.ts'
 import { Backoff } from '../system/backoff.ts'
-import { fileLog, traceOf } from '../system/log-file.ts'
+import { fileLog } from '../system/log-file.ts'
+import { ApiWorker, relayTo, type MethodOf } from './api-worker.ts'
 
 const STORE_GROUPS = ['sessions', 'calls', 'frames', 'tools', 'settings'] as const
-export type StoreMethod = Extract<Method, `${(typeof STORE_GROUPS)[number]}.${string}`>
-
-const isStoreMethod = (method: string): method is StoreMethod =>
-  STORE_GROUPS.some((group) => method.startsWith(`${group}.`))
-
-const CLOSE_MS = 3000
+export type StoreMethod = MethodOf<(typeof STORE_GROUPS)[number]>
 
 /** The store's worker as its host sees it. One that dies is started again, after a wait that grows. */
 export class StoreThread {
+  readonly handlers: Handlers<StoreMethod> = relayTo(() => this.#running(), STORE_GROUPS)
   readonly #file: string
   readonly #home: string
   readonly #emit: (event: RpcEvent) => void
-  readonly #client = new RpcClient((request) => this.#running().postMessage(request))
   readonly #onOutage: (notices: Notice[]) => void
   readonly #backoff = new Backoff()
-  #worker: Worker | undefined
+  #worker: ApiWorker | undefined
   #failure = new UserError('The store is closed.', 'unavailable')
   #restart: NodeJS.Timeout | undefined
 
@@ -37,16 +31,7 @@ export class StoreThread {
     this.#file = file
     this.#home = home
     this.#emit = emit
-    this.#client.listen(emit)
     this.#start()
-  }
-
-  /** Handlers that pass each call on to the worker. */
-  get handlers(): Handlers<StoreMethod> {
-    const relayed = Object.keys(api)
-      .filter(isStoreMethod)
-      .map((method) => [method, (input: never) => this.#client.call(method, input)])
-    return Object.fromEntries(relayed) as Handlers<StoreMethod>
   }
 
   /** Does nothing unless a restart is due. The outage ends when the new worker answers, as it may die at once. */
@@ -60,7 +45,9 @@ export class StoreThread {
       this.#onOutage([])
       this.#emit({ event: 'reset', data: null })
     }
-    this.#client.call('settings.get', {}).then(recover, () => {})
+    this.#running()
+      .client.call('settings.get', {})
+      .then(recover, () => {})
   }
 
   async close(): Promise<void> {
@@ -68,40 +55,30 @@ export class StoreThread {
     this.#worker = undefined
     clearTimeout(this.#restart)
     this.#restart = undefined
-    if (!worker) return
-    const impatience = setTimeout(() => void worker.terminate(), CLOSE_MS)
-    worker.postMessage('close')
-    await once(worker, 'exit').catch(() => {})
-    clearTimeout(impatience)
+    await worker?.close()
   }
 
-  #running(): Worker {
+  #running(): ApiWorker {
     if (!this.#worker) throw this.#failure
     return this.#worker
   }
 
   #start(): void {
-    const worker = new Worker(this.#file, { workerData: { home: this.#home } })
-    this.#worker = worker
-    let cause: string | undefined
-    worker.on('message', (message: RpcMessage) => this.#client.receive(message))
-    worker.on('error', (error) => {
-      cause = messageOf(error)
-      fileLog.error(`In the store's worker: ${traceOf(error)}`)
-    })
-    worker.on('exit', (code) => {
-      if (this.#worker === worker) this.#lose(cause ?? `It exited with code ${code}`)
+    this.#worker = new ApiWorker(this.#file, {
+      home: this.#home,
+      emit: this.#emit,
+      lose: (cause) => this.#lose(cause),
     })
   }
 
-  #lose(cause: string): void {
+  #lose(cause: string): UserError {
     const message = `The store stopped (${cause}) and will start again. Traffic still passes and is recorded.`
     const delay = this.#backoff.fail(performance.now())
     this.#worker = undefined
     this.#restart = setTimeout(() => this.restart(), delay)
     this.#failure = new UserError(message, 'unavailable')
-    this.#client.failAll(this.#failure)
     this.#emit({ event: 'notices', data: [] })
     this.#onOutage([{ code: 'store-stopped', message, cause, retryAt: Date.now() + delay }])
+    return this.#failure
   }
 }
