@@ -150,6 +150,7 @@ test('a preview has the changed lines, their context and their place', async ({ 
 test('a preview has no secrets, and warns of a project file', async ({ box }) => {
   const mcpServers = {
     a: { command: 'x', args: ['--api-key', 'hush1'], env: { GITHUB_PAT: 'hush2' } },
+    c: { command: 'npx', args: ['mcp-remote', `https://example.com/s/hush8${'k'.repeat(20)}/mcp?k=hush9`] },
     b: {
       type: 'http',
       url: `https://me:hush3@example.com/hush4${'k'.repeat(20)}?k=hush5`,

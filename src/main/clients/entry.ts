@@ -4,7 +4,6 @@ import type { FoundServer } from '../../shared/clients.ts'
 import { messageOf } from '../../shared/errors.ts'
 import { isObject, type JsonObject } from '../../shared/json-text.ts'
 import { MASK, REDACTED } from '../../shared/secrets.ts'
-import { redactCommand } from '../journal/redact.ts'
 import { checkedHeaders } from '../proxy/http/headers.ts'
 import { nameFromCommand } from '../proxy/server-name.ts'
 import type { Dialect } from './catalog.ts'
@@ -19,6 +18,7 @@ import {
   type SluiceCall,
 } from './launch.ts'
 import {
+  commandWithoutKeys,
   fromBridge,
   objectAt,
   toBridge,
@@ -127,7 +127,7 @@ export function describe(
   const url = call ? upstreamOf(call, body) : body[urlKeyOf(body) ?? '']
   const target =
     words.length > 0
-      ? redactCommand(words)
+      ? commandWithoutKeys(words)
           .map((word) => (/\s|^$/.test(word) ? `"${word}"` : word))
           .join(' ')
       : typeof url === 'string'

@@ -3,8 +3,7 @@ import { structuredPatch } from 'diff'
 import type { FileEdit } from '../../shared/clients.ts'
 import { isObject } from '../../shared/json-text.ts'
 import { findSecrets, isSecretName, MASK, REDACTED, replaceSpans } from '../../shared/secrets.ts'
-import { redactCommand } from '../journal/redact.ts'
-import { withoutKeys } from './remote.ts'
+import { commandWithoutKeys, withoutKeys } from './remote.ts'
 
 const CONTEXT = 3
 const LONGEST_LINE = 2000
@@ -21,7 +20,7 @@ function secretsIn(value: unknown, name = ''): [string, string][] {
     )
   if (Array.isArray(value)) {
     const words = value.filter((item) => typeof item === 'string')
-    const shown = redactCommand(words)
+    const shown = commandWithoutKeys(words)
     return words.map((word, index) => [
       word,
       /=(?:SLUICE_HEADER_\w+|\w+\?)$/.test(word) ? word : (shown[index] ?? word),

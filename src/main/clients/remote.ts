@@ -1,7 +1,7 @@
 // A remote entry as the stdio bridge, and back. Values go to `env`, where the client still expands their variables.
 import { isObject, type JsonObject } from '../../shared/json-text.ts'
 import { findSecrets, REDACTED } from '../../shared/secrets.ts'
-import { redactUrl } from '../journal/redact.ts'
+import { redactCommand, redactUrl } from '../journal/redact.ts'
 import type { Dialect } from './catalog.ts'
 import { flagValues, isStrings, without, type SluiceCall } from './launch.ts'
 
@@ -15,6 +15,10 @@ const PLAIN_URL = /^https?:\/\/[\w.:[\]-]+(?:\/[\w.-]{0,19})*$/i
 /** Some services put the key in the path. */
 export const withoutKeys = (url: string): string =>
   redactUrl(url).replaceAll(/(?<=[^/]\/)(?=[\w=-]*[\dA-Z])[\w=-]{20,}/g, REDACTED)
+
+/** A command may be another bridge, with such a URL as an argument. */
+export const commandWithoutKeys = (words: string[]): string[] =>
+  redactCommand(words).map((word) => word.replace(/https?:\/\/\S+/i, withoutKeys))
 
 export const urlKeyOf = (body: JsonObject): string | undefined => URL_KEYS.find((key) => key in body)
 export const typeOf = (body: JsonObject): unknown => body.type ?? body.transportType
