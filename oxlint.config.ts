@@ -2,7 +2,18 @@ import { defineConfig } from 'oxlint'
 
 /** The folders of src/main, from the top. One imports from those below it, and features from each other. */
 const CARRIERS = ['desktop', 'web', 'cli']
-const FEATURES = ['admin', 'clients', 'demo', 'guard', 'launcher', 'oauth', 'policy', 'routes', 'state']
+const FEATURES = [
+  'admin',
+  'clients',
+  'demo',
+  'diagnose',
+  'guard',
+  'launcher',
+  'oauth',
+  'policy',
+  'routes',
+  'state',
+]
 const ABOVE_FEATURES = [...CARRIERS, 'service']
 const ABOVE_ENGINE = [...ABOVE_FEATURES, ...FEATURES]
 const ABOVE_JOURNAL = [...ABOVE_ENGINE, 'proxy', 'store']

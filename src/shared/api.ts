@@ -3,6 +3,7 @@ import { z } from 'zod'
 import { nothing, takes } from './api-call.ts'
 import { clientsApi, type ClientsEvents } from './clients.ts'
 import { desktopApi, type DesktopEvents } from './desktop.ts'
+import { findingsApi } from './findings.ts'
 import { decision, intercept, type Intercept, type ShownHold } from './holds.ts'
 import type { DryRun, PolicyFile, PolicyProblem, PolicyText, Quota, ToolInfo } from './policies.ts'
 import type { CallDetail, CallRow, FrameBody, Notice, SessionDetail, SessionRow } from './model.ts'
@@ -50,6 +51,7 @@ const upstreamOwner = z.union([z.object({ route: z.string() }), z.object({ url: 
 export const api = {
   ...clientsApi,
   ...desktopApi,
+  ...findingsApi,
 
   'app.info': takes(nothing).gives<AppInfo>(),
   /** Cuts short the wait after a `store-stopped` notice. */

@@ -8,6 +8,10 @@ export type Transport = 'stdio' | 'http' | 'sse'
 export const CALL_STATUSES = ['pending', 'held', 'ok', 'error', 'denied', 'cancelled', 'unanswered'] as const
 export type CallStatus = (typeof CALL_STATUSES)[number]
 
+/** Of a finding, the gravest first. */
+export const SEVERITIES = ['error', 'warning', 'note'] as const
+export type Severity = (typeof SEVERITIES)[number]
+
 /** What was odd about a frame or a call, and how to say so. */
 export const FLAGS = {
   'not-json-rpc': 'The message lacks "jsonrpc": "2.0".',
@@ -60,6 +64,8 @@ export interface SessionRow {
   /** Places where the recording misses traffic. */
   gaps: number
   bytes: number
+  /** How many diagnosis has made. */
+  findings: { error: number; warning: number }
 }
 
 export interface PeerInfo {
@@ -111,6 +117,11 @@ export interface CallRow {
   /** How much of `durationMs` it spent waiting for a person. */
   heldMs: number
   flags: Flag[]
+  /** Of the gravest finding that marks it. */
+  severity: Severity | null
+  starred: boolean
+  /** The user's own. */
+  note: string | null
 }
 
 export type FrameKind =

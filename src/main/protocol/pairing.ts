@@ -19,7 +19,10 @@ export interface Links {
 }
 
 /** Its id is that of its first frame. */
-export interface Call extends Omit<CallRow, 'session' | 'server' | 'summary'> {
+export interface Call extends Omit<
+  CallRow,
+  'session' | 'server' | 'summary' | 'severity' | 'starred' | 'note'
+> {
   /** Null for a short request, which is cheaper to sum up when it is shown than to store twice. */
   summary: string | null
   /** Null once nothing more can belong to the call. */

@@ -2,6 +2,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import type { Handlers } from '../../shared/api.ts'
 import { getCall, pageOfCalls, positionOfCall } from '../store/calls.ts'
+import { findingsOfCall, listFindings } from '../store/findings.ts'
 import { frameBytes, getFrame, logOfSession } from '../store/frames.ts'
 import { deleteSession, purgeSome } from '../store/retention.ts'
 import { getSession, listSessions, updateSession } from '../store/sessions.ts'
@@ -31,6 +32,9 @@ export const storeHandlers = (home: string, store: Store, upkeep: Upkeep): Handl
   'frames.get': ({ id, reveal }) => store.use((db) => getFrame(db, id, reveal)),
   'frames.bytes': ({ id }) => store.use((db) => frameBytes(db, id).toString('base64')),
   'frames.log': (input) => store.use((db) => logOfSession(db, input)),
+
+  'findings.list': (input) => store.use((db) => listFindings(db, input)),
+  'findings.ofCall': ({ id }) => store.use((db) => findingsOfCall(db, id)),
 
   'settings.get': () => readSettings(home).settings,
   'settings.update'(changes) {

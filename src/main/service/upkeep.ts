@@ -1,5 +1,6 @@
-// The worker's own loop: ingest first, then indexing and retention, in steps short enough to let queries in.
+// The worker's own loop: ingest first, then diagnosis, retention and indexing, in steps short enough to let queries in.
 import type { RpcEvent } from '../../shared/rpc.ts'
+import { Diagnoser } from '../diagnose/diagnoser.ts'
 import { ChangeFeed } from '../store/changes.ts'
 import { isBusy, type Database } from '../store/database.ts'
 import type { Ingester } from '../store/ingest.ts'
@@ -18,7 +19,8 @@ const LOCKED_AFTER_MS = 5000
 export class Upkeep {
   readonly #store: Store
   readonly #emit: (event: RpcEvent) => void
-  #current: { db: Database; feed: ChangeFeed; pass?: Generator<void, boolean> } | undefined
+  #current:
+    { db: Database; feed: ChangeFeed; diagnoser: Diagnoser; pass?: Generator<void, boolean> } | undefined
   #due = { batch: 0, liveness: 0, retention: 0 }
   #unlockedAt = performance.now()
   #notices = '[]'
@@ -64,7 +66,7 @@ export class Upkeep {
   #step(db: Database, ingester: Ingester): boolean {
     if (this.#current?.db !== db) {
       if (this.#current) this.#emit({ event: 'reset', data: null })
-      this.#current = { db, feed: new ChangeFeed(db, BATCH_FRAMES) }
+      this.#current = { db, feed: new ChangeFeed(db, BATCH_FRAMES), diagnoser: new Diagnoser(db) }
     }
     const current = this.#current
     const pass = current.pass ?? ingester.pass()
@@ -78,7 +80,8 @@ export class Upkeep {
     if (!done) return true
     const isPruning = this.#isDue('retention', RETENTION_MS) && this.#store.pruneSome()
     if (isPruning) this.pruneSoon()
-    return isIngesting || isPruning || indexSome(db)
+    if (isIngesting) return true
+    return [isPruning, current.diagnoser.step(Date.now()), !isPruning && indexSome(db)].includes(true)
   }
 
   #isDue(chore: 'batch' | 'liveness' | 'retention', intervalMs: number): boolean {

@@ -103,6 +103,18 @@ export const callsById = (db: Database, ids: number[]): CallRow[] =>
     JSON.stringify(ids),
   )
 
+const OPEN_CALLS = 1000
+
+/** A session's oldest calls that are pending or held. */
+export const openCallsOf = (db: Database, session: number): CallRow[] =>
+  selectCallRows(
+    db,
+    `WHERE calls.id IN (SELECT id FROM calls INDEXED BY unfinished_calls
+       WHERE session = ? AND links IS NOT NULL AND status IN ('pending', 'held') LIMIT ?) ORDER BY calls.id`,
+    session,
+    OPEN_CALLS,
+  )
+
 export function getCall(db: Database, id: number, reveal: boolean): CallDetail {
   return db.read(() => {
     const [call] = callsById(db, [id])

@@ -6,6 +6,8 @@ import type { Database } from './database.ts'
 import { fromJson } from './rows.ts'
 
 interface StoredExchange {
+  number: number
+  frame: number
   call: number | null
   at: number
   method: string
@@ -91,19 +93,66 @@ export function continueExchange(
   }
 }
 
+const toExchange = (stored: StoredExchange): HttpExchange => ({
+  startedAt: stored.at,
+  method: stored.method,
+  url: stored.url,
+  requestHeaders: fromJson<HeaderList>(stored.request_headers) ?? [],
+  status: stored.status,
+  responseHeaders: fromJson<HeaderList>(stored.response_headers) ?? [],
+  firstByteMs: stored.first_byte_ms,
+  durationMs: stored.duration_ms,
+  events: fromJson<HttpExchange['events']>(stored.events) ?? [],
+  eventCount: stored.event_count,
+  error: stored.error,
+})
+
 export const exchangesOfCall = (db: Database, call: number): HttpExchange[] =>
   db
     .all<StoredExchange>('SELECT * FROM exchanges WHERE call = ? ORDER BY number LIMIT 200', call)
-    .map((stored) => ({
-      startedAt: stored.at,
-      method: stored.method,
-      url: stored.url,
-      requestHeaders: fromJson<HeaderList>(stored.request_headers) ?? [],
-      status: stored.status,
-      responseHeaders: fromJson<HeaderList>(stored.response_headers) ?? [],
-      firstByteMs: stored.first_byte_ms,
-      durationMs: stored.duration_ms,
-      events: fromJson<HttpExchange['events']>(stored.events) ?? [],
-      eventCount: stored.event_count,
-      error: stored.error,
-    }))
+    .map(toExchange)
+
+export interface NumberedExchange extends HttpExchange {
+  number: number
+  /** The calls that it carried or resumed. */
+  calls: number[]
+  /** The frames with ids up to this came before it. */
+  after: number
+}
+
+/** The exchanges numbered in `open`, and those beyond the number `after` that began by a certain frame. */
+export function exchangesFrom(
+  db: Database,
+  session: number,
+  { open, after, throughFrame }: { open: number[]; after: number; throughFrame: number },
+): NumberedExchange[] {
+  const select = 'SELECT * FROM exchanges INDEXED BY exchanges_by_number WHERE session = ? AND number'
+  const rows = db.all<StoredExchange>(
+    `${select} IN (SELECT value FROM json_each(?))`,
+    session,
+    JSON.stringify(open),
+  )
+  const nextFrame = db.number(
+    'SELECT min(id) FROM frames WHERE session = ? AND id > ?',
+    session,
+    throughFrame,
+  )
+  for (const row of db
+    .prepare(`${select} > ? ORDER BY number`)
+    .iterate(session, after) as Iterable<StoredExchange>) {
+    if (nextFrame > 0 && row.frame >= nextFrame) break
+    rows.push(row)
+  }
+  const exchanges = new Map<number, NumberedExchange>()
+  for (const row of rows) {
+    const exchange = exchanges.get(row.number) ?? {
+      ...toExchange(row),
+      number: row.number,
+      calls: [],
+      after: row.frame,
+    }
+    exchanges.set(row.number, exchange)
+    if (row.call !== null) exchange.calls.push(row.call)
+  }
+  return [...exchanges.values()]
+}

@@ -1,8 +1,8 @@
-// Reading frames. Every text leaves through `toBody`, which masks secrets unless asked not to.
+// Reading frames. Every text for a person leaves through `toBody`, which masks secrets unless asked not to.
 import type { CheckedInput, Output } from '../../shared/api.ts'
 import { UserError } from '../../shared/errors.ts'
 import { textAt, tryParse } from '../../shared/json-text.ts'
-import type { CallDetail, FrameBody, FrameKind, Origin } from '../../shared/model.ts'
+import type { CallDetail, Flag, FrameBody, FrameKind, Origin } from '../../shared/model.ts'
 import { findSecrets, MASK, replaceSpans } from '../../shared/secrets.ts'
 import { messagesIn } from '../protocol/envelope.ts'
 import { lineEndingOf } from '../protocol/line-framer.ts'
@@ -150,4 +150,45 @@ export function* framesOfSession(db: Database, session: string, reveal: boolean)
       id,
     )
   for (let [frame] = after(0); frame; [frame] = after(frame.id)) yield toBody(frame, reveal, Infinity)
+}
+
+/** A frame for Sluice's own reading, secrets and all. */
+export interface RawFrame extends Omit<StoredFrame, 'origin' | 'flags'> {
+  from: Origin
+  flags: Flag[]
+  parent: number | null
+}
+
+const STEP_BYTES = 1_000_000
+const UNFINISHED_BYTES = 1_000_000
+
+/** A session's next frames: `limit` at most, and fewer if they are large. */
+export function rawFramesAfter(
+  db: Database,
+  session: number,
+  after: number,
+  limit: number,
+): { frames: RawFrame[]; isLast: boolean } {
+  const frames: RawFrame[] = []
+  let bytes = 0
+  const rows = db
+    .prepare(
+      `SELECT id, seq, at, origin AS "from", kind, call, parent, flags, body FROM frames INDEXED BY frames_by_session
+       WHERE session = ? AND id > ? ORDER BY id`,
+    )
+    .iterate(session, after) as Iterable<Omit<RawFrame, 'flags'> & { flags: string }>
+  for (const row of rows) {
+    frames.push({ ...row, flags: flagsFrom(row.flags) })
+    bytes += row.body.length
+    if (frames.length === limit || bytes > STEP_BYTES) return { frames, isLast: false }
+  }
+  return { frames, isLast: true }
+}
+
+/** What a stream holds after its last line ending, or nothing if that is very long. */
+export function unfinishedLineOf(db: Database, session: number, stream: string): string {
+  const pieces = 'FROM partial_frames WHERE session = ? AND stream = ?'
+  if (db.number(`SELECT total(length(body)) ${pieces}`, session, stream) > UNFINISHED_BYTES) return ''
+  const bodies = db.all<{ body: Buffer }>(`SELECT body ${pieces} ORDER BY id`, session, stream)
+  return Buffer.concat(bodies.map(({ body }) => body)).toString()
 }

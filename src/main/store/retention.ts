@@ -2,6 +2,7 @@
 import type { FrameKind } from '../../shared/model.ts'
 import { MEGABYTE, type Settings } from '../../shared/settings.ts'
 import type { Database } from './database.ts'
+import { removeFindings } from './findings.ts'
 import { touchSession, type StoredSession } from './rows.ts'
 import { storedSession } from './sessions.ts'
 
@@ -27,6 +28,9 @@ function removeFrames(db: Database, session: number, through: number): void {
   const run = (sql: string) => db.run(sql, session, through)
   run(`DELETE FROM frame_text WHERE rowid IN (SELECT id FROM ${frames} AND call IS NOT NULL)`)
   run(`DELETE FROM unindexed_frames WHERE id IN (SELECT id FROM ${frames})`)
+  run(`DELETE FROM call_findings WHERE call IN (SELECT id FROM ${frames})`)
+  run(`DELETE FROM annotations WHERE call IN (SELECT id FROM ${frames})`)
+  removeFindings(db, session, through)
   const calls = db.all<{ status: string }>(
     `DELETE FROM calls WHERE id IN (SELECT id FROM ${frames}) RETURNING status`,
     session,

@@ -1,6 +1,6 @@
 // Between the tables' columns and the types that the rest of Sluice uses.
 import type { CallRow, CallStatus, Ending, Flag, PeerInfo, Requester } from '../../shared/model.ts'
-import type { SessionDetail, SessionRow, Transport } from '../../shared/model.ts'
+import { SEVERITIES, type SessionDetail, type SessionRow, type Transport } from '../../shared/model.ts'
 import type { SessionStart } from '../journal/record.ts'
 import { summaryOf } from '../protocol/describe.ts'
 import { readFrame } from '../protocol/message.ts'
@@ -35,6 +35,10 @@ export interface StoredSession {
   last_record: number
   hidden: number
   purge_through: number | null
+  checks_version: number
+  checked_record: number
+  error_findings: number
+  warning_findings: number
 }
 
 export interface StoredCall {
@@ -86,6 +90,7 @@ export const toSessionRow = (stored: StoredSession): SessionRow => ({
   noise: stored.noise,
   gaps: stored.gaps,
   bytes: stored.bytes,
+  findings: { error: stored.error_findings, warning: stored.warning_findings },
 })
 
 export function toSessionDetail(stored: StoredSession): SessionDetail {
@@ -133,13 +138,25 @@ function summarise(request: Buffer | null): string {
   return reading.kind === 'request' ? summaryOf(reading) : ''
 }
 
+interface JoinedCall extends StoredCall {
+  session_id: string
+  server: string
+  request: Buffer | null
+  rank: number | null
+  starred: number | null
+  note: string | null
+}
+
 /** `rest` continues `SELECT … FROM calls`, joined with their sessions. */
 export const selectCallRows = (db: Database, rest: string, ...values: (string | number)[]): CallRow[] =>
   db
-    .all<StoredCall & { session_id: string; server: string; request: Buffer | null }>(
-      `SELECT calls.*, sessions.id AS session_id, sessions.name AS server,
-         iif(summary IS NULL, (SELECT body FROM frames WHERE frames.id = calls.id), NULL) AS request
-       FROM calls CROSS JOIN sessions ON sessions.key = calls.session ${rest}`,
+    .all<JoinedCall>(
+      `SELECT calls.*, sessions.id AS session_id, sessions.name AS server, starred, note,
+         iif(summary IS NULL, (SELECT body FROM frames WHERE frames.id = calls.id), NULL) AS request,
+         (SELECT min(rank) FROM call_findings JOIN findings ON findings.id = finding
+          WHERE call_findings.call = calls.id) AS rank
+       FROM calls CROSS JOIN sessions ON sessions.key = calls.session
+         LEFT JOIN annotations ON annotations.call = calls.id ${rest}`,
       ...values,
     )
     .map((stored) => ({
@@ -147,4 +164,7 @@ export const selectCallRows = (db: Database, rest: string, ...values: (string | 
       session: stored.session_id,
       server: stored.server,
       summary: stored.summary ?? summarise(stored.request),
+      severity: SEVERITIES[stored.rank ?? -1] ?? null,
+      starred: stored.starred === 1,
+      note: stored.note,
     }))

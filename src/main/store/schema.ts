@@ -120,4 +120,46 @@ export const MIGRATIONS: readonly string[] = [
   -- Frames too long for the index. A search reads them.
   CREATE TABLE unindexed_frames (id INTEGER PRIMARY KEY);
   `,
+  `
+  ALTER TABLE sessions ADD checks_version INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE sessions ADD checked_record INTEGER NOT NULL DEFAULT -1;  -- its last_record, once fully examined
+  ALTER TABLE sessions ADD error_findings INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE sessions ADD warning_findings INTEGER NOT NULL DEFAULT 0;
+
+  CREATE TABLE findings (
+    id INTEGER PRIMARY KEY,
+    session INTEGER NOT NULL,
+    code TEXT NOT NULL,
+    subject TEXT NOT NULL,
+    is_standing INTEGER NOT NULL,     -- it goes when its cause does
+    rank INTEGER NOT NULL,            -- 0 error, 1 warning, 2 note
+    title TEXT NOT NULL,
+    side TEXT,
+    message TEXT NOT NULL,
+    fix TEXT NOT NULL,
+    evidence TEXT NOT NULL,           -- JSON
+    call INTEGER,
+    frame INTEGER,
+    count INTEGER NOT NULL,
+    first_at REAL NOT NULL,
+    last_at REAL NOT NULL,
+    UNIQUE (session, code, subject, is_standing)
+  );
+  CREATE TABLE call_findings (
+    call INTEGER NOT NULL,
+    finding INTEGER NOT NULL,
+    own TEXT,                         -- JSON: a message and evidence about this call
+    PRIMARY KEY (call, finding)
+  ) WITHOUT ROWID;
+  CREATE INDEX calls_by_finding ON call_findings (finding);
+
+  -- The user's stars and notes. A call with neither has no row.
+  CREATE TABLE annotations (call INTEGER PRIMARY KEY, starred INTEGER NOT NULL, note TEXT);
+
+  -- Nesting.
+
+  -- Catalogues.
+
+  -- Sorting and searching.
+  `,
 ]
