@@ -12,15 +12,26 @@ import { THEMES, type Settings } from './settings.ts'
 
 const SORT_COLUMNS = ['time', 'server', 'method', 'name', 'status', 'duration', 'size'] as const
 
+const timeRange = z.object({ from: z.number(), to: z.number() })
+export type TimeRange = z.output<typeof timeRange>
+
 const callQuery = z.object({
   /** All sessions if absent. */
   session: z.string().optional(),
   /** In the language of `filter/parse.ts`. */
   filter: z.string().default(''),
+  /** Only the calls that began in this time. */
+  range: timeRange.optional(),
   sort: z.enum(SORT_COLUMNS).default('time'),
   descending: z.boolean().default(false),
 })
 export type CallQuery = z.output<typeof callQuery>
+
+/** How many calls began in each of some equal stretches of time. */
+export interface Activity extends TimeRange {
+  calls: number[]
+  errors: number[]
+}
 
 export interface CallPage {
   total: number
@@ -83,6 +94,13 @@ export const api = {
   ).gives<CallPage>(),
   /** Null if the call does not match. */
   'calls.position': takes(z.object({ query: callQuery, id })).gives<number | null>(),
+  /** Over the query's range, or else from its first call to its last. Null if no call matches. */
+  'calls.activity': takes(
+    z.object({ query: callQuery, buckets: id.min(1).max(1000) }),
+  ).gives<Activity | null>(),
+  'calls.annotate': takes(
+    z.object({ id, starred: z.boolean().optional(), note: z.string().max(10_000).nullable().optional() }),
+  ).gives<CallRow>(),
   /** Long frames are cut short; `frames.get` has the rest. */
   'calls.get': takes(z.object({ id, reveal })).gives<CallDetail>(),
 

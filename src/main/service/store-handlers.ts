@@ -1,7 +1,8 @@
 // The part of the API that reads or writes the database, and so runs in the store's worker.
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import type { Handlers } from '../../shared/api.ts'
-import { getCall, pageOfCalls, positionOfCall } from '../store/calls.ts'
+import { annotateCall } from '../store/annotations.ts'
+import { activityOfCalls, getCall, pageOfCalls, positionOfCall } from '../store/calls.ts'
 import { findingsOfCall, listFindings } from '../store/findings.ts'
 import { frameBytes, getFrame, logOfSession } from '../store/frames.ts'
 import { deleteSession, purgeSome } from '../store/retention.ts'
@@ -25,6 +26,8 @@ export const storeHandlers = (home: string, store: Store, upkeep: Upkeep): Handl
 
   'calls.page': (input) => store.use((db) => pageOfCalls(db, input)),
   'calls.position': ({ query, id }) => store.use((db) => positionOfCall(db, query, id)),
+  'calls.activity': (input) => store.use((db) => activityOfCalls(db, input)),
+  'calls.annotate': (input) => store.use((db) => annotateCall(db, input)),
   'calls.get': ({ id, reveal }) => store.use((db) => getCall(db, id, reveal)),
   'calls.dryRun': (input) => store.use((db) => dryRunOnStore(db, input)),
   'tools.list': (input) => store.use((db) => listTools(db, input)),

@@ -1,4 +1,4 @@
-import type { CallPage, CallQuery, CheckedInput } from '../../shared/api.ts'
+import type { Activity, CallPage, CallQuery, CheckedInput } from '../../shared/api.ts'
 import { UserError } from '../../shared/errors.ts'
 import { parseFilter } from '../../shared/filter/parse.ts'
 import type { CallDetail, CallRow } from '../../shared/model.ts'
@@ -8,7 +8,7 @@ import { conditionFor, joinConditions, type Condition } from './filter-sql.ts'
 import { framesOfCall } from './frames.ts'
 import { selectCallRows } from './rows.ts'
 
-export type CallSelection = Pick<CallQuery, 'session' | 'filter'>
+export type CallSelection = Pick<CallQuery, 'session' | 'filter' | 'range'>
 
 const SORT_KEYS: Record<CallQuery['sort'], string[]> = {
   time: [],
@@ -26,9 +26,10 @@ const orderOf = (query: CallQuery, descending: boolean) =>
     .map((key) => (descending ? `${key} DESC` : key))
     .join()
 
-function conditionOf({ session, filter }: CallSelection): Condition {
+function conditionOf({ session, filter, range }: CallSelection): Condition {
   const parsed = parseFilter(filter)
   const conditions = parsed ? [conditionFor(parsed)] : []
+  if (range) conditions.unshift({ sql: 'calls.started_at BETWEEN ? AND ?', values: [range.from, range.to] })
   if (session !== undefined)
     conditions.unshift({ sql: 'calls.session = (SELECT key FROM sessions WHERE id = ?)', values: [session] })
   return joinConditions(conditions, 'AND')
@@ -77,6 +78,33 @@ export function pageOfCalls(
   })
 }
 
+export function activityOfCalls(
+  db: Database,
+  { query, buckets }: CheckedInput<'calls.activity'>,
+): Activity | null {
+  const { sql, values } = conditionOf(query)
+  const span = db.get<{ from: number | null; to: number }>(
+    `SELECT min(started_at) AS "from", max(started_at) AS "to" FROM calls WHERE ${sql}`,
+    ...values,
+  )
+  if (!span || span.from === null) return null
+  const { from, to } = query.range ?? { from: span.from, to: span.to }
+  const activity = { from, to, calls: Array<number>(buckets).fill(0), errors: Array<number>(buckets).fill(0) }
+  const counts = db.all<{ bucket: number; calls: number; errors: number }>(
+    `SELECT min(CAST((started_at - ?) * ? AS INTEGER), ?) AS bucket, count(*) AS calls, total(status = 'error') AS errors
+     FROM calls WHERE ${sql} GROUP BY bucket`,
+    from,
+    buckets / Math.max(1, to - from),
+    buckets - 1,
+    ...values,
+  )
+  for (const { bucket, calls, errors } of counts) {
+    activity.calls[bucket] = calls
+    activity.errors[bucket] = errors
+  }
+  return activity
+}
+
 /** The ids of the matching calls, oldest first, among `within` if given. */
 export function idsOfCalls(db: Database, selection: CallSelection, limit = -1, within?: number[]): number[] {
   const conditions = [conditionOf(selection)]
@@ -115,10 +143,11 @@ export const openCallsOf = (db: Database, session: number): CallRow[] =>
     OPEN_CALLS,
   )
 
-export function getCall(db: Database, id: number, reveal: boolean): CallDetail {
-  return db.read(() => {
-    const [call] = callsById(db, [id])
-    if (!call) throw new UserError(`There is no call ${id}. It may have been deleted.`, 'not-found')
-    return { call, ...framesOfCall(db, id, reveal), http: exchangesOfCall(db, id) }
-  })
+export function callRow(db: Database, id: number): CallRow {
+  const [call] = callsById(db, [id])
+  if (!call) throw new UserError(`There is no call ${id}. It may have been deleted.`, 'not-found')
+  return call
 }
+
+export const getCall = (db: Database, id: number, reveal: boolean): CallDetail =>
+  db.read(() => ({ call: callRow(db, id), ...framesOfCall(db, id, reveal), http: exchangesOfCall(db, id) }))

@@ -27,6 +27,10 @@ const TEXT_CONDITIONS: Record<TextField, string> = {
   name: like('calls.name'),
   status: like('calls.status'),
   requester: like('calls.requester'),
+  problem: `calls.id IN (SELECT call_findings.call FROM findings JOIN call_findings ON finding = findings.id
+    WHERE ${like('code')})`,
+  note: `calls.id IN (SELECT call FROM annotations WHERE ${like('note')})`,
+  is: `calls.id IN (SELECT call FROM annotations WHERE starred AND ${like("'starred'")})`,
 }
 
 const NUMBER_COLUMNS: Record<NumberField, string> = {
@@ -79,7 +83,9 @@ export function conditionFor(filter: Filter): Condition {
       const pattern = filter.pattern.replaceAll(/[\\%_]/g, '\\$&').replaceAll('*', '%')
       return {
         sql: TEXT_CONDITIONS[filter.field],
-        values: [filter.field === 'session' ? `${pattern}%` : pattern],
+        values: [
+          filter.field === 'session' ? `${pattern}%` : filter.field === 'note' ? `%${pattern}%` : pattern,
+        ],
       }
     }
     case 'number':

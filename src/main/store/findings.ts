@@ -29,18 +29,21 @@ function insert(db: Database, session: number, { findings, marks }: News, isStan
          frame, count, first_at, last_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
        ON CONFLICT DO UPDATE SET count = max(count, excluded.count), last_at = max(last_at, excluded.last_at)
        RETURNING id`,
-      ...[
-        session,
-        code,
-        subject,
-        Number(isStanding),
-        SEVERITIES.indexOf(severity),
-        title,
-        side,
-        message,
-        fix,
-      ],
-      ...[JSON.stringify(evidence), call, frame, finding.count, finding.firstAt, finding.lastAt],
+      session,
+      code,
+      subject,
+      Number(isStanding),
+      SEVERITIES.indexOf(severity),
+      title,
+      side,
+      message,
+      fix,
+      JSON.stringify(evidence),
+      call,
+      frame,
+      finding.count,
+      finding.firstAt,
+      finding.lastAt,
     )
     ids.set(finding, id)
   }

@@ -62,6 +62,8 @@ export function matches(filter: Filter, subject: Subject): boolean {
       return !matches(filter.term, subject)
     case 'text': {
       const { field, pattern } = filter
+      // A call in hand has no findings, note or star yet.
+      if (field === 'problem' || field === 'note' || field === 'is') return false
       const text = field === 'tool' ? (subject.method === 'tools/call' ? subject.name : null) : subject[field]
       return text !== null && fitsPattern(text, field === 'session' ? `${pattern}*` : pattern)
     }

@@ -2,7 +2,19 @@
 import { UserError } from '../errors.ts'
 import { CALL_STATUSES } from '../model.ts'
 
-const TEXT_FIELDS = ['server', 'session', 'client', 'method', 'tool', 'name', 'status', 'requester'] as const
+const TEXT_FIELDS = [
+  'server',
+  'session',
+  'client',
+  'method',
+  'tool',
+  'name',
+  'status',
+  'requester',
+  'problem',
+  'note',
+  'is',
+] as const
 export type TextField = (typeof TEXT_FIELDS)[number]
 
 const UNITS = {
@@ -64,6 +76,8 @@ function fieldTerm(name: string, pattern: string, position: number): Filter {
     )
   if (field === 'status' && !pattern.includes('*') && !isOneOf(CALL_STATUSES, pattern.toLowerCase()))
     throw new FilterError(`There is no status "${pattern}". Use ${CALL_STATUSES.join(', ')}.`, position)
+  if (field === 'is' && pattern.toLowerCase() !== 'starred')
+    throw new FilterError(`There is no "is:${pattern}". Use is:starred.`, position)
   return { kind: 'text', field, pattern }
 }
 
