@@ -36,7 +36,8 @@ export type Flag = keyof typeof FLAGS
 
 /** How a session ended. */
 export type Ending =
-  | { reason: 'exited'; exitCode: number; signal: string | null }
+  /** `stoppedBy` is how it was last asked to end: null if it was not, and absent in older recordings. */
+  | { reason: 'exited'; exitCode: number; signal: string | null; stoppedBy?: 'eof' | 'signal' | null }
   | { reason: 'spawn-failed'; exitCode: number; message: string }
   /** An HTTP conversation is over; `message` says why. */
   | { reason: 'closed'; message: string }

@@ -1,7 +1,7 @@
 // A check watches one session from its first frame, and reports the faults of one kind.
 import type { Evidence } from '../../shared/findings.ts'
 import type { Flag, FrameKind, Origin, SessionDetail } from '../../shared/model.ts'
-import type { CallRow, Severity, Side } from '../../shared/model.ts'
+import type { CallRow, SessionRow, Severity, Side } from '../../shared/model.ts'
 import type { Message, Request } from '../protocol/message.ts'
 import type { NumberedExchange } from '../store/exchanges.ts'
 
@@ -54,6 +54,8 @@ export interface Examined {
   readonly revision: string | null
   /** Traffic is missing before the frame in hand, so nothing follows from not having seen something. */
   readonly hasGap: boolean
+  /** As it stands now. This reads the store, so it is for when something already looks wrong. */
+  call(id: number): CallRow | undefined
   report(fault: Fault, report: Report): void
 }
 
@@ -61,10 +63,14 @@ export interface Examined {
 export interface Present {
   /** The present, or the session's end. */
   now: number
+  /** The present, even after the session's end. */
+  clock: number
   /** Those that are pending or held, oldest first. */
   openCalls(): CallRow[]
   /** What a side has written since its last line ending. */
-  unfinishedLine(side: Side): string
+  unfinishedLine(side: Side | 'stderr'): string
+  /** The server's other sessions that began in a span. Until the span is over, even an ended session is asked again. */
+  sessionsBetween(from: number, to: number): SessionRow[]
 }
 
 export interface Check {
@@ -72,7 +78,7 @@ export interface Check {
   /** In time order with the frames. Fields that belong to a later phase may or may not be filled. */
   http?(phase: HttpPhase, exchange: NumberedExchange): void
   /**
-   * Called again and again while the session lasts, and once after its end. What it reports stands only until
+   * Called again and again while the session lasts, and at least once after its end. What it reports stands only until
    * the next call, so a finding such as "still unanswered" goes when the answer comes.
    */
   present?(present: Present): void

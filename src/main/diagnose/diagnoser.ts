@@ -43,7 +43,8 @@ export class Diagnoser {
     const isBegun = ({ stored, examination }: Patient) => stored.ending === null || examination !== undefined
     const waiting = due.filter((each) => !isBegun(each))
     const turns = due.filter(isBegun)
-    if (turns.every(({ stored }) => stored.ending === null)) turns.push(...waiting.slice(-1))
+    if (turns.every(({ stored, isBehind }) => stored.ending === null || !isBehind))
+      turns.push(...waiting.slice(-1))
     for (const patient of turns) {
       this.#treat(patient, now)
       if (performance.now() > deadline) return true
@@ -75,8 +76,10 @@ export class Diagnoser {
     patient.examination = undefined
     examination.session = toSessionDetail(stored)
     const isAtEnd = !patient.isBehind || db.read(() => examination.advance())
-    const isOver = isAtEnd && stored.ending !== null
-    const standing = isOver || (isAtEnd && now >= patient.nextPresent) ? examination.standing(now) : undefined
+    const hasEnded = isAtEnd && stored.ending !== null
+    const standing =
+      hasEnded || (isAtEnd && now >= patient.nextPresent) ? examination.standing(now) : undefined
+    const isOver = hasEnded && !examination.isProvisional
     saveFindings(db, stored.key, examination.lasting.takeNews())
     if (standing) {
       const news = standing.takeNews()

@@ -1,14 +1,15 @@
 // Runs the checks over one session, a few frames at a time. It only reads the store.
 import { messageOf } from '../../shared/errors.ts'
 import type { Evidence } from '../../shared/findings.ts'
-import type { FrameKind, SessionDetail } from '../../shared/model.ts'
+import type { CallRow, FrameKind, SessionDetail } from '../../shared/model.ts'
 import { noteIntroductions, type Introductions } from '../protocol/introductions.ts'
 import { readFrame, type Request } from '../protocol/message.ts'
-import { openCallsOf } from '../store/calls.ts'
+import { callsById, openCallsOf } from '../store/calls.ts'
 import type { Database } from '../store/database.ts'
 import { unfinishedLineOf, type RawFrame } from '../store/frames.ts'
 import { toSessionDetail, type StoredSession } from '../store/rows.ts'
-import type { Check, CheckMaker, Examined, Fault, Report, SeenFrame } from './check.ts'
+import { sessionsBeside } from '../store/sessions.ts'
+import type { Check, CheckMaker, Examined, Fault, Present, Report, SeenFrame } from './check.ts'
 import { History, type Happening } from './history.ts'
 import { Tally, type Place } from './tally.ts'
 
@@ -30,6 +31,8 @@ export class Examination implements Examined {
   readonly lasting = new Tally()
   session: SessionDetail
   hasGap = false
+  /** What last stood depends on sessions that may yet begin. */
+  isProvisional = false
   readonly #db: Database
   readonly #key: number
   readonly #history: History
@@ -53,6 +56,10 @@ export class Examination implements Examined {
     return this.#peers.protocolVersion
   }
 
+  call(id: number): CallRow | undefined {
+    return callsById(this.#db, [id])[0]
+  }
+
   report(fault: Fault, report: Report): void {
     this.#tally.add(fault, report, this.#place)
   }
@@ -67,10 +74,16 @@ export class Examination implements Examined {
   /** What is wrong at this moment, once `advance` has reached the end. */
   standing(now: number): Tally {
     const standing = (this.#tally = new Tally())
-    const present = {
+    this.isProvisional = false
+    const present: Present = {
+      clock: now,
       now: this.session.endedAt ?? now,
       openCalls: () => openCallsOf(this.#db, this.#key),
-      unfinishedLine: (side: string) => unfinishedLineOf(this.#db, this.#key, side),
+      unfinishedLine: (side) => unfinishedLineOf(this.#db, this.#key, side),
+      sessionsBetween: (from, to) => {
+        this.isProvisional ||= to > now
+        return sessionsBeside(this.#db, this.session, from, to)
+      },
     }
     this.#place = { at: present.now, frame: null, call: null, evidence: () => [] }
     this.#ask((check) => check.present?.(present))

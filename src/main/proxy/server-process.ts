@@ -31,6 +31,7 @@ export class ServerProcess {
   readonly #child: ChildProcessWithoutNullStreams | undefined
   #lastOutputAt = 0
   #stopping = false
+  #stoppedBy: 'eof' | 'signal' | null = null
   #killed = false
   #killAt = Infinity
   #killTimer: NodeJS.Timeout | undefined
@@ -59,7 +60,7 @@ export class ServerProcess {
     child.stderr.on('data', (chunk: Buffer) => listener.stderr(chunk))
     child.once('exit', (code, signal) => {
       const exitCode = code ?? 128 + (signal ? constants.signals[signal] : 0)
-      this.#sweep(child, { reason: 'exited', exitCode, signal })
+      this.#sweep(child, { reason: 'exited', exitCode, signal, stoppedBy: this.#stoppedBy })
     })
   }
 
@@ -90,6 +91,8 @@ export class ServerProcess {
     const child = this.#child
     if (!child || this.#stopping) return
     this.#stopping = true
+    // One that has closed its output is already on its way out.
+    if (!child.stdout.readableEnded) this.#stoppedBy ??= 'eof'
     child.stdin.end()
     let waited = 0
     this.#graceTimer = setInterval(() => {
@@ -107,6 +110,7 @@ export class ServerProcess {
   signal(signal: NodeJS.Signals): void {
     const pid = this.pid
     if (pid === undefined || this.#killed) return
+    if (IS_WINDOWS || ENDING_SIGNALS.has(signal) || signal === 'SIGHUP') this.#stoppedBy = 'signal'
     if (IS_WINDOWS) killTree(pid)
     else if (ENDING_SIGNALS.has(signal)) send(-pid, signal)
     else if (!this.hasExited) send(pid, signal)

@@ -12,6 +12,23 @@ const visibleSessions = (db: Database) =>
 export const listSessions = (db: Database): SessionRow[] => visibleSessions(db).map(toSessionRow)
 export const listSessionDetails = (db: Database): SessionDetail[] => visibleSessions(db).map(toSessionDetail)
 
+/** The other sessions of the same server that began in a span of time. */
+export const sessionsBeside = (
+  db: Database,
+  { id, name }: SessionRow,
+  from: number,
+  to: number,
+): SessionRow[] =>
+  db
+    .all<StoredSession>(
+      `SELECT * FROM sessions WHERE NOT hidden AND name = ? AND id != ? AND started_at BETWEEN ? AND ? ${NEWEST_FIRST}`,
+      name,
+      id,
+      from,
+      to,
+    )
+    .map(toSessionRow)
+
 export function storedSession(db: Database, id: string): StoredSession {
   const stored = db.get<StoredSession>('SELECT * FROM sessions WHERE id = ? AND NOT hidden', id)
   if (!stored) throw new UserError(`There is no session "${id}". It may have been deleted.`, 'not-found')
