@@ -81,7 +81,7 @@ export const handshakeWithin =
           message: `The client has sent nothing for ${waited}. ${turn} The server is right to wait.`,
           evidence,
         }
-      const problem = /\n$/.test(written) ? 'no line of it is a request' : 'has not ended the line'
+      const problem = written.endsWith('\n') ? 'no line of it is a request' : 'has not ended the line'
       return {
         message: `The client has written something, but ${problem}, so the server has nothing to answer. ${turn}`,
         fix: `Send each message as one line of JSON. ${END_THE_LINE}`,
