@@ -34,8 +34,7 @@ test('shows the command and the PATH of a server that did not start', async ({ a
     .end()
   await app.session('did not start').click()
   await expect(app.overview).toContainText('no-such-server --port 5')
-  for (const text of ['no-such-server', ...folders])
-    await expect(app.overview.getByRole('alert')).toContainText(text)
+  for (const text of ['no-such-server', ...folders]) await expect(app.sessionProblems).toContainText(text)
 })
 
 test('keeps a live log of stderr and stray stdout, a page at a time', async ({ app, box }) => {
@@ -46,7 +45,7 @@ test('keeps a live log of stderr and stray stdout, a page at a time', async ({ a
 
   await server.call('print', { stdout: 'warming up\n' })
   await expect(log).toContainText(/stray stdout\s*warming up/)
-  await expect(app.session('raw').getByRole('img', { name: '1 stray line' })).toBeVisible()
+  await expect(app.session('raw').getByRole('img', { name: '1 problem' })).toBeVisible()
 
   await server.call('print', { stderr: Array.from({ length: 400 }, (_, line) => `line ${line}\n`).join('') })
   await expect(log.getByText('line 399')).toBeInViewport()
@@ -54,7 +53,7 @@ test('keeps a live log of stderr and stray stdout, a page at a time', async ({ a
   await expect(log).toContainText('warming up')
 
   server.send({ id: 'last', method: 'tools/call', params: { name: 'exit', arguments: { code: 3 } } })
-  await expect(app.overview.getByRole('alert')).toContainText('exit 3')
+  await expect(app.sessionProblems).toContainText('server-exited')
 })
 
 test('fits a 300-character name into a window 900 pixels wide', async ({ app, box, page }) => {

@@ -11,9 +11,11 @@ class App {
     this.rows = this.table.getByRole('rowgroup').getByRole('row')
     this.selectedRow = this.table.getByRole('row', { selected: true })
     this.sessions = page.getByRole('listbox', { name: 'Sessions' })
-    this.filter = page.getByRole('textbox', { name: 'Filter calls' })
+    this.filter = page.getByRole('combobox', { name: 'Filter calls' })
     this.call = page.getByRole('region', { name: 'Call', exact: true })
     this.overview = page.getByRole('region', { name: 'Session', exact: true })
+    this.sessionProblems = page.getByRole('region', { name: 'Problems of the session' })
+    this.currentProblems = page.getByRole('region', { name: 'Current problems' })
     this.panel = this.call.getByRole('tabpanel')
   }
 

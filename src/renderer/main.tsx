@@ -9,12 +9,15 @@ import { syncHolds } from './approvals/state.ts'
 import { syncClients } from './connect/state.ts'
 import { syncIntercept } from './intercept/state.ts'
 import { guardUnsavedPolicies } from './policies/state.ts'
+import { syncProblems } from './problems/state.ts'
 import { syncRoutes } from './routes/state.ts'
 import { App } from './shell/app.tsx'
 import { syncSignIns } from './sign-in/state.ts'
 import { syncService } from './state/service.ts'
 import { syncSessions } from './state/sessions.ts'
 import { syncTheme } from './state/theme.ts'
+import { guardUnsavedNotes } from './traffic/annotations.ts'
+import { syncSavedFilters } from './traffic/filter/saved.ts'
 import { syncCallList } from './traffic/table/call-list.ts'
 import { syncView } from './traffic/view.ts'
 
@@ -22,6 +25,8 @@ import { syncView } from './traffic/view.ts'
 syncTheme()
 syncService()
 syncSessions()
+syncProblems()
+syncSavedFilters()
 syncRoutes()
 syncClients()
 syncSignIns()
@@ -32,6 +37,7 @@ syncView()
 syncCallList()
 connect()
 guardUnsavedPolicies()
+guardUnsavedNotes()
 
 const root = document.getElementById('root')
 if (root)

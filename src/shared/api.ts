@@ -3,10 +3,13 @@ import { z } from 'zod'
 import { nothing, takes } from './api-call.ts'
 import { clientsApi, type ClientsEvents } from './clients.ts'
 import { desktopApi, type DesktopEvents } from './desktop.ts'
+import { filtersApi } from './filter/api.ts'
 import { findingsApi } from './findings.ts'
 import { decision, intercept, type Intercept, type ShownHold } from './holds.ts'
 import type { DryRun, PolicyFile, PolicyProblem, PolicyText, Quota, ToolInfo } from './policies.ts'
 import type { CallDetail, CallRow, FrameBody, Notice, SessionDetail, SessionRow } from './model.ts'
+import { LONGEST_NOTE } from './model.ts'
+import { problemsApi } from './problems.ts'
 import { routeConfig, type Route } from './routes.ts'
 import { THEMES, type Settings } from './settings.ts'
 
@@ -62,7 +65,9 @@ const upstreamOwner = z.union([z.object({ route: z.string() }), z.object({ url: 
 export const api = {
   ...clientsApi,
   ...desktopApi,
+  ...filtersApi,
   ...findingsApi,
+  ...problemsApi,
 
   'app.info': takes(nothing).gives<AppInfo>(),
   /** Cuts short the wait after a `store-stopped` notice. */
@@ -99,7 +104,11 @@ export const api = {
     z.object({ query: callQuery, buckets: id.min(1).max(1000) }),
   ).gives<Activity | null>(),
   'calls.annotate': takes(
-    z.object({ id, starred: z.boolean().optional(), note: z.string().max(10_000).nullable().optional() }),
+    z.object({
+      id,
+      starred: z.boolean().optional(),
+      note: z.string().max(LONGEST_NOTE).nullable().optional(),
+    }),
   ).gives<CallRow>(),
   /** Long frames are cut short; `frames.get` has the rest. */
   'calls.get': takes(z.object({ id, reveal })).gives<CallDetail>(),

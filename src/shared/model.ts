@@ -60,6 +60,7 @@ export interface SessionRow {
   pinned: boolean
   calls: number
   errors: number
+  denied: number
   /** Frames on a protocol stream that were no message. */
   noise: number
   /** Places where the recording misses traffic. */
@@ -90,6 +91,8 @@ export interface SessionDetail extends SessionRow {
   /** Likely secrets were removed before recording. */
   redacted: boolean
 }
+
+export const LONGEST_NOTE = 10_000
 
 export interface CallRow {
   id: number

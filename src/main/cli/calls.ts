@@ -6,8 +6,10 @@ import { formatBytes, formatDuration, formatTime } from '../../shared/format.ts'
 import type { CallRow, CallStatus } from '../../shared/model.ts'
 import { callsById, countCalls, idsOfCalls, type CallSelection } from '../store/calls.ts'
 import { ChangeFeed } from '../store/changes.ts'
+import { savedFilter } from '../store/saved-filters.ts'
 import { resolveSession } from '../store/sessions.ts'
 import type { Store } from '../store/store.ts'
+import { dataFolder } from '../system/home.ts'
 import { openStore } from './open-store.ts'
 import { examples, jsonOption, sessionOption, wholeNumber } from './options.ts'
 import { isoTime, plain, print, printJson, Table, tell, type Colour, type Column } from './output.ts'
@@ -15,6 +17,7 @@ import { isoTime, plain, print, printJson, Table, tell, type Colour, type Column
 interface Options {
   session?: string
   filter?: string
+  saved?: string
   limit?: number
   count?: boolean
   follow?: boolean
@@ -99,8 +102,18 @@ async function* follow(store: Store, selection: CallSelection): AsyncGenerator<C
   }
 }
 
-async function listCalls({ filter = '', limit = Infinity, ...options }: Options): Promise<void> {
-  checkFilter(filter)
+/** What `--saved` and `--filter` both match. */
+function filterOf({ saved, filter = '' }: Options): string {
+  const parts = [saved === undefined ? '' : savedFilter(dataFolder(), saved), filter]
+  parts.forEach(checkFilter)
+  return parts
+    .filter((part) => part.trim() !== '')
+    .map((part) => `(${part})`)
+    .join(' ')
+}
+
+async function listCalls({ limit = Infinity, ...options }: Options): Promise<void> {
+  const filter = filterOf(options)
   const store = openStore()
   const given = options.session
   const selection = {
@@ -143,6 +156,7 @@ export function addCalls(program: Command): void {
       '--filter <query>',
       'only the calls that match, as in "tool:write_* status:error duration:>500ms"',
     )
+    .option('--saved <name>', 'only the calls that match a filter saved in the window')
     .option('-n, --limit <count>', 'only the first so many', wholeNumber())
     .addOption(new Option('--count', 'print only the number of calls').conflicts('follow'))
     .option('-f, --follow', 'keep going, and print each call when it is over')

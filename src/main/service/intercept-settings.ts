@@ -1,6 +1,7 @@
 // The app's side of the Intercept file.
 import { rmSync, statSync } from 'node:fs'
 import { messageOf, UserError } from '../../shared/errors.ts'
+import { lateFieldIn } from '../../shared/filter/match.ts'
 import { parseFilter } from '../../shared/filter/parse.ts'
 import type { Intercept } from '../../shared/holds.ts'
 import { interceptFile } from '../policy/files.ts'
@@ -16,7 +17,9 @@ const shown = ({ ask, except, breakpoints }: Intercept): Intercept => ({ ask, ex
 function checkFilters({ breakpoints = [] }: Partial<Intercept>): void {
   for (const { filter } of breakpoints) {
     try {
-      parseFilter(filter)
+      const parsed = parseFilter(filter)
+      const late = parsed && lateFieldIn(parsed)
+      if (late) throw new Error(`"${late}:" matches only calls that have already passed.`)
     } catch (error) {
       throw new UserError(`The breakpoint "${filter}" was not set. ${messageOf(error)}`, 'usage')
     }

@@ -3,9 +3,12 @@ import { setImmediate as nextTurn } from 'node:timers/promises'
 import type { Handlers } from '../../shared/api.ts'
 import { annotateCall } from '../store/annotations.ts'
 import { activityOfCalls, getCall, pageOfCalls, positionOfCall } from '../store/calls.ts'
+import { fieldValues } from '../store/field-values.ts'
 import { findingsOfCall, listFindings } from '../store/findings.ts'
 import { frameBytes, getFrame, logOfSession } from '../store/frames.ts'
+import { findingsOfProblem, overviewOfProblems } from '../store/problems.ts'
 import { deleteSession, purgeSome } from '../store/retention.ts'
+import { deleteFilter, listFilters, saveFilter } from '../store/saved-filters.ts'
 import { getSession, listSessions, updateSession } from '../store/sessions.ts'
 import type { Store } from '../store/store.ts'
 import { listTools } from '../store/tools.ts'
@@ -36,6 +39,13 @@ export const storeHandlers = (home: string, store: Store, upkeep: Upkeep): Handl
   'frames.bytes': ({ id }) => store.use((db) => frameBytes(db, id).toString('base64')),
   'frames.log': (input) => store.use((db) => logOfSession(db, input)),
 
+  'filters.list': () => listFilters(home),
+  'filters.save': (input) => saveFilter(home, input),
+  'filters.delete': ({ name }) => deleteFilter(home, name),
+  'filters.values': (input) => store.use((db) => fieldValues(db, input)),
+
+  'problems.overview': () => store.use((db) => overviewOfProblems(db, Date.now())),
+  'problems.findings': (input) => store.use((db) => findingsOfProblem(db, input)),
   'findings.list': (input) => store.use((db) => listFindings(db, input)),
   'findings.ofCall': ({ id }) => store.use((db) => findingsOfCall(db, id)),
 

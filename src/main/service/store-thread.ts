@@ -6,7 +6,16 @@ import { Backoff } from '../system/backoff.ts'
 import { fileLog } from '../system/log-file.ts'
 import { ApiWorker, relayTo, type MethodOf } from './api-worker.ts'
 
-const STORE_GROUPS = ['sessions', 'calls', 'frames', 'findings', 'tools', 'settings'] as const
+const STORE_GROUPS = [
+  'sessions',
+  'calls',
+  'frames',
+  'filters',
+  'findings',
+  'problems',
+  'tools',
+  'settings',
+] as const
 export type StoreMethod = MethodOf<(typeof STORE_GROUPS)[number]>
 
 /** The store's worker as its host sees it. One that dies is started again, after a wait that grows. */

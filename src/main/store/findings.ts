@@ -139,6 +139,10 @@ const toFinding = ({ rank, evidence, own, ...rest }: StoredFinding): Finding => 
   ...fromJson<Description>(own ?? null),
 })
 
+/** `rest` continues `SELECT … FROM findings`, joined with their sessions. */
+export const selectFindings = (db: Database, rest: string, ...values: SqlValue[]): Finding[] =>
+  db.all<StoredFinding>(`SELECT ${COLUMNS} FROM ${VISIBLE} ${rest}`, ...values).map(toFinding)
+
 export const listFindings = (db: Database, { session, limit }: CheckedInput<'findings.list'>): Finding[] =>
   db
     .all<StoredFinding>(

@@ -10,6 +10,9 @@ const DAY_MS = 86_400_000
 const STEP_FRAMES = 2000
 const TRIMMED = 'Earlier traffic is missing here: it was deleted to keep the store under its size limit.'
 
+/** A star or a note on a call keeps its session, as a pin does. */
+const IS_KEPT = '(pinned OR key IN (SELECT session FROM annotations CROSS JOIN calls ON calls.id = call))'
+
 function markDeleted(db: Database, key: number): void {
   db.run(
     'UPDATE sessions SET hidden = 1, pinned = 0, in_gap = 0, purge_through = (SELECT last_frame FROM counters) WHERE key = ?',
@@ -44,10 +47,11 @@ function removeFrames(db: Database, session: number, through: number): void {
   run(`DELETE FROM ${frames}`)
   run('DELETE FROM exchanges WHERE session = ? AND frame <= ?')
   db.run(
-    `UPDATE sessions SET calls = calls - ?, errors = errors - ?, noise = noise - ?, gaps = gaps - ?, bytes = bytes - ?
-     WHERE key = ?`,
+    `UPDATE sessions SET calls = calls - ?, errors = errors - ?, denied = denied - ?, noise = noise - ?,
+       gaps = gaps - ?, bytes = bytes - ? WHERE key = ?`,
     calls.length,
     calls.filter(({ status }) => status === 'error').length,
+    calls.filter(({ status }) => status === 'denied').length,
     removed.filter(({ kind }) => kind === 'noise').length,
     removed.filter(({ kind }) => kind === 'gap').length,
     removed.reduce((sum, { bytes }) => sum + bytes, 0),
@@ -116,15 +120,15 @@ function mergeIndex(db: Database): boolean {
   return db.number('SELECT total_changes()') - before > 1
 }
 
-/** Takes one short step towards the limits, which pinned sessions do not count against. Gives whether to call again. */
+/** Takes one short step towards the limits, which kept sessions do not count against. Gives whether to call again. */
 export function pruneSome(db: Database, settings: Settings, now: number): boolean {
   if (purgeSome(db)) return true
-  const candidates = 'SELECT key FROM sessions WHERE NOT pinned AND NOT hidden'
+  const candidates = `SELECT key FROM sessions WHERE NOT ${IS_KEPT} AND NOT hidden`
   const oldestEnded = (before: number) =>
     db.number(`${candidates} AND ended_at < ? ORDER BY ended_at LIMIT 1`, before)
   const expiry = now - settings.retentionDays * DAY_MS
-  const pinnedShare = db.number('SELECT total(bytes * pinned) / total(bytes) FROM sessions')
-  const excess = storedBytes(db) * (1 - pinnedShare) - settings.retentionMegabytes * MEGABYTE
+  const keptShare = db.number(`SELECT total(bytes * ${IS_KEPT}) / total(bytes) FROM sessions`)
+  const excess = storedBytes(db) * (1 - keptShare) - settings.retentionMegabytes * MEGABYTE
   if (excess <= 0 && !oldestEnded(expiry)) return false
   return db.write(() => {
     if (excess > 0 && mergeIndex(db)) return true

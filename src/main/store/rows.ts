@@ -24,6 +24,7 @@ export interface StoredSession {
   ending: string | null
   calls: number
   errors: number
+  denied: number
   noise: number
   gaps: number
   bytes: number
@@ -87,6 +88,7 @@ export const toSessionRow = (stored: StoredSession): SessionRow => ({
   pinned: stored.pinned === 1,
   calls: stored.calls,
   errors: stored.errors,
+  denied: stored.denied,
   noise: stored.noise,
   gaps: stored.gaps,
   bytes: stored.bytes,

@@ -123,6 +123,8 @@ export const MIGRATIONS: readonly string[] = [
   `
   ALTER TABLE sessions ADD checks_version INTEGER NOT NULL DEFAULT 0;
   ALTER TABLE sessions ADD checked_record INTEGER NOT NULL DEFAULT -1;  -- its last_record, once fully examined
+  ALTER TABLE sessions ADD denied INTEGER NOT NULL DEFAULT 0;
+  UPDATE sessions SET denied = (SELECT count(*) FROM calls WHERE session = key AND status = 'denied');
   ALTER TABLE sessions ADD error_findings INTEGER NOT NULL DEFAULT 0;
   ALTER TABLE sessions ADD warning_findings INTEGER NOT NULL DEFAULT 0;
 

@@ -122,6 +122,7 @@ export class SessionWriter {
         'ending',
         'calls',
         'errors',
+        'denied',
         'noise',
         'gaps',
         'bytes',
@@ -262,6 +263,7 @@ export class SessionWriter {
     if (call) this.#changedCalls.add(call)
     if (call?.id === frame) session.calls++
     if (message.kind === 'response' && call?.status === 'error') session.errors++
+    if (message.kind === 'response' && call?.status === 'denied') session.denied++
     if (from !== 'sluice') noteIntroductions(this.#peers, from, message, call?.method)
     this.#insert({ from, kind: message.kind, bytes, flags: message.flags, call: call?.id, parent })
   }

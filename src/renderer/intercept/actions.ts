@@ -1,8 +1,8 @@
 import { CirclePause, Hand, Play } from 'lucide-react'
+import { filterTerm } from '../../shared/filter/parse.ts'
 import type { Intercept } from '../../shared/holds.ts'
 import { SHORTCUTS, type Action } from '../state/actions.ts'
 import { attempt, showToast } from '../state/toast.ts'
-import { filterTerm } from '../traffic/view.ts'
 import { addBreakpoint, updateIntercept, useIntercept } from './state.ts'
 
 const ASKING = {

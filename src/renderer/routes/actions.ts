@@ -1,10 +1,11 @@
 import { Activity, CirclePlay, CircleStop, Copy, Globe, Pencil, SquareTerminal, Trash2 } from 'lucide-react'
+import { filterTerm } from '../../shared/filter/parse.ts'
 import type { Route } from '../../shared/routes.ts'
 import { rpc } from '../api/connection.ts'
 import type { Action, ActionGroup } from '../state/actions.ts'
 import { showScreen } from '../state/navigation.ts'
 import { attempt, copyText } from '../state/toast.ts'
-import { filterTerm, selectSession, setFilter } from '../traffic/view.ts'
+import { selectSession, setFilter } from '../traffic/view.ts'
 import type { ServerKind } from './draft.ts'
 import { useRoutes } from './state.ts'
 

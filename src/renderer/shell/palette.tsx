@@ -1,31 +1,14 @@
 import { Command } from 'cmdk'
-import { Search, Server } from 'lucide-react'
+import { Search } from 'lucide-react'
 import { useRef, useState } from 'react'
-import { formatDate, formatTime } from '../../shared/format.ts'
 import { ActionLabel } from '../components/action-label.tsx'
 import { Modal } from '../components/modal.tsx'
 import type { Action, ActionGroup } from '../state/actions.ts'
-import { showOverlay, showScreen } from '../state/navigation.ts'
-import { sessionTitle, useSessions } from '../state/sessions.ts'
-import { selectSession } from '../traffic/view.ts'
-import { availableActions } from './actions.ts'
+import { showOverlay } from '../state/navigation.ts'
+import { paletteGroups, searchGroup } from './palette-groups.ts'
 
-const MOST_IN_A_GROUP = 20
-
-function sessionGroup(): ActionGroup {
-  const sessions = [...(useSessions.getState().sessions?.values() ?? [])].sort(
-    (a, b) => b.startedAt - a.startedAt,
-  )
-  const actions = sessions.map((session) => ({
-    label: `${sessionTitle(session)} · ${formatDate(session.startedAt)} ${formatTime(session.startedAt).slice(0, 8)}`,
-    icon: Server,
-    run: () => {
-      selectSession(session.id)
-      showScreen('traffic')
-    },
-  }))
-  return { title: 'Open a session', actions }
-}
+const MOST_IN_A_GROUP = 30
+const PROMPT = 'Find an action, session, server, filter or problem'
 
 // cmdk's own filter needs every item in the document, which thousands of sessions rule out.
 function matching(groups: ActionGroup[], search: string): ActionGroup[] {
@@ -41,7 +24,7 @@ function matching(groups: ActionGroup[], search: string): ActionGroup[] {
 }
 
 export function Palette() {
-  const [groups] = useState(() => [...availableActions(), sessionGroup()])
+  const [groups] = useState(paletteGroups)
   const [search, setSearch] = useState('')
   const chosen = useRef<Action>(undefined)
   return (
@@ -51,20 +34,14 @@ export function Palette() {
       onDismiss={() => showOverlay(null)}
       onClosed={() => chosen.current?.run()}
     >
-      <Command
-        className="palette"
-        label="Find an action or a session"
-        shouldFilter={false}
-        vimBindings={false}
-        loop
-      >
+      <Command className="palette" label={PROMPT} shouldFilter={false} vimBindings={false} loop>
         <div className="palette-search">
           <Search />
-          <Command.Input value={search} onValueChange={setSearch} placeholder="Find an action or a session" />
+          <Command.Input value={search} onValueChange={setSearch} placeholder={PROMPT} />
         </div>
         <Command.List>
           <Command.Empty>Nothing by that name.</Command.Empty>
-          {matching(groups, search).map(({ title, actions }) => (
+          {[...matching(groups, search), ...searchGroup(search.trim())].map(({ title, actions }) => (
             <Command.Group key={title} heading={title}>
               {actions.map((action, index) => (
                 <Command.Item

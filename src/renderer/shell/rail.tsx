@@ -1,13 +1,19 @@
 import logo from '../../../resources/icon.svg'
 import { useHolds } from '../approvals/state.ts'
 import { IconButton } from '../components/icon-button.tsx'
-import { useNavigation } from '../state/navigation.ts'
+import { needsAttention, useProblems } from '../problems/state.ts'
+import { useNavigation, type ScreenId } from '../state/navigation.ts'
 import { goTo, openPalette, openShortcuts } from './actions.ts'
 import { SCREEN_IDS } from './screens.ts'
 
 export function Rail() {
   const current = useNavigation(({ screen }) => screen)
   const waiting = useHolds((holds) => holds.waiting.length)
+  const problems = useProblems((state) => state.problems?.filter(needsAttention).length)
+  const counts: Partial<Record<ScreenId, number>> = {
+    approvals: waiting || undefined,
+    problems: problems || undefined,
+  }
   return (
     <nav className="rail" aria-label="Screens">
       <img src={logo} alt="Sluice" width={28} height={28} />
@@ -15,7 +21,8 @@ export function Rail() {
         <IconButton
           key={id}
           action={goTo(id)}
-          data-count={id === 'approvals' && waiting > 0 ? waiting : undefined}
+          data-count={counts[id]}
+          aria-description={counts[id]?.toString()}
           aria-current={id === current ? 'page' : undefined}
         />
       ))}

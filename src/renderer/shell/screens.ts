@@ -1,10 +1,12 @@
-import { Activity, Hand, Plug, Settings, Shield, Waypoints, type LucideIcon } from 'lucide-react'
+import { Activity, Hand, Plug, Settings, Shield, Stethoscope, Waypoints, type LucideIcon } from 'lucide-react'
 import type { ComponentType } from 'react'
 import { ApprovalsScreen } from '../approvals/approvals-screen.tsx'
 import { connectActions } from '../connect/actions.ts'
 import { ConnectScreen } from '../connect/connect-screen.tsx'
 import { policyActions } from '../policies/actions.ts'
 import { PoliciesScreen } from '../policies/policies-screen.tsx'
+import { problemScreenActions } from '../problems/actions.ts'
+import { ProblemsScreen } from '../problems/problems-screen.tsx'
 import { routeActions } from '../routes/actions.ts'
 import { RoutesScreen } from '../routes/routes-screen.tsx'
 import { SettingsScreen } from '../settings/settings-screen.tsx'
@@ -25,6 +27,13 @@ interface Screen {
 /** In the order of the rail. */
 export const SCREENS: Record<ScreenId, Screen> = {
   traffic: { title: 'Traffic', icon: Activity, View: TrafficScreen, actions: trafficActions },
+  problems: {
+    title: 'Problems',
+    icon: Stethoscope,
+    key: SHORTCUTS.problems.key,
+    View: ProblemsScreen,
+    actions: problemScreenActions,
+  },
   approvals: { title: 'Approvals', icon: Hand, View: ApprovalsScreen },
   policies: { title: 'Policies', icon: Shield, View: PoliciesScreen, actions: policyActions },
   routes: { title: 'Routes', icon: Waypoints, View: RoutesScreen, actions: routeActions },

@@ -19,12 +19,16 @@ export interface ActionGroup {
 }
 
 export const SHORTCUTS = {
-  palette: { key: 'Mod+K', does: 'Find any action or session' },
+  palette: { key: 'Mod+K', does: 'Find any action, session, filter or problem' },
   filter: { key: '/', does: 'Filter calls' },
   step: { key: '↑ ↓', does: 'Previous or next row' },
   page: { key: 'PgUp PgDn', does: 'A page up or down' },
   ends: { key: 'Home End', does: 'First or last row' },
   tabs: { key: '1–7', does: 'Switch between the tabs of a call' },
+  complete: { key: 'Ctrl+Space', does: 'List what could come next in the filter' },
+  star: { key: 'S', does: 'Star the call, or unstar it' },
+  note: { key: 'N', does: 'Write a note on the call' },
+  problems: { key: 'P', does: 'Open the problems' },
   follow: { key: 'F', does: 'Follow new calls, or stop' },
   reveal: { key: 'R', does: 'Reveal or mask the secrets of a call' },
   close: { key: 'Escape', does: 'Leave the filter, or close the call' },

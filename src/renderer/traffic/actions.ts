@@ -17,6 +17,7 @@ import {
   Trash2,
   X,
 } from 'lucide-react'
+import { filterTerm } from '../../shared/filter/parse.ts'
 import type { CallRow, SessionRow } from '../../shared/model.ts'
 import { MASK } from '../../shared/secrets.ts'
 import { rpc } from '../api/connection.ts'
@@ -24,12 +25,13 @@ import { breakOnTool, openIntercept } from '../intercept/actions.ts'
 import { SHORTCUTS, type Action, type ActionGroup } from '../state/actions.ts'
 import { updateSession, useSessions } from '../state/sessions.ts'
 import { attempt, copyText } from '../state/toast.ts'
+import { annotationActions } from './annotations.ts'
+import { saveCurrentFilter } from './filter/saved.ts'
 import { SORTABLE_COLUMNS } from './table/columns.tsx'
 import {
   addFilterTerm,
   closeCall,
   DETAIL_TABS,
-  filterTerm,
   selectSession,
   setFilter,
   sortBy,
@@ -89,8 +91,10 @@ function filterBy(field: string, value: string): Action {
   }
 }
 
-export function callActions({ id, name, method, server, session, status, responseBytes }: CallRow): Action[] {
+export function callActions(call: CallRow): Action[] {
+  const { id, name, method, server, session, status, responseBytes } = call
   const actions: (Action | false)[] = [
+    ...annotationActions(call),
     { label: 'Copy the request', icon: Copy, run: () => attempt(copyFrame(id, 'request')) },
     responseBytes > 0 && {
       label: 'Copy the response',
@@ -134,7 +138,7 @@ function tableActions(): Action[] {
   const { following, filterText, query } = useView.getState()
   return [
     { label: 'Filter calls', icon: Search, key: SHORTCUTS.filter.key, run: () => focusOn(FILTER_ID) },
-    ...(filterText ? [clearFilter] : []),
+    ...(filterText ? [clearFilter, saveCurrentFilter] : []),
     {
       label: following ? 'Stop following' : 'Follow new calls',
       icon: ArrowDownToLine,

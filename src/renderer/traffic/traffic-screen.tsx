@@ -1,11 +1,10 @@
 import type { ReactNode } from 'react'
 import { Panel } from 'react-resizable-panels'
-import { plural } from '../../shared/format.ts'
-import { Banner } from '../components/banner.tsx'
 import { ErrorBoundary } from '../components/error-boundary.tsx'
 import { Awaited } from '../components/placeholder.tsx'
 import { Split, SplitHandle } from '../components/split.tsx'
-import { loadSessions, useSession, useSessions } from '../state/sessions.ts'
+import { PressingProblems } from '../problems/banners.tsx'
+import { loadSessions, useSessions } from '../state/sessions.ts'
 import { CallPane } from './detail/call-pane.tsx'
 import { FirstRun } from './first-run.tsx'
 import { SessionPane } from './overview/session-pane.tsx'
@@ -15,17 +14,6 @@ import { CallTable } from './table/call-table.tsx'
 import { Toolbar } from './toolbar.tsx'
 import './traffic.css'
 import { useView } from './view.ts'
-
-function GapBanner({ id }: { id: string }) {
-  const gaps = useSession(id)?.gaps ?? 0
-  if (gaps === 0) return null
-  return (
-    <Banner tone="warning">
-      <strong>This recording has {plural(gaps, 'gap')}.</strong> Some traffic passed but is not here. The
-      session's log says where and why.
-    </Banner>
-  )
-}
 
 function TableAbove({ pane }: { pane: ReactNode }) {
   return (
@@ -61,8 +49,8 @@ function Calls() {
   return (
     <div className="stack">
       <Toolbar />
-      {session !== undefined && <GapBanner id={session} />}
       <div className="fill">{isWithoutCalls ? pane : <TableAbove pane={pane} />}</div>
+      <PressingProblems />
     </div>
   )
 }

@@ -99,9 +99,6 @@ export function setFilter(filterText: string): void {
   if (filterText.trim() !== useView.getState().query.filter) changeQuery({ filter: filterText.trim() })
 }
 
-export const filterTerm = (field: string, pattern: string): string =>
-  `${field}:${/^[^\s()"]+$/.test(pattern) ? pattern : `"${pattern.replaceAll('"', '\\"')}"`}`
-
 export function addFilterTerm(term: string): void {
   const { filter } = useView.getState().query
   setFilter(`${/\bOR\b/.test(filter) ? `(${filter})` : filter} ${term}`.trim())

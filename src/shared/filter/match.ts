@@ -1,6 +1,6 @@
 // A filter applied to one call in hand. The store applies the same language in SQL, with these same text matchers.
 import { textAt, tryParse } from '../json-text.ts'
-import type { Comparison, Filter } from './parse.ts'
+import type { Comparison, Filter, TextField } from './parse.ts'
 import { fitsPattern } from './wildcard.ts'
 
 export interface Subject {
@@ -52,6 +52,16 @@ export function argumentFits(request: string, path: string[], pattern: string): 
 
 const SIGNS: Record<Comparison, number[]> = { '<': [-1], '<=': [-1, 0], '=': [0], '>=': [0, 1], '>': [1] }
 
+/** A call in hand has no findings, note or star yet. */
+const isLateField = (field: TextField) => field === 'problem' || field === 'note' || field === 'is'
+
+/** A field of the filter that only a recorded call can match, if it has one. */
+export function lateFieldIn(filter: Filter): TextField | undefined {
+  if ('terms' in filter) return filter.terms.map(lateFieldIn).find(Boolean)
+  if (filter.kind === 'not') return lateFieldIn(filter.term)
+  return filter.kind === 'text' && isLateField(filter.field) ? filter.field : undefined
+}
+
 export function matches(filter: Filter, subject: Subject): boolean {
   switch (filter.kind) {
     case 'and':
@@ -62,8 +72,7 @@ export function matches(filter: Filter, subject: Subject): boolean {
       return !matches(filter.term, subject)
     case 'text': {
       const { field, pattern } = filter
-      // A call in hand has no findings, note or star yet.
-      if (field === 'problem' || field === 'note' || field === 'is') return false
+      if (isLateField(field)) return false
       const text = field === 'tool' ? (subject.method === 'tools/call' ? subject.name : null) : subject[field]
       return text !== null && fitsPattern(text, field === 'session' ? `${pattern}*` : pattern)
     }

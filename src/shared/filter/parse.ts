@@ -155,6 +155,15 @@ class Parser {
   }
 }
 
+export const filterTerm = (field: string, pattern: string): string =>
+  `${field}:${/^(?!\/\/)[^\s()"]+$/.test(pattern) ? pattern : `"${pattern.replaceAll('"', '\\"')}"`}`
+
+/** Where the term, bracket or open quote that an error points at ends. */
+export function culpritEnd(text: string, { position }: FilterError): number {
+  const [culprit = ''] = /^(?:[()]|(?:"(?:\\"|[^"])*"?|[^\s()"])*)/.exec(text.slice(position)) ?? []
+  return position + culprit.length
+}
+
 /** Null for an empty filter. Throws a `FilterError`. */
 export function parseFilter(text: string): Filter | null {
   if (text.length > MAX_LENGTH)

@@ -2,15 +2,17 @@ import { Ban } from 'lucide-react'
 import { Tabs } from 'radix-ui'
 import type { ComponentType } from 'react'
 import { formatBytes, formatDuration } from '../../../shared/format.ts'
-import { FLAGS, type CallDetail, type CallRow } from '../../../shared/model.ts'
+import { type CallDetail, type CallRow } from '../../../shared/model.ts'
 import { Banner } from '../../components/banner.tsx'
 import { ErrorBoundary } from '../../components/error-boundary.tsx'
 import { IconButton } from '../../components/icon-button.tsx'
 import { Awaited } from '../../components/placeholder.tsx'
 import { countSecrets, RevealButton, RevealContext } from '../../components/secrets.tsx'
+import { CallProblems } from '../../problems/banners.tsx'
 import { closeDetail } from '../actions.ts'
+import { AnnotationButtons, NoteField } from '../annotation-controls.tsx'
 import { PreviewTab } from '../preview/preview-tab.tsx'
-import { FLAG_TAGS, Status } from '../status.tsx'
+import { Status } from '../status.tsx'
 import { DETAIL_TABS, toggleReveal, useView, type DetailTab } from '../view.ts'
 import './detail.css'
 import { HttpTab } from './http-tab.tsx'
@@ -78,19 +80,16 @@ export function CallPane({ id }: { id: number }) {
           {tab !== 'Logs' && tab !== 'HTTP' && (
             <RevealButton count={secrets} revealed={shown?.revealed ?? false} onToggle={toggleReveal} />
           )}
+          <AnnotationButtons />
           <IconButton action={closeDetail} />
         </div>
+        <NoteField />
         {shown?.call.status === 'denied' && shown.call.rule !== null && (
           <Banner tone="error" icon={Ban}>
             Denied under <strong>{shown.call.rule}</strong>.
           </Banner>
         )}
-        {[...flags].map((flag) => (
-          <Banner key={flag} tone={FLAG_TAGS[flag] ? 'info' : 'warning'}>
-            {FLAGS[flag]}
-            {flag === 'shadow-denied' && ` The rule is “${shown?.call.rule}”.`}
-          </Banner>
-        ))}
+        {shown && <CallProblems key={shown.call.id} call={shown.call} flags={[...flags]} />}
         {cut && (
           <Banner tone="info" control={!shown?.whole && loadButton}>
             The {cut.kind} is {formatBytes(cut.bytes)}, and only its start is shown. Raw can save all of it.

@@ -12,7 +12,6 @@ import { REDACTED } from '../../../shared/secrets.ts'
 import { Banner } from '../../components/banner.tsx'
 import { Facts } from '../../components/facts.tsx'
 import { SignIn } from '../../sign-in/sign-in.tsx'
-import { endedBadly } from '../sessions/session-state.tsx'
 
 const TRANSPORT_NAMES = { stdio: 'stdio', http: 'Streamable HTTP', sse: 'HTTP+SSE' }
 
@@ -23,38 +22,30 @@ const moment = (at: number) => `${formatDate(at)} ${formatTime(at).slice(0, 8)}`
 /** One folder a line. A Windows PATH has colons inside its folders. */
 const pathLines = (path: string) => path.split(/;|^[a-z]:\\/i.test(path) ? ';' : ':').join('\n')
 
-function Trouble({ session }: { session: SessionDetail }) {
-  const { ending, path } = session
-  if (!ending || !endedBadly(session)) return null
-  if (ending.reason === 'spawn-failed')
-    return (
-      <Banner tone="error">
-        <strong>The server did not start.</strong>
-        <pre>{path ? ending.message.replace(path, () => `\n${pathLines(path)}`) : ending.message}</pre>
-      </Banner>
-    )
+/** What is wrong with the recording. Diagnosis tells what is wrong with the traffic. */
+function Shortcomings({ session: { gaps, ending } }: { session: SessionDetail }) {
   return (
-    <Banner tone="error">
-      {ending.reason === 'lost'
-        ? 'The recording process was killed. What passed until then is here.'
-        : `The server ended with ${formatState(session)}. The end of its log may say why.`}
-    </Banner>
+    <>
+      {ending?.reason === 'lost' && (
+        <Banner tone="warning">The recording process was killed. What passed until then is here.</Banner>
+      )}
+      {gaps > 0 && (
+        <Banner tone="warning">
+          <strong>This recording has {plural(gaps, 'gap')}.</strong> Some traffic passed but is not here. The
+          log says where and why.
+        </Banner>
+      )}
+    </>
   )
 }
 
 export function SessionFacts({ session }: { session: SessionDetail }) {
-  const { startedAt, endedAt, ending, calls, errors, noise, path, upstream } = session
+  const { startedAt, endedAt, ending, calls, errors, path, upstream } = session
   const why = ending?.reason === 'closed' ? `. ${ending.message}` : ''
   const hasRun = ending?.reason !== 'spawn-failed'
   return (
     <div className="scroller padded blocks session-facts">
-      <Trouble session={session} />
-      {noise > 0 && (
-        <Banner tone="warning">
-          {plural(noise, 'line')} on the protocol stream held no message.
-          {session.command && ' A server should log to stderr, since stray stdout can break a client.'}
-        </Banner>
-      )}
+      <Shortcomings session={session} />
       <Facts
         facts={{
           Upstream: mono(upstream),
@@ -77,7 +68,7 @@ export function SessionFacts({ session }: { session: SessionDetail }) {
               : null,
           Traffic: `${plural(calls, 'call')}${errors > 0 ? `, ${errors} failed` : ''}, ${formatBytes(session.bytes)}`,
           Secrets: session.redacted ? 'Removed before recording' : null,
-          PATH: path && (hasRun || !ending.message.includes(path)) ? mono(pathLines(path)) : null,
+          PATH: path && hasRun ? mono(pathLines(path)) : null,
         }}
       />
     </div>

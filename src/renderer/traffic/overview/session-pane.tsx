@@ -3,6 +3,7 @@ import { rpc, touchesSession } from '../../api/connection.ts'
 import { useRemote } from '../../api/use-remote.ts'
 import { IconButton } from '../../components/icon-button.tsx'
 import { Awaited } from '../../components/placeholder.tsx'
+import { SessionProblems } from '../../problems/banners.tsx'
 import { sessionTitle, useSession } from '../../state/sessions.ts'
 import { sessionActions } from '../actions.ts'
 import { LogView } from '../log/log-view.tsx'
@@ -28,6 +29,7 @@ export function SessionPane({ id }: { id: string }) {
           <IconButton key={index} action={action} />
         ))}
       </div>
+      <SessionProblems id={id} />
       <div className="fill overview">
         {data ? (
           <SessionFacts session={data} />

@@ -1,17 +1,23 @@
-import { CircleX, ScissorsLineDashed, TriangleAlert } from 'lucide-react'
+import { Ban, CircleX, ScissorsLineDashed } from 'lucide-react'
 import { memo, useRef } from 'react'
 import { formatTime, plural } from '../../../shared/format.ts'
 import type { SessionRow } from '../../../shared/model.ts'
+import { SEVERITY_LOOKS } from '../../problems/severity.tsx'
 import { sessionTitle, updateSession } from '../../state/sessions.ts'
 import { attempt } from '../../state/toast.ts'
 import { useView } from '../view.ts'
 import { SessionDot, SessionState } from './session-state.tsx'
 
-const MARKS = [
-  { field: 'errors', noun: 'failed call', icon: CircleX, tone: 'error' },
-  { field: 'noise', noun: 'stray line', icon: TriangleAlert, tone: 'warning' },
-  { field: 'gaps', noun: 'recording gap', icon: ScissorsLineDashed, tone: 'warning' },
-] as const
+/** Problems are one mark, with the look of the gravest. */
+function marksOf({ findings, errors, denied, gaps }: SessionRow) {
+  const problems = SEVERITY_LOOKS[findings.error > 0 ? 'error' : 'warning']
+  return [
+    { count: findings.error + findings.warning, noun: 'problem', icon: problems.icon, tone: problems.tone },
+    { count: errors, noun: 'failed call', icon: CircleX, tone: 'error' },
+    { count: denied, noun: 'denied call', icon: Ban, tone: 'error' },
+    { count: gaps, noun: 'recording gap', icon: ScissorsLineDashed, tone: 'warning' },
+  ].filter(({ count }) => count > 0)
+}
 
 const compact = new Intl.NumberFormat('en-US', { notation: 'compact' })
 
@@ -63,11 +69,11 @@ export const SessionItem = memo(function SessionItem({
         <span className="clipped">{sessionTitle(session)}</span>{' '}
         <span className="session-time">{formatTime(session.startedAt).slice(0, 5)}</span>
       </span>
-      {MARKS.filter(({ field }) => session[field] > 0).map(({ field, noun, icon: Icon, tone }) => {
-        const label = plural(session[field], noun)
+      {marksOf(session).map(({ count, noun, icon: Icon, tone }) => {
+        const label = plural(count, noun)
         return (
           <span
-            key={field}
+            key={noun}
             className="session-mark"
             data-tone={tone}
             role="img"
@@ -75,7 +81,7 @@ export const SessionItem = memo(function SessionItem({
             title={label}
           >
             <Icon />
-            {compact.format(session[field])}
+            {compact.format(count)}
           </span>
         )
       })}

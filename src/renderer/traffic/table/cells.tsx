@@ -1,12 +1,20 @@
-import { CornerDownLeft, TriangleAlert } from 'lucide-react'
+import { CornerDownLeft, MessageSquareText, TriangleAlert } from 'lucide-react'
 import { formatDate, formatTime, plural } from '../../../shared/format.ts'
 import { membersOf } from '../../../shared/json-text.ts'
 import { FLAGS, type CallRow } from '../../../shared/model.ts'
 import { spellHidden } from '../../components/hidden-characters.ts'
+import { SeverityMark } from '../../problems/severity.tsx'
 import { useSessions } from '../../state/sessions.ts'
+import { StarButton } from '../star-button.tsx'
 import { FLAG_TAGS } from '../status.tsx'
 
 type Props = { call: CallRow }
+
+const MARKS = {
+  error: 'Diagnosis found an error',
+  warning: 'Diagnosis has a warning',
+  note: 'Diagnosis has a remark',
+}
 
 export function Time({ call }: Props) {
   const [clock, milliseconds] = formatTime(call.startedAt).split('.')
@@ -52,7 +60,7 @@ export function inShort(summary: string): string {
 }
 
 export function Subject({ call }: Props) {
-  const { name, problem, rounds, flags, rule, status } = call
+  const { name, problem, rounds, flags, rule, status, severity, note } = call
   const args = inShort(call.summary)
   const oddities = flags
     .filter((flag) => !FLAG_TAGS[flag])
@@ -77,11 +85,19 @@ export function Subject({ call }: Props) {
             {FLAG_TAGS[flag]}
           </span>
         ))}
-      {oddities && (
+      {note !== null && (
+        <span className="tag call-note" title={note}>
+          <MessageSquareText />
+          <bdi className="clipped">{note}</bdi>
+        </span>
+      )}
+      {severity !== null && <SeverityMark severity={severity} label={MARKS[severity]} />}
+      {severity === null && oddities && (
         <span className="toned" data-tone="warning" role="img" aria-label={oddities} title={oddities}>
           <TriangleAlert />
         </span>
       )}
+      <StarButton call={call} tabIndex={-1} />
     </>
   )
 }

@@ -1,0 +1,98 @@
+// Where the Traffic screen tells of findings: for a call, for a session, and for whatever is wrong now.
+import { X } from 'lucide-react'
+import { useCallback } from 'react'
+import type { Finding } from '../../shared/findings.ts'
+import { FLAGS, type CallRow, type Flag } from '../../shared/model.ts'
+import { rpc } from '../api/connection.ts'
+import { Banner } from '../components/banner.tsx'
+import { FLAG_TAGS } from '../traffic/status.tsx'
+import { useView } from '../traffic/view.ts'
+import { goToCall, goToCalls, goToSession } from './actions.ts'
+import { FindingBanner } from './finding-banner.tsx'
+import { findingKey, problemKey, useFindings, useProblems } from './state.ts'
+
+/** The findings that say in full what a flag says in short. */
+const EXPLAINED_BY: Partial<Record<Flag, string[]>> = {
+  glued: ['stdout-noise', 'stdin-noise', 'wrong-framing'],
+  'invalid-utf8': ['invalid-utf8'],
+  'late-answer': ['late-answer'],
+  unterminated: ['wrong-framing', 'handshake-unanswered'],
+}
+
+export function CallProblems({ call: { id, rule }, flags }: { call: CallRow; flags: Flag[] }) {
+  const { data: findings, error } = useFindings(useCallback(() => rpc.call('findings.ofCall', { id }), [id]))
+  if (!findings && error === undefined) return null
+  const unexplained = flags.filter(
+    (flag) => !findings?.some(({ code }) => EXPLAINED_BY[flag]?.includes(code)),
+  )
+  return (
+    <>
+      <FindingBanner
+        label="Problems of the call"
+        findings={findings ?? []}
+        startsFolded={findings?.[0]?.severity === 'note'}
+        actionsFor={goToCalls}
+      />
+      {unexplained.map((flag) => (
+        <Banner key={flag} tone={FLAG_TAGS[flag] ? 'info' : 'warning'}>
+          {FLAGS[flag]}
+          {flag === 'shadow-denied' && ` The rule is “${rule}”.`}
+        </Banner>
+      ))}
+    </>
+  )
+}
+
+export function SessionProblems({ id }: { id: string }) {
+  const { data: findings } = useFindings(
+    useCallback(() => rpc.call('findings.list', { session: id, limit: 100 }), [id]),
+  )
+  if (!findings?.[0]) return null
+  const onlyNotes = findings[0].severity === 'note'
+  return (
+    <FindingBanner
+      key={String(onlyNotes)}
+      label="Problems of the session"
+      findings={findings}
+      startsFolded={onlyNotes}
+      actionsFor={goToCall}
+    />
+  )
+}
+
+function dismiss(finding: Finding): void {
+  useProblems.setState(({ pressing, dismissed }) => ({
+    dismissed: [
+      ...dismissed,
+      ...pressing.filter((each) => problemKey(each) === problemKey(finding)).map(findingKey),
+    ],
+  }))
+}
+
+/** It lies below the table, where its coming and going moves no row. */
+export function PressingProblems() {
+  const pressing = useProblems((state) => state.pressing)
+  const dismissed = useProblems((state) => state.dismissed)
+  const session = useView(({ query }) => query.session)
+  const call = useView(({ selected }) => selected?.id)
+  // The session's own pane tells of them.
+  if (session !== undefined && call === undefined) return null
+  const findings = pressing
+    .filter((each) => each.session === (session ?? each.session) && each.call !== call)
+    .filter((each) => !dismissed.includes(findingKey(each)))
+    .filter((each, index, all) => all.findIndex((other) => problemKey(other) === problemKey(each)) === index)
+  return (
+    <FindingBanner
+      key={String(call === undefined)}
+      label="Current problems"
+      findings={findings}
+      namesServer
+      startsFolded={call !== undefined}
+      actionsFor={(finding) => [
+        ...goToCall(finding),
+        goToSession(finding),
+        { label: 'Dismiss', icon: X, run: () => dismiss(finding) },
+      ]}
+    />
+  )
+}

@@ -1,0 +1,24 @@
+// Ways into the Traffic screen from elsewhere. Each drops whatever would hide what it goes to.
+import { rpc } from '../api/connection.ts'
+import { showScreen } from '../state/navigation.ts'
+import { selectCall, selectSession, setFilter, useView } from './view.ts'
+
+function lookAt(filter: string, session: string | undefined): void {
+  useView.setState(({ query }) => ({ query: { ...query, range: undefined } }))
+  selectSession(session)
+  setFilter(filter)
+}
+
+export function showCalls(filter: string, session?: string): void {
+  lookAt(filter, session)
+  showScreen('traffic')
+}
+
+export const showSession = (session: string): void => showCalls('', session)
+
+export async function showCall(id: number): Promise<void> {
+  const { call } = await rpc.call('calls.get', { id })
+  lookAt('', call.session)
+  selectCall(call)
+  showScreen('traffic')
+}
