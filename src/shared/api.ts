@@ -12,6 +12,7 @@ import { LONGEST_NOTE } from './model.ts'
 import { problemsApi } from './problems.ts'
 import { routeConfig, type Route } from './routes.ts'
 import { THEMES, type Settings } from './settings.ts'
+import { timelineApi } from './timeline.ts'
 
 const SORT_COLUMNS = ['time', 'server', 'method', 'name', 'status', 'duration', 'size'] as const
 
@@ -68,6 +69,7 @@ export const api = {
   ...filtersApi,
   ...findingsApi,
   ...problemsApi,
+  ...timelineApi,
 
   'app.info': takes(nothing).gives<AppInfo>(),
   /** Cuts short the wait after a `store-stopped` notice. */

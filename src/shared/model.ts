@@ -93,6 +93,12 @@ export interface SessionDetail extends SessionRow {
 }
 
 export const LONGEST_NOTE = 10_000
+/** The client's call during which a server made a request. */
+export interface Parent {
+  id: number
+  /** `exact` if its HTTP response carried the request, `inferred` if no other call was open, else `uncertain`. */
+  basis: 'exact' | 'inferred' | 'uncertain'
+}
 
 export interface CallRow {
   id: number
@@ -120,6 +126,7 @@ export interface CallRow {
   rule: string | null
   /** How much of `durationMs` it spent waiting for a person. */
   heldMs: number
+  parent: Parent | null
   flags: Flag[]
   /** Of the gravest finding that marks it. */
   severity: Severity | null

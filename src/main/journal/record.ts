@@ -78,6 +78,8 @@ export type JournalEvent =
   | ({ type: 'intervention'; id: string; channel?: number } & Intervention)
   | HttpEvent
   | { type: 'note'; text: string }
+  /** The server's request just recorded came in the HTTP response to the request `within`. */
+  | { type: 'nested'; id: string; within: string }
   /** The upstream's transport has been detected. */
   | { type: 'transport'; transport: Transport }
   /** A call ended with no JSON-RPC answer. */

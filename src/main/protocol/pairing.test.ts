@@ -117,7 +117,7 @@ test('a subscription keeps its notifications, and the server may end it', () => 
 
 test('at the end, open calls are unanswered', () => {
   const { pairing } = play(ask(1), ask(2), needsInput(2, 's'), ask(3), answer(3))
-  expect(pairing.end()).toMatchObject([
+  expect(pairing.end(99)).toMatchObject([
     { id: 0, status: 'unanswered', flags: [] },
     { id: 1, status: 'unanswered', flags: ['input-not-given'] },
   ])

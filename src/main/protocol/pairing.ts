@@ -3,6 +3,7 @@ import type { CallRow, CallStatus, Flag, Requester } from '../../shared/model.ts
 import { argumentsKey, excerpt, failureOf, subjectOf, summaryOf } from './describe.ts'
 import { idAt, META_KEYS, objectOr, stringOr } from './message.ts'
 import type { Message, Notification, Request, Response } from './message.ts'
+import { parentOf } from './nesting.ts'
 
 /** What later messages may name an unfinished call by. */
 export interface Links {
@@ -27,6 +28,8 @@ export interface Call extends Omit<
   summary: string | null
   /** Null once nothing more can belong to the call. */
   links: Links | null
+  /** Those that have ended. */
+  holds: { from: number; to: number }[] | null
 }
 
 export interface Arrival {
@@ -42,6 +45,7 @@ export interface Arrival {
 export type RequestLookup = (call: Call) => Request | undefined
 
 const SHORT_REQUEST_BYTES = 4000
+const KEPT_HOLDS = 40
 
 const otherSide = (from: Requester): Requester => (from === 'client' ? 'server' : 'client')
 const withOtherType = (id: string) => (id.startsWith('"') ? id.slice(1, -1) : `"${id}"`)
@@ -50,6 +54,7 @@ const isUnfinished = (call: Call) => call.status === 'pending' || call.status ==
 function endHold(call: Call, at: number): void {
   if (!call.links?.hold) return
   call.heldMs += Math.max(0, at - call.links.hold.since)
+  call.holds = [...(call.holds ?? []), { from: call.links.hold.since, to: at }].slice(-KEPT_HOLDS)
   call.links.hold = undefined
 }
 
@@ -101,6 +106,14 @@ export class Pairing {
     return this.#waitingOn('client', id, channel) ?? this.#waitingOn('sluice', id)
   }
 
+  /** The server's request under `id` came in the HTTP response to the client's under `within`. */
+  nest(id: string, within: string): Call | undefined {
+    const child = this.#byId.get(`server${id}`)?.at(-1)
+    const parent = this.find(within, undefined)
+    if (child && parent) child.parent = { id: parent.id, basis: 'exact' }
+    return child
+  }
+
   /** Opens an answered call again, because its answer is held or will be replaced. */
   reopen(call: Call, rpcId: string, channel: number | undefined): void {
     this.#unlink(call)
@@ -131,9 +144,10 @@ export class Pairing {
   }
 
   /** The session is over. Gives the calls that this changes. */
-  end(): Call[] {
+  end(at: number): Call[] {
     const calls = [...[...this.#byId.values()].flat(), ...this.#awaitingRetry]
     for (const call of calls) {
+      endHold(call, at)
       if (call.links?.retry) flag(call, ['input-not-given'])
       if (isUnfinished(call)) call.status = 'unanswered'
       call.links = null
@@ -162,6 +176,8 @@ export class Pairing {
       progress: null,
       rule: null,
       heldMs: 0,
+      holds: null,
+      parent: from === 'server' ? parentOf(request.method, channel, this.#byId.values()) : null,
       flags: [],
       links: null,
     }

@@ -9,8 +9,10 @@ import { frameBytes, getFrame, logOfSession } from '../store/frames.ts'
 import { findingsOfProblem, overviewOfProblems } from '../store/problems.ts'
 import { deleteSession, purgeSome } from '../store/retention.ts'
 import { deleteFilter, listFilters, saveFilter } from '../store/saved-filters.ts'
+import { pageOfSequence, positionOfMoment } from '../store/sequence.ts'
 import { getSession, listSessions, updateSession } from '../store/sessions.ts'
 import type { Store } from '../store/store.ts'
+import { logAround, marksOfCalls, relativesOfCall } from '../store/timeline.ts'
 import { listTools } from '../store/tools.ts'
 import { readSettings, updateSettings } from '../system/settings-file.ts'
 import { dryRunOnStore } from './dry-run.ts'
@@ -46,6 +48,12 @@ export const storeHandlers = (home: string, store: Store, upkeep: Upkeep): Handl
 
   'problems.overview': () => store.use((db) => overviewOfProblems(db, Date.now())),
   'problems.findings': (input) => store.use((db) => findingsOfProblem(db, input)),
+  'calls.marks': ({ ids }) => store.use((db) => marksOfCalls(db, ids)),
+  'calls.relatives': ({ id }) => store.use((db) => relativesOfCall(db, id)),
+  'frames.sequence': (input) => store.use((db) => pageOfSequence(db, input)),
+  'frames.position': (input) => store.use((db) => positionOfMoment(db, input)),
+  'frames.logAround': (input) => store.use((db) => logAround(db, input)),
+
   'findings.list': (input) => store.use((db) => listFindings(db, input)),
   'findings.ofCall': ({ id }) => store.use((db) => findingsOfCall(db, id)),
 

@@ -68,6 +68,9 @@ function storedFrame(db: Database, id: number): StoredFrame {
 export const getFrame = (db: Database, id: number, reveal: boolean): FrameBody =>
   toBody(storedFrame(db, id), reveal, FRAME_TEXT_BYTES)
 
+export const logLine = (db: Database, id: number, reveal: boolean): FrameBody =>
+  toBody(storedFrame(db, id), reveal, LOG_TEXT_BYTES)
+
 export const frameBytes = (db: Database, id: number): Buffer => storedFrame(db, id).body
 
 const byId = (a: StoredFrame, b: StoredFrame) => a.id - b.id
@@ -135,7 +138,7 @@ export function logOfSession(db: Database, input: CheckedInput<'frames.log'>): O
     until,
     limit + 1,
   )
-  const frames = ids.slice(0, limit).map(({ id }) => toBody(storedFrame(db, id), reveal, LOG_TEXT_BYTES))
+  const frames = ids.slice(0, limit).map(({ id }) => logLine(db, id, reveal))
   return { frames: frames.toReversed(), hasEarlier: ids.length > limit }
 }
 

@@ -1,5 +1,5 @@
 // Between the tables' columns and the types that the rest of Sluice uses.
-import type { CallRow, CallStatus, Ending, Flag, PeerInfo, Requester } from '../../shared/model.ts'
+import type { CallRow, CallStatus, Ending, Flag, Parent, PeerInfo, Requester } from '../../shared/model.ts'
 import { SEVERITIES, type SessionDetail, type SessionRow, type Transport } from '../../shared/model.ts'
 import type { SessionStart } from '../journal/record.ts'
 import { summaryOf } from '../protocol/describe.ts'
@@ -59,6 +59,9 @@ export interface StoredCall {
   problem: string | null
   rule: string | null
   held_ms: number
+  holds: string | null
+  parent: number | null
+  parent_basis: Parent['basis']
   summary: string | null
 }
 
@@ -111,7 +114,7 @@ export function toSessionDetail(stored: StoredSession): SessionDetail {
   }
 }
 
-const callFields = (stored: StoredCall): Omit<Call, 'links'> => ({
+const callFields = (stored: StoredCall): Omit<Call, 'links' | 'holds'> => ({
   id: stored.id,
   requester: stored.requester,
   method: stored.method,
@@ -121,6 +124,7 @@ const callFields = (stored: StoredCall): Omit<Call, 'links'> => ({
   problem: stored.problem,
   rule: stored.rule,
   heldMs: stored.held_ms,
+  parent: stored.parent === null ? null : { id: stored.parent, basis: stored.parent_basis },
   startedAt: stored.started_at,
   durationMs: stored.duration_ms,
   requestBytes: stored.request_bytes,
@@ -133,6 +137,7 @@ const callFields = (stored: StoredCall): Omit<Call, 'links'> => ({
 export const toCall = (stored: StoredCall): Call => ({
   ...callFields(stored),
   links: fromJson<Links>(stored.links),
+  holds: fromJson<Call['holds']>(stored.holds),
 })
 
 function summarise(request: Buffer | null): string {

@@ -159,6 +159,29 @@ export const MIGRATIONS: readonly string[] = [
   CREATE TABLE annotations (call INTEGER PRIMARY KEY, starred INTEGER NOT NULL, note TEXT);
 
   -- Nesting.
+  ALTER TABLE calls ADD parent INTEGER;
+  ALTER TABLE calls ADD parent_basis TEXT;
+  ALTER TABLE calls ADD holds TEXT;   -- JSON: those that have ended
+  CREATE INDEX calls_by_parent ON calls (parent) WHERE parent IS NOT NULL;
+  CREATE INDEX log_by_time ON frames (at) WHERE call IS NULL;
+  -- Format 1 kept neither, so parents come from the times of the calls just before, and holds from Sluice's notes.
+  UPDATE calls AS child SET (parent, parent_basis) = (
+    SELECT max(id), CASE count(*) WHEN 0 THEN NULL WHEN 1 THEN 'inferred' ELSE 'uncertain' END
+    FROM (SELECT * FROM calls WHERE session = child.session AND started_at <= child.started_at
+          ORDER BY started_at DESC LIMIT 200)
+    WHERE requester = 'client' AND id < child.id
+      AND method IN ('tools/call', 'prompts/get', 'resources/read', 'tasks/result')
+      AND (duration_ms IS NULL OR started_at + duration_ms > child.started_at)
+  ) WHERE requester = 'server' AND method IN ('sampling/createMessage', 'elicitation/create', 'roots/list');
+  UPDATE calls SET holds = (
+    SELECT json_group_array(json_object('from', at, 'to', until)) FROM (
+      SELECT at, (SELECT min(later.at) FROM frames AS later
+                  WHERE later.call = note.call AND later.call != later.id AND later.id > note.id
+                    AND (later.origin = 'client' OR later.kind != 'notification')) AS until
+      FROM frames AS note WHERE note.call = calls.id AND note.call != note.id AND kind = 'note'
+        AND (CAST(body AS TEXT) LIKE 'Held for%' OR CAST(body AS TEXT) LIKE 'Stopped at%')
+    ) WHERE until IS NOT NULL
+  ) WHERE held_ms > 0;
 
   -- Catalogues.
 

@@ -100,7 +100,7 @@ export class SessionWriter {
   end(ending: Ending): void {
     for (const frame of this.#assembler.flush()) this.#frame(frame)
     if ('message' in ending) this.#note(ending.message)
-    for (const call of this.#pairing.end()) this.#changedCalls.add(call)
+    for (const call of this.#pairing.end(this.#session.last_at)) this.#changedCalls.add(call)
     this.#session.ending = toJson(ending)
     this.#session.ended_at = Math.max(this.#session.last_at, this.#session.started_at)
   }
@@ -157,6 +157,11 @@ export class SessionWriter {
         this.#changedCalls.add(call)
         if (event.status === 'error') session.errors++
         return this.#note(event.problem, call.id)
+      }
+      case 'nested': {
+        const call = this.#pairing.nest(event.id, event.within)
+        if (call) this.#changedCalls.add(call)
+        return
       }
       case 'intervention':
         return this.#intervention(event)
@@ -310,6 +315,16 @@ export class SessionWriter {
       }
     }
     bulkInsert(this.#db, 'calls', [...CHANGING_COLUMNS, ...FIXED_COLUMNS], added)
+    // Few calls have these, and the others should not pay for three more columns.
+    for (const { id, parent, holds } of this.#changedCalls)
+      if (parent || holds)
+        this.#db.run(
+          'UPDATE calls SET parent = ?, parent_basis = ?, holds = ? WHERE id = ?',
+          parent?.id ?? null,
+          parent?.basis ?? null,
+          toJson(holds),
+          id,
+        )
   }
 
   #requestOf = (call: Call): Request | undefined => {

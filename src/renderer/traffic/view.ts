@@ -66,8 +66,13 @@ export function toggleReveal(): void {
 /** All traffic if undefined. */
 export function selectSession(session: string | undefined): void {
   closeCall()
-  changeQuery({ session })
+  changeQuery({ session, range: undefined })
 }
+
+/** Keeps the open call. */
+export const narrowToSession = (session: string) => changeQuery({ session })
+
+export const setRange = (range: CallQuery['range']) => changeQuery({ range })
 
 export const sortBy = (sort: CallQuery['sort'], descending: boolean) => changeQuery({ sort, descending })
 

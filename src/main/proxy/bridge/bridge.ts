@@ -117,6 +117,9 @@ export class Bridge {
     recorder.message('server', bytes)
     let isForClient = messagesOf(frame).length > 0
     for (const message of messagesOf(frame)) {
+      const [within, another] = message.kind === 'request' && carrier ? carrier.waiting : []
+      if (message.kind === 'request' && within !== undefined && another === undefined)
+        recorder.event({ type: 'nested', id: message.id, within })
       const post = message.kind === 'response' ? this.#askerOf(message, carrier) : undefined
       if (!post || message.kind !== 'response') continue
       post.waiting.delete(message.id)

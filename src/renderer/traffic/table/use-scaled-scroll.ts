@@ -1,4 +1,5 @@
 import { useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from 'react'
+import { useStore, type StoreApi } from 'zustand'
 import { lastTop, resizeCalls, scrollCalls, useCallList } from './call-list.ts'
 
 export const ROW_HEIGHT = 24
@@ -6,13 +7,30 @@ export const HEADER_HEIGHT = 26
 /** Browsers cap an element's height, at less the denser the screen. Past this, a pixel of scrolling moves further. */
 const LONGEST_SCROLL = 6_000_000
 
-/** Ties a native scrollbar to the call list's position, for any number of rows. */
-export function useScaledScroll() {
+export interface ScrolledList {
+  store: Pick<
+    StoreApi<{ top: number; height: number; page: { total: number } | null }>,
+    'getState' | 'getInitialState' | 'subscribe'
+  >
+  rowHeight: number
+  resize: (height: number) => void
+  scroll: (top: number) => void
+}
+
+const CALLS: ScrolledList = {
+  store: useCallList,
+  rowHeight: ROW_HEIGHT,
+  resize: resizeCalls,
+  scroll: scrollCalls,
+}
+
+/** Ties a native scrollbar to a list's position, for any number of rows. */
+export function useScaledScroll({ store, rowHeight, resize, scroll } = CALLS) {
   const scroller = useRef<HTMLDivElement>(null)
   const [size, setSize] = useState({ width: 0, height: 0 })
-  const top = useCallList((list) => list.top)
-  const furthest = useCallList(({ page, height }) => lastTop(page?.total ?? 0, height))
-  const range = Math.min(Math.round(furthest * ROW_HEIGHT), LONGEST_SCROLL)
+  const top = useStore(store, (list) => list.top)
+  const furthest = useStore(store, ({ page, height }) => lastTop(page?.total ?? 0, height))
+  const range = Math.min(Math.round(furthest * rowHeight), LONGEST_SCROLL)
   /** The scroll offset that stands for `top`. Any other was made by the reader. */
   const mirrored = useRef(0)
 
@@ -21,13 +39,13 @@ export function useScaledScroll() {
     if (!element) return undefined
     const measure = () => {
       setSize({ width: element.clientWidth, height: element.clientHeight })
-      resizeCalls(Math.max(1, (element.clientHeight - HEADER_HEIGHT) / ROW_HEIGHT))
+      resize(Math.max(1, (element.clientHeight - HEADER_HEIGHT) / rowHeight))
     }
     const observer = new ResizeObserver(measure)
     observer.observe(element)
     measure()
     return () => observer.disconnect()
-  }, [])
+  }, [resize, rowHeight])
 
   useLayoutEffect(() => {
     const element = scroller.current
@@ -43,13 +61,13 @@ export function useScaledScroll() {
     const offset = scroller.current?.scrollTop ?? 0
     if (offset === mirrored.current) return
     mirrored.current = offset
-    scrollCalls(offset >= range - 1 ? furthest : (offset / range) * furthest)
+    scroll(offset >= range - 1 ? furthest : (offset / range) * furthest)
   }
 
   const onWheel = useEffectEvent((event: WheelEvent) => {
     if (event.ctrlKey || Math.abs(event.deltaX) >= Math.abs(event.deltaY)) return
     event.preventDefault()
-    scrollCalls(useCallList.getState().top + event.deltaY / ROW_HEIGHT)
+    scroll(store.getState().top + event.deltaY / rowHeight)
   })
   const isScaled = range === LONGEST_SCROLL
   useEffect(() => {

@@ -1,0 +1,28 @@
+// Which of the client's calls made a server ask for something. No message says so.
+import type { CallRow, Parent } from '../../shared/model.ts'
+
+const ASKING = new Set(['sampling/createMessage', 'elicitation/create', 'roots/list'])
+const WORKING = new Set(['tools/call', 'prompts/get', 'resources/read', 'tasks/result'])
+
+type Candidate = Pick<CallRow, 'id' | 'requester' | 'method' | 'status'> & {
+  links: { channel?: number } | null
+}
+
+/** The call whose HTTP response is `channel`, or else the newest that the server is working on. */
+export function parentOf(
+  method: string,
+  channel: number | undefined,
+  unanswered: Iterable<Candidate[]>,
+): Parent | null {
+  if (!ASKING.has(method)) return null
+  const open = [...unanswered]
+    .flat()
+    .filter((call) => call.requester === 'client' && call.status === 'pending')
+  const carriers = channel ? open.filter((call) => call.links?.channel === channel) : []
+  const candidates = carriers.length > 0 ? carriers : open.filter((call) => WORKING.has(call.method))
+  if (candidates.length === 0) return null
+  return {
+    id: candidates.reduce((newest, call) => Math.max(newest, call.id), 0),
+    basis: candidates.length > 1 ? 'uncertain' : carriers.length > 0 ? 'exact' : 'inferred',
+  }
+}
