@@ -2,7 +2,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { chromium } from 'playwright'
-import { official, ROOT, Sandbox } from '../e2e/support/sandbox.ts'
+import { official, ROOT, Sandbox, script } from '../e2e/support/sandbox.ts'
 import { legacyClient } from '../e2e/support/sdk.ts'
 import { getChromium } from './chromium.js'
 
@@ -29,6 +29,20 @@ async function shoot(page, name) {
   const path = join(ROOT, `docs/images/${name}.png`)
   await page.screenshot({ path, animations: 'disabled' })
   console.log(path)
+}
+
+/** A server that reads `initialize` and never answers. */
+async function shootDiagnosis(page, box) {
+  await page.emulateMedia({ colorScheme: 'light' })
+  await page.setViewportSize({ width: 1280, height: 720 })
+  await page.getByRole('button', { name: 'Close the call' }).click()
+  await page.getByRole('button', { name: 'Follow' }).click()
+  const server = script("console.error('Connecting to localhost:5432...'); process.stdin.resume()")
+  const stuck = box.start(['--name', 'postgres', '--', ...server])
+  stuck.initialize('Sluice demo').catch(() => {})
+  await page.getByRole('region', { name: 'Current problems' }).getByText('handshake-unanswered').waitFor()
+  await page.mouse.move(0, 0)
+  await shoot(page, 'diagnosis')
 }
 
 /** One client is connected, and one of its servers has had traffic. */
@@ -70,6 +84,7 @@ try {
     await page.getByRole('tabpanel').getByText(shows).waitFor()
     await shoot(page, `traffic-${colorScheme}`)
   }
+  await shootDiagnosis(page, box)
   await shootConnect(page, box)
 } finally {
   await box.close()

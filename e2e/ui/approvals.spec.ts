@@ -52,6 +52,7 @@ for (const [transport, connect] of Object.entries(CONNECT))
     await page.keyboard.press('Enter')
     expect(await denied).toMatch(/^\[POLICY DENIED\] .*Be polite/)
     await expect(app.row('rude')).toContainText(/echo needs a yes.*denied/)
+    await expect(app.session('desk').getByRole('img', { name: '1 denied call' })).toBeVisible()
 
     await expect(app.row('edited')).toHaveCount(1)
     await app.open('edited', 'echo')

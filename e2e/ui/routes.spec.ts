@@ -82,7 +82,7 @@ test('adds a remote route, and shows its HTTP exchanges without the credential',
   await app.session('team docs').first().click()
   await expect(app.overview).toContainText(`Upstream${upstream.url}`)
   await expect(app.overview).toContainText('closed, after')
-  await expect(app.overview.getByRole('alert')).toBeHidden()
+  await expect(app.overview.locator('.session-state')).not.toHaveAttribute('data-tone', 'error')
 })
 
 test('explains a damaged file, a bad command and a taken port, and deletes a route', async ({

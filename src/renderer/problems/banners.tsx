@@ -21,6 +21,8 @@ const EXPLAINED_BY: Partial<Record<Flag, string[]>> = {
 
 export function CallProblems({ call: { id, rule }, flags }: { call: CallRow; flags: Flag[] }) {
   const { data: findings, error } = useFindings(useCallback(() => rpc.call('findings.ofCall', { id }), [id]))
+  // The other tabs need their room.
+  const isPreview = useView(({ tab }) => tab === 'Preview')
   if (!findings && error === undefined) return null
   const unexplained = flags.filter(
     (flag) => !findings?.some(({ code }) => EXPLAINED_BY[flag]?.includes(code)),
@@ -28,9 +30,11 @@ export function CallProblems({ call: { id, rule }, flags }: { call: CallRow; fla
   return (
     <>
       <FindingBanner
+        key={String(isPreview)}
         label="Problems of the call"
         findings={findings ?? []}
-        startsFolded={findings?.[0]?.severity === 'note'}
+        startsFolded={!isPreview || findings?.[0]?.severity === 'note'}
+        foldsEvidence
         actionsFor={goToCalls}
       />
       {unexplained.map((flag) => (

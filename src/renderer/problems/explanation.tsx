@@ -1,4 +1,5 @@
-import type { Finding } from '../../shared/findings.ts'
+import type { Evidence, Finding } from '../../shared/findings.ts'
+import { Disclosure } from '../components/disclosure.tsx'
 import { spellHidden } from '../components/hidden-characters.ts'
 import './problems.css'
 
@@ -18,8 +19,30 @@ export function Tags({ finding: { code, side, count } }: { finding: Finding }) {
   )
 }
 
+function EvidenceList({ evidence }: { evidence: Evidence[] }) {
+  return (
+    <dl>
+      {evidence.map(({ label, text }, index) => (
+        <div key={index}>
+          <dt className="caption">{label}</dt>
+          <dd>
+            <pre>{legible(text)}</pre>
+          </dd>
+        </div>
+      ))}
+    </dl>
+  )
+}
+
 /** What happened and what to do, with the evidence beside it where there is room. */
-export function Explanation({ finding: { message, fix, evidence } }: { finding: Finding }) {
+export function Explanation({
+  finding: { message, fix, evidence },
+  foldsEvidence,
+}: {
+  finding: Finding
+  foldsEvidence?: boolean
+}) {
+  const list = <EvidenceList evidence={evidence} />
   return (
     <div className="explanation">
       <div>
@@ -28,18 +51,7 @@ export function Explanation({ finding: { message, fix, evidence } }: { finding: 
           <strong>Fix:</strong> {fix}
         </p>
       </div>
-      {evidence.length > 0 && (
-        <dl>
-          {evidence.map(({ label, text }, index) => (
-            <div key={index}>
-              <dt className="caption">{label}</dt>
-              <dd>
-                <pre>{legible(text)}</pre>
-              </dd>
-            </div>
-          ))}
-        </dl>
-      )}
+      {evidence.length > 0 && (foldsEvidence ? <Disclosure title="Evidence">{list}</Disclosure> : list)}
     </div>
   )
 }

@@ -1,4 +1,4 @@
-import { ChevronDown, ChevronRight, ChevronLeft, ChevronUp } from 'lucide-react'
+import { ChevronLeft, ChevronRight, ChevronsDownUp, ChevronsUpDown } from 'lucide-react'
 import { useState } from 'react'
 import type { Finding } from '../../shared/findings.ts'
 import { IconButton } from '../components/icon-button.tsx'
@@ -14,11 +14,20 @@ interface Props {
   findings: Finding[]
   namesServer?: boolean
   startsFolded?: boolean
+  /** For where the evidence is on show anyway. */
+  foldsEvidence?: boolean
   actionsFor: (finding: Finding) => Action[]
 }
 
 /** Tells of one finding in full, and steps through the others. */
-export function FindingBanner({ label, findings, namesServer, startsFolded = false, actionsFor }: Props) {
+export function FindingBanner({
+  label,
+  findings,
+  namesServer,
+  startsFolded = false,
+  foldsEvidence,
+  actionsFor,
+}: Props) {
   const [chosen, setChosen] = useState<string>()
   const [isFolded, setFolded] = useState(startsFolded)
   const index = Math.max(
@@ -52,7 +61,7 @@ export function FindingBanner({ label, findings, namesServer, startsFolded = fal
         <IconButton
           action={{
             label: isFolded ? 'Show the explanation' : 'Hide the explanation',
-            icon: isFolded ? ChevronDown : ChevronUp,
+            icon: isFolded ? ChevronsUpDown : ChevronsDownUp,
             run: () => setFolded(!isFolded),
           }}
         />
@@ -62,7 +71,7 @@ export function FindingBanner({ label, findings, namesServer, startsFolded = fal
       </header>
       {!isFolded && (
         <div key={findingKey(finding)} className="finding-body" tabIndex={0}>
-          <Explanation finding={finding} />
+          <Explanation finding={finding} foldsEvidence={foldsEvidence} />
         </div>
       )}
     </section>

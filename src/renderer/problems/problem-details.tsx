@@ -34,7 +34,7 @@ export function ProblemDetails({ problem: { server, code, sessions, isCurrent } 
   const finding = data?.find((each) => findingKey(each) === chosen) ?? data?.[0]
   if (!data || !finding) return <Awaited what="the problem" error={error} reload={reload} />
   return (
-    <section className="scroller problem" aria-label="Problem">
+    <section className="scroller problem-details" aria-label="Problem">
       <header>
         <h2>
           <SeverityMark severity={finding.severity} /> {finding.title}

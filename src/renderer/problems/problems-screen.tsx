@@ -55,7 +55,7 @@ export function ProblemsScreen() {
   const shown = shownProblems(state)
   const problem = shown.find((each) => problemKey(each) === selected) ?? shown[0]
   return (
-    <div className="beside problems">
+    <div className="beside problems-screen">
       <aside className="stack">
         <div className="bar">
           <h1 className="grow">Problems</h1>

@@ -1,9 +1,9 @@
-import { Info, OctagonAlert, TriangleAlert } from 'lucide-react'
+import { Info, Siren, TriangleAlert } from 'lucide-react'
 import type { Severity } from '../../shared/model.ts'
 
 /** Each has a shape of its own, so colour is never needed to tell them apart. */
 export const SEVERITY_LOOKS = {
-  error: { icon: OctagonAlert, tone: 'error', name: 'Error' },
+  error: { icon: Siren, tone: 'error', name: 'Error' },
   warning: { icon: TriangleAlert, tone: 'warning', name: 'Warning' },
   note: { icon: Info, tone: 'info', name: 'Note' },
 } as const

@@ -21,6 +21,7 @@ export function Rail() {
         <IconButton
           key={id}
           action={goTo(id)}
+          data-screen={id}
           data-count={counts[id]}
           aria-description={counts[id]?.toString()}
           aria-current={id === current ? 'page' : undefined}

@@ -11,7 +11,7 @@ export function DeleteDialog() {
   return (
     <ConfirmDelete what="session" onDelete={() => deleteSession(session.id)} onClose={close}>
       <strong>{sessionTitle(session)}</strong>, with {plural(session.calls, 'call')}, will be deleted for
-      good.
+      good, along with any stars and notes on them.
       {session.ending === null &&
         ' Its server keeps running, so the session will come back with its next message.'}
     </ConfirmDelete>
