@@ -37,11 +37,25 @@ export interface Activity extends TimeRange {
   errors: number[]
 }
 
+/**
+ * How much of a filter's scan of bodies to do before answering: all of it, one short step, or nothing more. What
+ * was found is kept, so asking again goes on, and a scan is cancelled by not asking.
+ */
+const scan = z.enum(['all', 'step', 'none']).default('all')
+export type ScanEffort = z.output<typeof scan>
+
+export interface ScanProgress {
+  /** How many calls may yet prove to match. */
+  left: number
+}
+
 export interface CallPage {
   total: number
   /** The position of `rows[0]` among all that match. */
   offset: number
   rows: CallRow[]
+  /** Set while `total` and `rows` cover only the calls scanned so far, which are the newest. */
+  scan?: ScanProgress
 }
 
 export interface AppInfo {
@@ -97,13 +111,14 @@ export const api = {
       limit: id.min(1).max(1000),
       /** A call that `offset` counts back from, so that rows arriving above it do not shift the page. */
       anchor: id.optional(),
+      scan,
     }),
   ).gives<CallPage>(),
   /** Null if the call does not match. */
-  'calls.position': takes(z.object({ query: callQuery, id })).gives<number | null>(),
+  'calls.position': takes(z.object({ query: callQuery, id, scan })).gives<number | null>(),
   /** Over the query's range, or else from its first call to its last. Null if no call matches. */
   'calls.activity': takes(
-    z.object({ query: callQuery, buckets: id.min(1).max(1000) }),
+    z.object({ query: callQuery, buckets: id.min(1).max(1000), scan }),
   ).gives<Activity | null>(),
   'calls.annotate': takes(
     z.object({

@@ -36,6 +36,7 @@ export class Drafts {
       query: { filter, sort: 'time', descending: true },
       offset: 0,
       limit: CALLS_SEARCHED,
+      scan: 'all',
     })
     const called = rows.flatMap(({ server: owner, name }) =>
       owner === server && name !== null

@@ -2,7 +2,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import type { Handlers } from '../../shared/api.ts'
 import { annotateCall } from '../store/annotations.ts'
-import { activityOfCalls, getCall, pageOfCalls, positionOfCall } from '../store/calls.ts'
+import { getCall } from '../store/calls.ts'
 import { fieldValues } from '../store/field-values.ts'
 import { findingsOfCall, listFindings } from '../store/findings.ts'
 import { frameBytes, getFrame, logOfSession } from '../store/frames.ts'
@@ -16,6 +16,7 @@ import { logAround, marksOfCalls, relativesOfCall } from '../store/timeline.ts'
 import { listTools } from '../store/tools.ts'
 import { readSettings, updateSettings } from '../system/settings-file.ts'
 import { dryRunOnStore } from './dry-run.ts'
+import { listingHandlers } from './listing-handlers.ts'
 import type { StoreMethod } from './store-thread.ts'
 import type { Upkeep } from './upkeep.ts'
 
@@ -29,9 +30,7 @@ export const storeHandlers = (home: string, store: Store, upkeep: Upkeep): Handl
     return null
   },
 
-  'calls.page': (input) => store.use((db) => pageOfCalls(db, input)),
-  'calls.position': ({ query, id }) => store.use((db) => positionOfCall(db, query, id)),
-  'calls.activity': (input) => store.use((db) => activityOfCalls(db, input)),
+  ...listingHandlers(store),
   'calls.annotate': (input) => store.use((db) => annotateCall(db, input)),
   'calls.get': ({ id, reveal }) => store.use((db) => getCall(db, id, reveal)),
   'calls.dryRun': (input) => store.use((db) => dryRunOnStore(db, input)),

@@ -4,6 +4,7 @@ import { Diagnoser } from '../diagnose/diagnoser.ts'
 import { ChangeFeed } from '../store/changes.ts'
 import { isBusy, type Database } from '../store/database.ts'
 import type { Ingester } from '../store/ingest.ts'
+import { listingOf } from '../store/listing/listing.ts'
 import type { Store } from '../store/store.ts'
 import { indexSome } from '../store/text-index.ts'
 
@@ -80,7 +81,7 @@ export class Upkeep {
     if (!done) return true
     const isPruning = this.#isDue('retention', RETENTION_MS) && this.#store.pruneSome()
     if (isPruning) this.pruneSoon()
-    if (isIngesting) return true
+    if (isIngesting || !listingOf(db).catchUp()) return true
     return [isPruning, current.diagnoser.step(Date.now()), !isPruning && indexSome(db)].includes(true)
   }
 

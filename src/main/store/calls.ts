@@ -53,17 +53,24 @@ export function positionOfCall(db: Database, query: CallQuery, id: number): numb
   return db.number(`SELECT count(*) FROM calls WHERE ${sql} AND ${before}`, ...values, ...Object.values(own))
 }
 
-export function pageOfCalls(
-  db: Database,
-  { query, limit, anchor, ...page }: CheckedInput<'calls.page'>,
-): CallPage {
+type PageRequest = Omit<CheckedInput<'calls.page'>, 'scan'>
+
+export function placeOfPage(
+  { offset: asked, limit, anchor }: PageRequest,
+  total: number,
+  positionOf: (id: number) => number | null,
+): { offset: number; count: number } {
+  const wanted =
+    asked === 'end' ? total - limit : anchor === undefined ? asked : (positionOf(anchor) ?? 0) - asked
+  const offset = Math.max(0, Math.min(wanted, total))
+  return { offset, count: Math.min(limit, total - offset) }
+}
+
+export function pageOfCalls(db: Database, request: PageRequest): CallPage {
+  const { query } = request
   return db.read(() => {
     const total = countCalls(db, query)
-    let offset = page.offset === 'end' ? total - limit : page.offset
-    if (anchor !== undefined && page.offset !== 'end')
-      offset = (positionOfCall(db, query, anchor) ?? 0) - page.offset
-    offset = Math.max(0, Math.min(offset, total))
-    const count = Math.min(limit, total - offset)
+    const { offset, count } = placeOfPage(request, total, (id) => positionOfCall(db, query, id))
     // Skipping rows costs time, so a page in the far half is counted from the far end.
     const fromEnd = offset > total / 2
     const { sql, values } = conditionOf(query)

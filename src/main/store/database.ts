@@ -66,6 +66,12 @@ export class Database {
     return Object.values(this.get<Record<string, number | null>>(sql, ...values) ?? {})[0] ?? 0
   }
 
+  /** The column named `value` of every row. Many numbers cross from SQLite much faster as one text. */
+  numbers(sql: string, ...values: SqlValue[]): number[] {
+    const list = this.prepare(`SELECT json_group_array(value) FROM (${sql})`).pluck()
+    return JSON.parse(list.get(...values) as string) as number[]
+  }
+
   run(sql: string, ...values: SqlValue[]): void {
     this.prepare(sql).run(...values)
   }

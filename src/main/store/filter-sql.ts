@@ -1,7 +1,9 @@
 // A filter as a condition on the `calls` table.
 import type { Filter, NumberField, TextField } from '../../shared/filter/parse.ts'
 import { argumentFits, bodyHas } from '../../shared/filter/match.ts'
+import { fitsPattern } from '../../shared/filter/wildcard.ts'
 import type { Database } from './database.ts'
+import { lookupOf } from './text-index.ts'
 
 export interface Condition {
   sql: string
@@ -10,12 +12,14 @@ export interface Condition {
 
 export function defineFilterFunctions(db: Database): void {
   db.define('body_has', (body: Buffer, pattern: string) => bodyHas(body.toString(), pattern))
+  db.define('fits', (text: string | null, pattern: string) => text !== null && fitsPattern(text, pattern))
   db.define('argument_fits', (body: Buffer, path: string, pattern: string) =>
     argumentFits(body.toString(), path.split('.'), pattern),
   )
 }
 
-const like = (column: string) => `${column} LIKE ? ESCAPE '\\'`
+// SQLite's LIKE is quicker, but knows the case of ASCII letters only.
+const like = (column: string) => `fits(${column}, ?)`
 const ofSessions = (column: string) => `calls.session IN (SELECT key FROM sessions WHERE ${like(column)})`
 
 const TEXT_CONDITIONS: Record<TextField, string> = {
@@ -39,18 +43,15 @@ const NUMBER_COLUMNS: Record<NumberField, string> = {
   id: 'calls.id',
 }
 
-/** The index knows runs of three characters, so it can look up the longest fixed part if that has three. */
 function bodyCondition(pattern: string): Condition {
-  const parts = pattern.toLowerCase().split('*').filter(Boolean)
-  const longest = parts.toSorted((a, b) => b.length - a.length)[0] ?? ''
-  if (Array.from(longest).length < 3 || longest.includes('\0'))
+  const lookup = lookupOf(pattern)
+  if (!lookup)
     return {
       sql: `EXISTS (SELECT 1 FROM frames
  WHERE (frames.id = calls.id OR (call = calls.id AND call != frames.id)) AND body_has(body, ?))`,
       values: [pattern],
     }
-  const check =
-    parts.length > 1 ? { sql: 'AND body_has(body, ?)', values: [pattern] } : { sql: '', values: [] }
+  const check = lookup.isExact ? { sql: '', values: [] } : { sql: 'AND body_has(body, ?)', values: [pattern] }
   return {
     sql: `calls.id IN (
       SELECT call FROM frames WHERE id IN (SELECT rowid FROM frame_text(?)) ${check.sql}
@@ -59,7 +60,7 @@ function bodyCondition(pattern: string): Condition {
       UNION ALL
       SELECT call FROM frames NOT INDEXED
       WHERE id > (SELECT indexed_frame FROM counters) AND call IS NOT NULL AND body_has(body, ?))`,
-    values: [`"${longest.replaceAll('"', '""')}"`, ...check.values, pattern, pattern],
+    values: [lookup.phrase, ...check.values, pattern, pattern],
   }
 }
 
@@ -80,13 +81,9 @@ export function conditionFor(filter: Filter): Condition {
       return { sql: `(${sql}) IS NOT TRUE`, values }
     }
     case 'text': {
-      const pattern = filter.pattern.replaceAll(/[\\%_]/g, '\\$&').replaceAll('*', '%')
-      return {
-        sql: TEXT_CONDITIONS[filter.field],
-        values: [
-          filter.field === 'session' ? `${pattern}%` : filter.field === 'note' ? `%${pattern}%` : pattern,
-        ],
-      }
+      const { field } = filter
+      const pattern = `${field === 'note' ? '*' : ''}${filter.pattern}${field === 'note' || field === 'session' ? '*' : ''}`
+      return { sql: TEXT_CONDITIONS[field], values: [pattern] }
     }
     case 'number':
       return { sql: `${NUMBER_COLUMNS[filter.field]} ${filter.comparison} ?`, values: [filter.value] }

@@ -186,5 +186,7 @@ export const MIGRATIONS: readonly string[] = [
   -- Catalogues.
 
   -- Sorting and searching.
+  ALTER TABLE calls ADD revision INTEGER;  -- of its last change, if it has changed since it was stored
+  CREATE INDEX changed_calls ON calls (revision) WHERE revision IS NOT NULL;
   `,
 ]

@@ -292,7 +292,8 @@ export class SessionWriter {
 
   #saveCalls(): void {
     const added: SqlValue[][] = []
-    const update = `UPDATE calls SET ${CHANGING_COLUMNS.map((column) => `${column} = ?`).join()} WHERE id = ?`
+    const update = `UPDATE calls SET ${CHANGING_COLUMNS.map((column) => `${column} = ?`).join()},
+      revision = (SELECT revision + 1 FROM counters) WHERE id = ?`
     for (const call of this.#changedCalls) {
       const values: SqlValue[] = [
         call.status,

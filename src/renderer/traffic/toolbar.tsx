@@ -4,14 +4,17 @@ import { InterceptButton } from '../intercept/intercept-button.tsx'
 import { SHORTCUTS } from '../state/actions.ts'
 import { FilterBox } from './filter-box.tsx'
 import { useCallList } from './table/call-list.ts'
+import { ScanStatus } from './table/scan-status.tsx'
 import { toggleFollow, useView } from './view.ts'
 
 function Count() {
   const total = useCallList(({ page }) => page?.total)
+  const isPartial = useCallList(({ page }) => page?.scan !== undefined)
   const filtered = useView(({ query }) => query.filter !== '')
   return (
     <span className="call-count">
-      {total !== undefined && plural(total, filtered ? 'matching call' : 'call')}
+      {total !== undefined &&
+        (isPartial ? `${plural(total, 'call')} so far` : plural(total, filtered ? 'matching call' : 'call'))}
     </span>
   )
 }
@@ -22,6 +25,7 @@ export function Toolbar() {
     <div className="bar toolbar">
       <FilterBox />
       <Count />
+      <ScanStatus />
       <button
         type="button"
         className="button"

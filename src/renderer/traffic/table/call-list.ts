@@ -23,6 +23,10 @@ interface CallList {
   top: number
   /** How many rows fit, with a fraction. */
   height: number
+  /** The most calls that the query's scan has had left. */
+  scanSize: number
+  /** The query whose scan the reader has stopped. */
+  stoppedQuery: CallQuery | undefined
 }
 
 export const useCallList = create<CallList>(() => ({
@@ -31,6 +35,8 @@ export const useCallList = create<CallList>(() => ({
   error: undefined,
   top: 0,
   height: 40,
+  scanSize: 0,
+  stoppedQuery: undefined,
 }))
 
 /** A position that the keyboard has gone to before its row arrived. */
@@ -62,6 +68,8 @@ function chooseAnchor(list: CallList, query: CallQuery): CallRow | undefined {
 const pageSize = () => Math.min(1000, Math.ceil(useCallList.getState().height) + 1 + 2 * MARGIN)
 const pageStart = (top: number) => Math.max(0, Math.floor(top) - MARGIN)
 
+const scanFor = (query: CallQuery) => (useCallList.getState().stoppedQuery === query ? 'none' : 'step')
+
 /** A page, and where the top edge belongs in it, given where the reader has scrolled meanwhile. */
 type Fetched = { page: CallPage; place: (top: number) => number }
 
@@ -70,6 +78,7 @@ async function fetchNewest(query: CallQuery): Promise<Fetched> {
     query,
     offset: query.descending ? 0 : 'end',
     limit: pageSize(),
+    scan: scanFor(query),
   })
   const before = useCallList.getState().page
   // The reader may have stopped following while this was on its way.
@@ -80,10 +89,12 @@ async function fetchNewest(query: CallQuery): Promise<Fetched> {
 
 async function fetchAroundSelection(query: CallQuery): Promise<Fetched> {
   const { selected } = useView.getState()
-  const position = selected && (await rpc.call('calls.position', { query, id: selected.id }))
+  const position = selected && (await rpc.call('calls.position', { query, id: selected.id, scan: 'step' }))
+  // Scanning on would move the selection from that position.
+  const scan = position === null ? 'step' : 'none'
   const top = Math.max(0, (position ?? 0) - Math.floor(useCallList.getState().height / 2))
   return {
-    page: await rpc.call('calls.page', { query, offset: pageStart(top), limit: pageSize() }),
+    page: await rpc.call('calls.page', { query, offset: pageStart(top), limit: pageSize(), scan }),
     place: () => top,
   }
 }
@@ -91,15 +102,18 @@ async function fetchAroundSelection(query: CallQuery): Promise<Fetched> {
 async function fetchInPlace(query: CallQuery): Promise<Fetched> {
   const list = useCallList.getState()
   const start = pageStart(list.top)
-  const anchor = chooseAnchor(list, query)?.id
+  const scan = scanFor(query)
+  // A reader at the top wants the first rows, also as a scan finds earlier ones.
+  const staysAtTop = list.page?.scan && list.top === 0 && useView.getState().selected === null
+  const anchor = staysAtTop ? undefined : chooseAnchor(list, query)?.id
   const was = positionIn(list.page, anchor)
   if (was !== undefined) {
-    const page = await rpc.call('calls.page', { query, anchor, offset: was - start, limit: pageSize() })
+    const page = await rpc.call('calls.page', { query, anchor, offset: was - start, limit: pageSize(), scan })
     const is = positionIn(page, anchor)
     if (is !== undefined) return { page, place: (top) => top + is - was }
   }
   return {
-    page: await rpc.call('calls.page', { query, offset: start, limit: pageSize() }),
+    page: await rpc.call('calls.page', { query, offset: start, limit: pageSize(), scan }),
     place: (top) => top,
   }
 }
@@ -125,20 +139,27 @@ export const refreshCalls: () => void = coalesce(async () => {
     )(query)
     const view = useView.getState()
     if (view.query !== query) return
-    const { top, height } = useCallList.getState()
+    const { top, height, scanSize } = useCallList.getState()
     const wanted = view.following ? newestTop(query, page.total, height) : place(top)
     useCallList.setState({
       page: withKnownRows(page),
       query,
       error: undefined,
+      scanSize: page.scan ? Math.max(page.scan.left, isNewQuery ? 0 : scanSize) : 0,
       top: clamp(wanted, 0, lastTop(page.total, height)),
     })
     if (awaitedPosition !== null) selectPosition(awaitedPosition)
-    if (page.total > 0 && !coversScreen(useCallList.getState(), 0)) refreshCalls()
+    const isScanning = page.scan !== undefined && scanFor(query) === 'step'
+    if (isScanning || (page.total > 0 && !coversScreen(useCallList.getState(), 0))) refreshCalls()
   } catch (error) {
     if (isConnected()) useCallList.setState({ error: messageOf(error) })
   }
 })
+
+export function setScanStopped(isStopped: boolean): void {
+  useCallList.setState({ stoppedQuery: isStopped ? useView.getState().query : undefined })
+  refreshCalls()
+}
 
 function moveTo(wanted: number): void {
   const { page, height } = useCallList.getState()
@@ -196,7 +217,7 @@ export async function stepSelection(step: number): Promise<void> {
   const from =
     awaitedPosition ??
     positionIn(page, selected?.id) ??
-    (selected && (await rpc.call('calls.position', { query, id: selected.id })))
+    (selected && (await rpc.call('calls.position', { query, id: selected.id, scan: 'none' })))
   if (from !== null) selectPosition(from + step)
   else selectPosition(step > 0 ? Math.ceil(top) : Math.round(top + height) - 1)
 }

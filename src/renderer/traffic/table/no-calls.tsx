@@ -1,9 +1,12 @@
-import { Radio, SearchX } from 'lucide-react'
+import { Radio, Search, SearchX } from 'lucide-react'
 import { Placeholder } from '../../components/placeholder.tsx'
 import { clearFilter } from '../actions.ts'
 import { selectSession } from '../view.ts'
+import { useCallList } from './call-list.ts'
 
 export function NoCalls({ filter, session }: { filter: string; session?: string }) {
+  const isPartial = useCallList(({ page }) => page?.scan !== undefined)
+  if (isPartial) return <Placeholder icon={Search} title="No match so far" />
   if (filter !== '')
     return (
       <Placeholder icon={SearchX} title="No calls match this filter">

@@ -1,0 +1,166 @@
+// A filter applied to the columns, a term at a time. A term about bodies may be undecided for some calls, so
+// there are three verdicts, whose bits combine under AND and OR as the verdicts should.
+import type { Comparison, Filter, TextField } from '../../../shared/filter/parse.ts'
+import { fitsPattern } from '../../../shared/filter/wildcard.ts'
+import type { CallSelection } from '../calls.ts'
+import type { Database } from '../database.ts'
+import { conditionFor } from '../filter-sql.ts'
+import { GONE, NO_DURATION, type Columns, type KnownSession } from './columns.ts'
+
+export const NO = 0
+export const UNDECIDED = 1
+export const YES = 3
+
+export type BodyTerm = Extract<Filter, { kind: 'body' | 'argument' }>
+
+export interface Sources {
+  db: Database
+  columns: Columns
+  /** A copy, by slot. */
+  verdictsOn(term: BodyTerm): Uint8Array
+}
+
+export function bodyTermsOf(filter: Filter | null): BodyTerm[] {
+  if (!filter) return []
+  if (filter.kind === 'body' || filter.kind === 'argument') return [filter]
+  if (filter.kind === 'not') return bodyTermsOf(filter.term)
+  return 'terms' in filter ? filter.terms.flatMap(bodyTermsOf) : []
+}
+
+function both(a: Uint8Array, b: Uint8Array): Uint8Array {
+  for (let slot = 0; slot < a.length; slot++) a[slot] = (a[slot] ?? NO) & (b[slot] ?? NO)
+  return a
+}
+
+function either(a: Uint8Array, b: Uint8Array): Uint8Array {
+  for (let slot = 0; slot < a.length; slot++) a[slot] = (a[slot] ?? NO) | (b[slot] ?? NO)
+  return a
+}
+
+const OPPOSITES = Uint8Array.of(YES, UNDECIDED, UNDECIDED, NO)
+
+function opposite(verdicts: Uint8Array): Uint8Array {
+  for (let slot = 0; slot < verdicts.length; slot++) verdicts[slot] = OPPOSITES[verdicts[slot] ?? NO] ?? NO
+  return verdicts
+}
+
+function byCode(length: number, codes: Uint32Array, table: Uint8Array): Uint8Array {
+  const verdicts = new Uint8Array(length)
+  for (let slot = 0; slot < length; slot++) verdicts[slot] = table[codes[slot] ?? 0] ?? NO
+  return verdicts
+}
+
+function byText(columns: Columns, field: keyof Columns['texts'], pattern: string): Uint8Array {
+  const fits = columns.texts[field].fitting(pattern)
+  const table = new Uint8Array(fits.length)
+  for (let code = 0; code < fits.length; code++) if (fits[code]) table[code] = YES
+  return byCode(columns.length, columns[field], table)
+}
+
+function byValue(columns: Columns, field: keyof Columns['texts'], text: string): Uint8Array {
+  const code = columns.texts[field].codeOf(text)
+  const table = new Uint8Array(columns.texts[field].size).fill(YES, code, code + 1)
+  return byCode(columns.length, columns[field], table)
+}
+
+function bySession(columns: Columns, test: (session: KnownSession) => boolean): Uint8Array {
+  const table = new Uint8Array(columns.lastSessionKey + 1)
+  for (const [key, session] of columns.sessions) if (test(session)) table[key] = YES
+  return byCode(columns.length, columns.session, table)
+}
+
+function byNumber(length: number, values: Float64Array, comparison: Comparison, bound: number): Uint8Array {
+  const verdictOn = (sign: string) => (comparison.includes(sign) ? YES : NO)
+  const [less, equal, greater] = [verdictOn('<'), verdictOn('='), verdictOn('>')]
+  const verdicts = new Uint8Array(length)
+  for (let slot = 0; slot < length; slot++) {
+    const value = values[slot] ?? NO_DURATION
+    const verdict =
+      Number(value < bound) * less + Number(value === bound) * equal + Number(value > bound) * greater
+    verdicts[slot] = Number(value !== NO_DURATION) * verdict
+  }
+  return verdicts
+}
+
+/** For what few calls have, such as findings and notes. */
+function byDatabase({ db, columns }: Sources, term: Filter): Uint8Array {
+  const { sql, values } = conditionFor(term)
+  const verdicts = new Uint8Array(columns.length)
+  for (const id of db.numbers(`SELECT id AS value FROM calls WHERE ${sql}`, ...values))
+    verdicts[columns.slotOf(id)] = YES
+  return verdicts
+}
+
+function byField(sources: Sources, field: TextField, pattern: string): Uint8Array {
+  const { columns } = sources
+  switch (field) {
+    case 'server':
+      return bySession(columns, ({ name }) => fitsPattern(name, pattern))
+    case 'client':
+      return bySession(columns, ({ client }) => client !== null && fitsPattern(client, pattern))
+    case 'session':
+      return bySession(columns, ({ id }) => fitsPattern(id, `${pattern}*`))
+    case 'tool':
+      return both(byValue(columns, 'method', 'tools/call'), byText(columns, 'name', pattern))
+    case 'method':
+    case 'name':
+    case 'status':
+    case 'requester':
+      return byText(columns, field, pattern)
+    default:
+      return byDatabase(sources, { kind: 'text', field, pattern })
+  }
+}
+
+function byFilter(sources: Sources, filter: Filter): Uint8Array {
+  const { columns } = sources
+  switch (filter.kind) {
+    case 'and':
+    case 'or':
+      return filter.terms
+        .map((term) => byFilter(sources, term))
+        .reduce((a, b) => (filter.kind === 'and' ? both(a, b) : either(a, b)))
+    case 'not':
+      return opposite(byFilter(sources, filter.term))
+    case 'text':
+      return byField(sources, filter.field, filter.pattern)
+    case 'number':
+      return byNumber(columns.length, columns[filter.field], filter.comparison, filter.value)
+    case 'argument':
+    case 'body':
+      return sources.verdictsOn(filter)
+  }
+}
+
+/** By slot. */
+export function verdictsOf(
+  sources: Sources,
+  { session, range }: CallSelection,
+  filter: Filter | null,
+): Uint8Array {
+  const { columns } = sources
+  const { length, start, status } = columns
+  const verdicts = filter ? byFilter(sources, filter) : new Uint8Array(length).fill(YES)
+  if (session !== undefined)
+    both(
+      verdicts,
+      bySession(columns, ({ id }) => id === session),
+    )
+  if (range)
+    both(both(verdicts, byNumber(length, start, '>=', range.from)), byNumber(length, start, '<=', range.to))
+  if (columns.deleted > 0)
+    both(verdicts, byCode(length, status, new Uint8Array(256).fill(YES).fill(NO, GONE, GONE + 1)))
+  return verdicts
+}
+
+export function slotsWith(verdicts: Uint8Array, wanted: number): Uint32Array {
+  if (!verdicts.includes(wanted)) return new Uint32Array(0)
+  const slots = new Uint32Array(verdicts.length)
+  let count = 0
+  for (let slot = 0; slot < verdicts.length; slot++) {
+    // Without a branch, which the processor would often guess wrong.
+    slots[count] = slot
+    count += Number(verdicts[slot] === wanted)
+  }
+  return slots.subarray(0, count)
+}
