@@ -5,6 +5,7 @@ import { VERSION } from '../system/version.ts'
 import { addApprovals } from './approvals.ts'
 import { addCalls } from './calls.ts'
 import { addClients } from './clients.ts'
+import { addDoctor } from './doctor.ts'
 import { addFrames } from './frames.ts'
 import { addLogin } from './login.ts'
 import { examples } from './options.ts'
@@ -48,6 +49,7 @@ export async function runProgram(args: string[], installation: Installation): Pr
         'sluice --upstream https://mcp.example.com/mcp --header-env Authorization=MY_TOKEN',
         'sluice --transport http --port 7420 -- npx my-server',
         'sluice ui --demo',
+        'sluice doctor -- python server.py',
         'sluice calls --session last --filter status:error',
       ) + '\n\nData lives in $SLUICE_HOME, by default ~/.sluice.',
     )
@@ -58,6 +60,7 @@ export async function runProgram(args: string[], installation: Installation): Pr
   addSessions(program)
   addCalls(program)
   addFrames(program)
+  addDoctor(program)
   addLogin(program)
   addScan(program)
   addValidate(program)

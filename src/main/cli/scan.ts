@@ -1,12 +1,11 @@
 import { createHash } from 'node:crypto'
 import { statSync, writeFileSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
-import { InvalidArgumentError, Option, type Command } from 'commander'
+import { Option, type Command } from 'commander'
 import { messageOf, UserError } from '../../shared/errors.ts'
-import { parseDuration, plural } from '../../shared/format.ts'
+import { plural } from '../../shared/format.ts'
 import { canonical } from '../../shared/json-text.ts'
 import { redactCommand, redactUrl } from '../journal/redact.ts'
-import { OAuthAuthorizer } from '../oauth/authorizer.ts'
 import { policyFile } from '../policy/files.ts'
 import type { ScanTarget } from '../policy/scan-transport.ts'
 import type { Offer } from '../policy/scan.ts'
@@ -18,8 +17,7 @@ import { VERSION } from '../system/version.ts'
 import { addUpstreamFlags } from './login.ts'
 import { examples } from './options.ts'
 import { isoTime, plain, print, tell } from './output.ts'
-import { checkMode, type ProxyFlags } from './proxy-flags.ts'
-import { oauthFrom, upstreamFrom } from './upstream-flags.ts'
+import { interruption, targetOf, timeLimit } from './scan-target.ts'
 
 interface ScanFlags {
   output?: string
@@ -27,21 +25,6 @@ interface ScanFlags {
   timeout?: number
   format: 'policy' | 'json'
   upstream?: string
-}
-
-function timeLimit(text: string): number {
-  const ms = Math.round(parseDuration(text) ?? 0)
-  if (ms > 0 && ms <= 86_400_000) return ms
-  throw new InvalidArgumentError('Give a time such as 30s or 2m, up to 1d.')
-}
-
-function targetOf(command: string[], flags: ProxyFlags): ScanTarget {
-  checkMode(flags, command)
-  if (flags.upstream === undefined) return { command }
-  const upstream = upstreamFrom(flags.upstream, flags)
-  const oauth = oauthFrom(flags, ({ href }) => tell(`to sign in, open ${href}`))
-  upstream.authorizer = new OAuthAuthorizer(upstream, oauth, true)
-  return { upstream, home: dataFolder(), name: upstream.url.host }
 }
 
 function catalogue(
@@ -98,15 +81,12 @@ async function runScan(target: ScanTarget, { output, force, timeout, format }: S
     import('../policy/scan.ts'),
     import('../policy/scaffold.ts'),
   ])
-  // The server has a process group of its own, which a signal to ours does not reach.
-  const interruption = new AbortController()
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => interruption.abort())
   const name = 'command' in target ? nameFromCommand([...target.command]) : target.name
   if (process.stderr.isTTY) tell(`scanning ${name}…`)
   const offer = await scan(target, {
     kinds: format === 'json' ? ['tools', 'resources', 'prompts'] : ['tools'],
     timeoutMs: timeout ?? SCAN_TIMEOUT_MS,
-    signal: interruption.signal,
+    signal: interruption(),
   })
   const text =
     format === 'json'

@@ -10,10 +10,16 @@ import { startRecording } from '../proxy/context.ts'
 import type { Upstream } from '../proxy/http/upstream.ts'
 import { Relay } from '../proxy/relay.ts'
 import { ServerProcess } from '../proxy/server-process.ts'
-import type { ProcessEnding, ServerCommand } from '../proxy/spawn.ts'
+import { factsOf, type ProcessEnding, type ServerCommand } from '../proxy/spawn.ts'
 import { createLog } from '../system/log.ts'
 
-export type ScanTarget = ServerCommand | { upstream: Upstream; home: string; name: string }
+interface Recording {
+  home: string
+  name: string
+}
+
+/** The scan of a command is recorded only if it names a data folder. */
+export type ScanTarget = (ServerCommand & { recording?: Recording }) | ({ upstream: Upstream } & Recording)
 
 interface Connection {
   send(json: string): void
@@ -22,6 +28,7 @@ interface Connection {
 
 const STDERR_KEPT = 8000
 const STDERR_LINES = 5
+const log = createLog('error', (line) => process.stderr.write(line))
 
 export class ScanTransport implements Transport {
   onmessage: Transport['onmessage']
@@ -67,26 +74,38 @@ export class ScanTransport implements Transport {
     void this.close()
   }
 
-  #run(command: ServerCommand): Connection {
+  #run({ recording, ...command }: Extract<ScanTarget, ServerCommand>): Connection {
+    const recorder =
+      recording &&
+      startRecording({ ...recording, redact: false, log }, { ...factsOf(command), transport: 'stdio' })
     const framer = new LineFramer()
     let resolve = () => {}
     const ended = new Promise<void>((done) => (resolve = done))
     const server = new ServerProcess(command, {
       stdout: (chunk) => {
+        recorder?.chunk('server', chunk)
         for (const line of framer.push(chunk)) this.#receive(line)
         if (framer.pendingBytes > MAX_FRAME_BYTES && framer.flush())
           this.#fail('The server wrote a line without end.')
       },
-      stderr: (chunk) => (this.#stderr = (this.#stderr + chunk.toString()).slice(-STDERR_KEPT)),
+      stderr: (chunk) => {
+        recorder?.chunk('stderr', chunk)
+        this.#stderr = (this.#stderr + chunk.toString()).slice(-STDERR_KEPT)
+      },
       stdoutEnded() {},
       drained() {},
       ended: (ending) => {
+        recorder?.end(ending)
         this.#fail(causeOf(ending))
         resolve()
       },
     })
     return {
-      send: (json) => server.write(Buffer.from(`${json}\n`)),
+      send(json) {
+        const line = Buffer.from(`${json}\n`)
+        recorder?.chunk('client', line)
+        server.write(line)
+      },
       close() {
         // Nothing that it could still say is wanted.
         server.stop()
@@ -97,7 +116,6 @@ export class ScanTransport implements Transport {
   }
 
   #reach({ upstream, home, name }: Exclude<ScanTarget, ServerCommand>): Connection {
-    const log = createLog('error', (line) => process.stderr.write(line))
     const recorder = startRecording(
       { home, name, redact: false, log },
       { transport: 'http', upstream: upstream.url.href },

@@ -1,12 +1,11 @@
 // Calls that get no answer, or get it when nobody waits any more.
 import { formatDuration } from '../../../shared/format.ts'
 import type { CallRow, Side } from '../../../shared/model.ts'
-import { subjectOf } from '../../protocol/describe.ts'
 import { cancelledBy } from '../../protocol/envelope.ts'
 import { readFrame, stringOr, type Notification, type Request } from '../../protocol/message.ts'
 import type { CheckMaker, Fault, Present, SeenFrame } from '../check.ts'
 import { isCrash } from './server-exit.ts'
-import { isGreeting, isOpening, PATIENCE_MS, remember, SignInWatch, waitText } from './waiting.ts'
+import { isGreeting, isOpening, nameOf, PATIENCE_MS, remember, SignInWatch, waitText } from './waiting.ts'
 
 const KEEP_ALIVE =
   'Look in the handler for a wait with no time limit, or a path that never replies. If the work is just long, send progress, or return at once and let the client poll.'
@@ -48,7 +47,6 @@ interface Waiting {
 }
 
 const limitOf = ({ method }: Request) => (method === 'tools/call' ? TOOL_MS : OTHER_MS)
-const nameOf = (request: Request) => [request.method, subjectOf(request)].filter(Boolean).join(' ')
 const about = ({ request, answerer }: Waiting) => ({
   side: answerer,
   subject: nameOf(request),

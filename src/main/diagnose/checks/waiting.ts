@@ -1,5 +1,6 @@
 // Telling silence from a wait that has a reason.
 import { formatDuration } from '../../../shared/format.ts'
+import { subjectOf } from '../../protocol/describe.ts'
 import { statelessVersionOf } from '../../protocol/envelope.ts'
 import type { Request } from '../../protocol/message.ts'
 import type { NumberedExchange } from '../../store/exchanges.ts'
@@ -20,6 +21,9 @@ export function waitText(ms: number, isOver: boolean): string {
   return `over ${step < 60 ? `${step} s` : `${step / 60} min`}`
 }
 
+export const nameOf = (request: Request): string =>
+  [request.method, subjectOf(request)].filter(Boolean).join(' ')
+
 export const isGreeting = ({ method }: Request): boolean =>
   method === 'initialize' || method === 'server/discover'
 
@@ -38,6 +42,8 @@ export function remember<Key, Value>(map: Map<Key, Value>, key: Key, value: Valu
 export class SignInWatch {
   /** When the last wait ended. */
   resumedAt = 0
+  /** When the present one began. */
+  since = 0
   #isSigningIn = false
   readonly #refused = new Set<number>()
 
@@ -46,6 +52,7 @@ export class SignInWatch {
   }
 
   frame({ kind, text, at, call }: SeenFrame): void {
+    if (!this.isWaiting) this.since = at
     if (call !== null && this.#refused.delete(call)) this.resumedAt = at
     if (kind !== 'note' || !text.startsWith('Sign-in: ')) return
     this.#isSigningIn = /^Sign-in: (?:starting|waiting|refreshing)/.test(text)
@@ -53,6 +60,7 @@ export class SignInWatch {
   }
 
   http(phase: HttpPhase, { calls, status, startedAt }: NumberedExchange): void {
+    if (!this.isWaiting) this.since = startedAt
     for (const call of calls) {
       if (phase === 'request' && this.#refused.delete(call)) this.resumedAt = startedAt
       if (phase === 'response' && (status === 401 || status === 403)) this.#refused.add(call)
