@@ -6,7 +6,7 @@ export interface HttpFailure {
   cause: string
   /** Of the upstream's response, if one came. */
   status: number | null
-  header(name: string): string | undefined
+  header: (name: string) => string | undefined
   hadCredentials: boolean
   /** The session had worked before. */
   hasWorked: boolean

@@ -7,7 +7,7 @@ import type { CheckMaker, Fault, Present, Report, SeenFrame } from '../check.ts'
 import { thisMachine } from './find-command.ts'
 import { whatWasMissing, whyNotStarted } from './spawn-causes.ts'
 import { crashAdvice, stderrEvidence, StderrTail } from './stderr.ts'
-import { remember, SEQUEL_MS } from './waiting.ts'
+import { PATIENCE_MS, remember, SEQUEL_MS } from './waiting.ts'
 
 type Exit = Extract<Ending, { reason: 'exited' }>
 
@@ -129,6 +129,18 @@ export const serverExit: CheckMaker = (examined) => {
     present(present) {
       const { session } = examined
       const { ending, startedAt } = session
+      // A server that was listening would have answered what came before the end of its input.
+      const isDeaf = !hasAnswered && open.size > 0 && present.now - startedAt < PATIENCE_MS
+      if (ending?.reason === 'exited' && !isCrash(ending) && stoppedBy(ending) === 'eof' && isDeaf)
+        examined.report(
+          { ...EXITED, severity: 'warning' },
+          {
+            message:
+              'The client closed stdin at once, and the server exited with code 0 without having answered it.',
+            fix: 'Keep stdin open until the answer has come, as "sluice doctor -- COMMAND" does.',
+            evidence: [...stderrEvidence(stderr.text()), ...startEvidence(session)],
+          },
+        )
       if (!isCrash(ending)) return
       if (ending?.reason === 'exited') exited(ending, present)
       if (ending?.reason === 'spawn-failed') {
