@@ -67,10 +67,12 @@ test('the listing answers as SQL does while another process records, indexes and
     purge(sessions[1].id),
     purge(sessions[2].id),
     (db) => {
-      const size = db.number('PRAGMA page_count') - db.number('PRAGMA freelist_count')
-      const limits = { retentionDays: 1, retentionMegabytes: (size * 16_384 - 50_000) / 1e6 }
-      const before = idsOfCalls(db, query()).length
-      while (idsOfCalls(db, query()).length === before) expect(pruneSome(db, limits, 0)).toBe(true)
+      db.run('DELETE FROM annotations')
+      // Always just over the limit, so that the live session loses only its start.
+      const bytes = () => (db.number('PRAGMA page_count') - db.number('PRAGMA freelist_count')) * 16_384
+      const limits = () => ({ retentionDays: 1, retentionMegabytes: (bytes() - 500) / 1e6 })
+      const count = () => idsOfCalls(db, query()).length
+      for (const before = count(); count() === before;) expect(pruneSome(db, limits(), 0)).toBe(true)
     },
   ]
   const questions = fc.record({
