@@ -42,6 +42,7 @@ async function planTrip(weather: Client, notes: Client): Promise<void> {
     path: 'trip.md',
     text: '# Lisbon\n\nClear on Friday, showers by Sunday.',
   })
+  await call(notes, 'suggest_title', { path: 'trip.md' })
   await call(notes, 'sync_notes', { remote: 'backup', api_key: 'demo-0000-not-a-real-key' })
   await call(notes, 'delete_note', { path: 'packing.md' }).catch(ignore)
   await notes.getPrompt({ name: 'summarise', arguments: { path: 'trip.md' } })
@@ -67,11 +68,15 @@ async function run(): Promise<void> {
       versionNegotiation: { mode: { pin: '2026-07-28' } },
       capabilities: { elicitation: { form: {} } },
     }),
-    connect('notes', {}),
+    connect('notes', { capabilities: { sampling: {} } }),
   ])
   weather.setRequestHandler('elicitation/create', async () => {
     await sleep(300)
     return { action: 'accept', content: { confirm: true } }
+  })
+  notes.setRequestHandler('sampling/createMessage', async () => {
+    await sleep(350)
+    return { role: 'assistant', model: 'demo', content: { type: 'text', text: 'A weekend in Lisbon' } }
   })
   process.send?.('connected')
   await planTrip(weather, notes)

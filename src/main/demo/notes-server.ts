@@ -44,6 +44,22 @@ export function notesServer(): McpServer {
     },
   )
 
+  server.registerTool(
+    'suggest_title',
+    { description: "Asks the client's model for a title.", inputSchema: z.object({ path }) },
+    async (input) => {
+      await sleep(60)
+      console.error(`asking for a title for ${input.path}`)
+      const text = `Suggest a title:\n\n${notes.get(input.path) ?? ''}`
+      const { content } = await server.server.createMessage({
+        messages: [{ role: 'user', content: { type: 'text', text } }],
+        maxTokens: 20,
+      })
+      await sleep(40)
+      return { content: [content] }
+    },
+  )
+
   server.registerResource('index', 'notes://index', { mimeType: 'text/plain' }, (uri) => ({
     contents: [{ uri: uri.href, mimeType: 'text/plain', text: [...notes.keys()].join('\n') }],
   }))

@@ -86,7 +86,7 @@ test('pages a sequence among other sessions, with what stopped at Sluice', ({ bo
   page(0, 1)
   recorder.chunk('stderr', Buffer.from('working\n'))
   say('server', { id: 1, result: {} })
-  recorder.chunk('client', Buffer.from(`[${bytes(tool(2, 'b'))},${bytes(tool(3, 'c'))}]\n`))
+  recorder.chunk('client', Buffer.from(`[${[tool(2, 'b'), tool(3, 'c')].map(bytes).join()}]\n`))
   say('client', tool(4, 'd'))
   intervene(session, 4, 'denied', { note: undefined })
   recorder.message('sluice', bytes({ id: 4, error: { code: 1, message: 'no' } }))

@@ -5,7 +5,7 @@ import { rpc } from '../api/connection.ts'
 import { useRemote } from '../api/use-remote.ts'
 import { formatTimeLeft } from '../approvals/wording.ts'
 import { useNow } from '../state/use-now.ts'
-import { percent } from '../traffic/table/waterfall.tsx'
+import { percent } from '../traffic/time-ticks.ts'
 
 const NEARLY_USED = 0.8
 

@@ -28,6 +28,7 @@ import { attempt, copyText } from '../state/toast.ts'
 import { annotationActions } from './annotations.ts'
 import { saveCurrentFilter } from './filter/saved.ts'
 import { SORTABLE_COLUMNS } from './table/columns.tsx'
+import { timeActions } from './time-actions.ts'
 import {
   addFilterTerm,
   closeCall,
@@ -163,6 +164,7 @@ export function trafficActions(): ActionGroup[] {
   return [
     { title: 'This call', actions: selected ? openCallActions(selected) : [] },
     { title: 'This session', actions: session ? sessionActions(session) : [] },
+    { title: 'Time', menu: 'view', actions: sessions?.size ? timeActions() : [] },
     { title: 'Traffic', actions: [...(sessions?.size ? tableActions() : []), demo] },
   ]
 }

@@ -10,7 +10,7 @@ import { toggleFollow, useView } from './view.ts'
 function Count() {
   const total = useCallList(({ page }) => page?.total)
   const isPartial = useCallList(({ page }) => page?.scan !== undefined)
-  const filtered = useView(({ query }) => query.filter !== '')
+  const filtered = useView(({ query }) => query.filter !== '' || query.range !== undefined)
   return (
     <span className="call-count">
       {total !== undefined &&

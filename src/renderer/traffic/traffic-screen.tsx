@@ -5,12 +5,13 @@ import { Awaited } from '../components/placeholder.tsx'
 import { Split, SplitHandle } from '../components/split.tsx'
 import { PressingProblems } from '../problems/banners.tsx'
 import { loadSessions, useSessions } from '../state/sessions.ts'
+import { ActivityStrip } from './activity/activity-strip.tsx'
 import { CallPane } from './detail/call-pane.tsx'
+import { CallsAndLog } from './calls-and-log.tsx'
 import { FirstRun } from './first-run.tsx'
 import { SessionPane } from './overview/session-pane.tsx'
 import { DeleteDialog } from './sessions/delete-dialog.tsx'
 import { Sidebar } from './sessions/sidebar.tsx'
-import { CallTable } from './table/call-table.tsx'
 import { Toolbar } from './toolbar.tsx'
 import './traffic.css'
 import { useView } from './view.ts'
@@ -19,7 +20,7 @@ function TableAbove({ pane }: { pane: ReactNode }) {
   return (
     <Split id="calls" orientation="vertical" panelIds={pane ? ['table', 'pane'] : ['table']}>
       <Panel id="table" minSize={100}>
-        <CallTable />
+        <CallsAndLog />
       </Panel>
       {pane && (
         <>
@@ -49,6 +50,7 @@ function Calls() {
   return (
     <div className="stack">
       <Toolbar />
+      {!isWithoutCalls && <ActivityStrip />}
       <div className="fill">{isWithoutCalls ? pane : <TableAbove pane={pane} />}</div>
       <PressingProblems />
     </div>

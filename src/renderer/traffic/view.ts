@@ -72,6 +72,9 @@ export function selectSession(session: string | undefined): void {
 /** Keeps the open call. */
 export const narrowToSession = (session: string) => changeQuery({ session })
 
+/** A new query puts the selected call in the middle of the table. */
+export const scrollToSelected = () => changeQuery({})
+
 export const setRange = (range: CallQuery['range']) => changeQuery({ range })
 
 export const sortBy = (sort: CallQuery['sort'], descending: boolean) => changeQuery({ sort, descending })

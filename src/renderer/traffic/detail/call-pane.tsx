@@ -19,6 +19,7 @@ import { HttpTab } from './http-tab.tsx'
 import { LogsTab } from './logs-tab.tsx'
 import { RequestTab, ResponseTab } from './message-tab.tsx'
 import { RawTab } from './raw-tab.tsx'
+import { RelativesBar } from './relatives.tsx'
 import { TimingTab } from './timing-tab.tsx'
 import { useCallDetail } from './use-call-detail.ts'
 
@@ -90,6 +91,7 @@ export function CallPane({ id }: { id: number }) {
           </Banner>
         )}
         {shown && <CallProblems key={shown.call.id} call={shown.call} flags={[...flags]} />}
+        {shown && <RelativesBar call={shown.call} />}
         {cut && (
           <Banner tone="info" control={!shown?.whole && loadButton}>
             The {cut.kind} is {formatBytes(cut.bytes)}, and only its start is shown. Raw can save all of it.

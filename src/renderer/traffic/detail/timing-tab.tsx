@@ -1,11 +1,14 @@
 import { formatBytes, formatDate, formatDuration, formatTime } from '../../../shared/format.ts'
-import type { CallDetail, FrameBody } from '../../../shared/model.ts'
+import type { CallDetail, CallRow } from '../../../shared/model.ts'
+import type { Stretch } from '../../../shared/timeline.ts'
 import { Facts } from '../../components/facts.tsx'
-import { messageIn } from '../../components/json.ts'
 import { useNow } from '../../state/use-now.ts'
-import { isOpen, STATUS_LOOKS, tickInterval } from '../status.tsx'
-import { percent } from '../table/waterfall.tsx'
+import { elapsed, isOpen, STATUS_LOOKS, tickInterval } from '../status.tsx'
+import { percent } from '../time-ticks.ts'
+import { useMarks } from '../use-marks.ts'
+import { notificationLabel } from './notification-label.ts'
 import { Omitted } from './omitted.tsx'
+import { useRelatives } from './relatives.tsx'
 import { roundsOf } from './rounds.ts'
 
 /** A stretch of time or, with no end, a moment. */
@@ -15,35 +18,31 @@ interface Step {
   end?: number
   tone?: string
   isHeld?: boolean
+  isTurn?: boolean
+  isNested?: boolean
 }
 
-function notificationLabel({ method, text }: FrameBody): string {
-  const params = messageIn(text).get('params')
-  const [progress, total, message, reason] = ['progress', 'total', 'message', 'reason'].map((key) =>
-    params?.get(key)?.display.slice(0, 200),
-  )
-  if (method === 'notifications/cancelled') return reason ? `Cancelled: ${reason}` : 'Cancelled'
-  if (method !== 'notifications/progress') return method ?? 'Notification'
-  return `Progress ${progress ?? ''}${total ? ` of ${total}` : ''}${message ? `: ${message}` : ''}`
-}
-
-const beginsHold = ({ kind, text }: FrameBody) => kind === 'note' && /^(Held for|Stopped at)/.test(text)
-
-/** A hold lasts until Sluice's next word on the call. */
-const holdsIn = (frames: FrameBody[], end: number) =>
-  frames.filter(beginsHold).map(({ seq, at }) => ({
-    label: 'Waiting for a person',
-    start: at,
-    end:
-      frames.find((next) => next.seq > seq && next.from === 'sluice' && next.kind !== 'notification')?.at ??
-      end,
-    isHeld: true,
-  }))
-
-function stepsOf({ call, frames, http }: CallDetail, end: number): Step[] {
+function stepsOf(
+  { call, frames, http }: CallDetail,
+  held: Stretch[],
+  children: CallRow[],
+  end: number,
+): Step[] {
   const rounds = roundsOf(frames)
   const [asker, answerer] = call.requester === 'server' ? ['server', 'client'] : ['client', 'server']
-  const holds = holdsIn(frames, end)
+  const holds = held.map(({ from, to }) => ({
+    label: 'Waiting for a person',
+    start: from,
+    end: to ?? end,
+    isHeld: true,
+  }))
+  const nested = children.map((child) => ({
+    label: `${child.method}${child.parent?.basis === 'uncertain' ? ' (uncertain)' : ''}`,
+    start: child.startedAt,
+    end: Math.min(end, child.startedAt + (elapsed(child, end) ?? Infinity)),
+    tone: STATUS_LOOKS[child.status].tone,
+    isNested: true,
+  }))
   const spans = rounds.flatMap(({ request, response, replaced }, index) => {
     const next = rounds[index + 1]
     const answeredAt = (replaced ?? response)?.at ?? end
@@ -66,7 +65,7 @@ function stepsOf({ call, frames, http }: CallDetail, end: number): Step[] {
         label: `Waiting for the ${asker}'s input`,
         start: response.at,
         end: next?.request.at ?? end,
-        tone: 'warning',
+        isTurn: true,
       })
     return steps
   })
@@ -79,7 +78,7 @@ function stepsOf({ call, frames, http }: CallDetail, end: number): Step[] {
     }))
   const bySluice = frames
     .filter(({ from, kind }) => from === 'sluice' && (kind === 'note' || kind === 'response'))
-    .filter((frame) => !beginsHold(frame))
+    .filter(({ at }) => !held.some(({ from }) => from === at))
     .map(({ kind, text, at }) => ({
       label: kind === 'note' ? (call.rule === null ? `Ended: ${text}` : text) : 'Answered by Sluice',
       start: at,
@@ -92,19 +91,23 @@ function stepsOf({ call, frames, http }: CallDetail, end: number): Step[] {
       start: Math.min(end, startedAt + (firstByteMs ?? 0)),
       tone: 'ok',
     }))
-  return [...holds, ...bySluice, ...spans, ...firstBytes, ...moments].sort((a, b) => a.start - b.start)
+  return [...holds, ...bySluice, ...spans, ...nested, ...firstBytes, ...moments].sort(
+    (a, b) => a.start - b.start,
+  )
 }
 
 export function TimingTab({ detail }: { detail: CallDetail }) {
   const { call, frames, rpcIds } = detail
   const now = useNow(tickInterval([call]))
+  const holds = useMarks([call]).get(call.id)?.holds ?? []
+  const children = useRelatives(call.id)?.children ?? []
   const end = Math.max(frames.at(-1)?.at ?? call.startedAt, isOpen(call) ? now : 0)
   const share = (ms: number) => percent(ms / Math.max(end - call.startedAt, 0.001))
   return (
-    <div className="scroller padded blocks">
+    <div className="scroller padded blocks" tabIndex={0}>
       <ol className="timeline" aria-label="Time line">
-        {stepsOf(detail, end).map((step, index) => (
-          <li key={index} data-moment={step.end === undefined || undefined}>
+        {stepsOf(detail, holds, children, end).map((step, index) => (
+          <li key={index} data-moment={step.end === undefined || undefined} data-nested={step.isNested}>
             <span className="clipped" title={step.label}>
               {step.label}
             </span>
@@ -113,6 +116,7 @@ export function TimingTab({ detail }: { detail: CallDetail }) {
                 className="span"
                 data-tone={step.tone}
                 data-held={step.isHeld}
+                data-turn={step.isTurn}
                 style={{
                   left: share(step.start - call.startedAt),
                   width: step.end && share(step.end - step.start),

@@ -39,7 +39,7 @@ function noteLine(note: string): Line {
   return { source: 'HTTP', text, tone: /^[1-4]\d\d\b/.test(outcome) ? undefined : 'warning' }
 }
 
-function lineOf(frame: FrameBody): Line {
+export function lineOf(frame: FrameBody): Line {
   const text = frame.text.replace(TERMINAL_COLOURS, '')
   switch (frame.kind) {
     case 'notification':
@@ -57,13 +57,24 @@ function lineOf(frame: FrameBody): Line {
   }
 }
 
-export const LogLine = memo(function LogLine({ frame, marked }: { frame: FrameBody; marked: boolean }) {
+interface Props {
+  frame: FrameBody
+  marked: boolean
+  /** Where lines of several servers are mixed. */
+  server?: string
+}
+
+export const LogLine = memo(function LogLine({ frame, marked, server }: Props) {
   const { source, text, tone } = lineOf(frame)
   return (
     <div className="log-line" data-tone={tone} data-marked={marked || undefined}>
       <span className="faint">{formatTime(frame.at)}</span>
-      <span className="log-source clipped">{source}</span>
+      <span className="log-source clipped">
+        {server && <span className="soft">{server} </span>}
+        {source}
+      </span>
       <span className="log-text">
+        {marked && <span className="visually-hidden">During the call: </span>}
         <LongText text={text} first={1000} />
         {frame.truncated && <span className="tag">cut short</span>}
         {frame.flags.map((flag) => (

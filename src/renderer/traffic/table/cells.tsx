@@ -1,4 +1,4 @@
-import { CornerDownLeft, MessageSquareText, TriangleAlert } from 'lucide-react'
+import { MessageSquareText, TriangleAlert } from 'lucide-react'
 import { formatDate, formatTime, plural } from '../../../shared/format.ts'
 import { membersOf } from '../../../shared/json-text.ts'
 import { FLAGS, type CallRow } from '../../../shared/model.ts'
@@ -7,6 +7,7 @@ import { SeverityMark } from '../../problems/severity.tsx'
 import { useSessions } from '../../state/sessions.ts'
 import { StarButton } from '../star-button.tsx'
 import { FLAG_TAGS } from '../status.tsx'
+import { Direction } from './direction.tsx'
 
 type Props = { call: CallRow }
 
@@ -36,14 +37,9 @@ export function ServerName({ call }: Props) {
 }
 
 export function Method({ call }: Props) {
-  const asker = call.requester === 'server' ? 'Asked by the server' : 'Asked by Sluice'
   return (
     <>
-      {call.requester !== 'client' && (
-        <span className="direction" role="img" aria-label={asker} title={asker}>
-          <CornerDownLeft />
-        </span>
-      )}
+      <Direction call={call} />
       <span className="clipped soft" title={call.method}>
         {call.method}
       </span>

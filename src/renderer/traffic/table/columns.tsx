@@ -73,15 +73,44 @@ export const columns = helper.columns([
 
 export const NARROWEST_WATERFALL = 80
 
+/** Just enough to tell the rows apart, so that the waterfall has most of the width. */
+export function columnsBesideWideWaterfall(width: number, showsServer: boolean) {
+  const roomy = width >= 1000
+  const sizing: Record<string, number> = roomy
+    ? { server: 84, method: 100, name: Math.round(width * 0.15), status: 92, duration: 60 }
+    : { server: 72, method: 84, name: Math.max(110, Math.round(width * 0.22)) }
+  return {
+    visibility: { time: false, size: false, server: showsServer, status: roomy, duration: roomy },
+    sizing,
+  }
+}
+
 /** Widths that fill the table. The name takes most of what is spare, and the waterfall the rest. */
 export function fittedColumns(width: number, showsServer: boolean) {
   const narrow = width < 860
-  const visibility = { server: showsServer, size: !(narrow && showsServer) }
+  // Beside the log in a small window.
+  const tiny = width < 560
+  const visibility = {
+    server: showsServer,
+    size: !(narrow && showsServer) && !tiny,
+    time: !tiny,
+    duration: !tiny,
+  }
   const fixed = narrow
-    ? { time: 72, server: 72, method: 88, status: 92, duration: 62, size: 62 }
+    ? {
+        time: 72,
+        server: tiny ? 64 : 72,
+        method: tiny ? 78 : 88,
+        status: tiny ? 64 : 92,
+        duration: 62,
+        size: 62,
+      }
     : { time: 104, server: 96, method: width < 1200 ? 120 : 176, status: 104, duration: 72, size: 66 }
-  const taken = Object.values(fixed).reduce((sum, size) => sum + size, 0)
-  const spare = width - taken + (visibility.server ? 0 : fixed.server) + (visibility.size ? 0 : fixed.size)
+  const shown: Record<string, boolean> = visibility
+  const spare = Object.entries(fixed).reduce(
+    (left, [column, size]) => left - (shown[column] === false ? 0 : size),
+    width,
+  )
   const name = Math.max(100, Math.floor(Math.min(spare * 0.64, spare - NARROWEST_WATERFALL)))
   return { visibility, sizing: { ...fixed, name } }
 }

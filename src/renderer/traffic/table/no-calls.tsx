@@ -1,12 +1,26 @@
 import { Radio, Search, SearchX } from 'lucide-react'
+import type { CallQuery } from '../../../shared/api.ts'
 import { Placeholder } from '../../components/placeholder.tsx'
 import { clearFilter } from '../actions.ts'
+import { showAllTime } from '../time-actions.ts'
 import { selectSession } from '../view.ts'
 import { useCallList } from './call-list.ts'
 
-export function NoCalls({ filter, session }: { filter: string; session?: string }) {
+export function NoCalls({ filter, session, range }: CallQuery) {
   const isPartial = useCallList(({ page }) => page?.scan !== undefined)
   if (isPartial) return <Placeholder icon={Search} title="No match so far" />
+
+  if (range)
+    return (
+      <Placeholder
+        icon={SearchX}
+        title={filter ? 'No matching call began in this time' : 'No call began in this time'}
+      >
+        <button type="button" className="button" onClick={showAllTime.run}>
+          Look at all time
+        </button>
+      </Placeholder>
+    )
   if (filter !== '')
     return (
       <Placeholder icon={SearchX} title="No calls match this filter">

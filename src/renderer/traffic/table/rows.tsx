@@ -50,6 +50,7 @@ function Row({ call, cells, position, selected }: RowProps) {
       aria-rowindex={position + 2}
       aria-selected={selected}
       data-id={call.id}
+      data-status={call.status}
       data-tone={STATUS_LOOKS[call.status].tone}
       // Not on click: while following, the row may have moved on by the time the button comes up.
       onMouseDown={(event) => {

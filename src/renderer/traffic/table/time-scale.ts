@@ -1,5 +1,6 @@
 // The waterfall's axis. It spans the rows on screen and shortens the stretches in which nothing ran,
 // so that calls minutes apart still show their lengths and overlaps.
+import type { TimeRange } from '../../../shared/api.ts'
 import type { CallRow } from '../../../shared/model.ts'
 import { clamp } from '../../components/list-keys.ts'
 import { elapsed, isOpen } from '../status.tsx'
@@ -16,6 +17,14 @@ export interface TimeScale {
   /** Where long idle stretches were shortened, from 0 to 1. */
   cuts: number[]
   spanMs: number
+  /** Set if the axis is this time exactly, whatever the rows. */
+  shown?: TimeRange
+}
+
+export interface FittedScale extends TimeScale {
+  /** The span after shortening. */
+  drawnMs: number
+  timeAt: (place: number) => number
 }
 
 interface Stretch {
@@ -28,7 +37,14 @@ function busyMs(call: CallRow, now: number): number {
   return Math.min(elapsed(call, now) ?? 0, isOpen(call) ? LONGEST_OPEN_MS : Infinity)
 }
 
-export function timeScale(calls: readonly CallRow[], now: number): TimeScale {
+export const linearScale = (shown: TimeRange): TimeScale => ({
+  place: (at) => clamp((at - shown.from) / (shown.to - shown.from), 0, 1),
+  cuts: [],
+  spanMs: shown.to - shown.from,
+  shown,
+})
+
+export function timeScale(calls: readonly CallRow[], now: number): FittedScale {
   const ordered = calls.toSorted((a, b) => a.startedAt - b.startedAt)
   const start = ordered[0]?.startedAt ?? now
   const idle: Stretch[] = []
@@ -57,5 +73,14 @@ export function timeScale(calls: readonly CallRow[], now: number): TimeScale {
       .filter((stretch) => lengthOf(stretch) >= SHORTEST_MARKED_MS)
       .map((stretch) => place((stretch.start + stretch.end) / 2)),
     spanMs: end - start,
+    drawnMs: whole,
+    timeAt: (wanted) =>
+      shortened.reduce(
+        (at, stretch) =>
+          at +
+          clamp((wanted * whole - distance(stretch.start)) / longestIdle, 0, 1) *
+            (lengthOf(stretch) - longestIdle),
+        start + wanted * whole,
+      ),
   }
 }

@@ -1,26 +1,33 @@
 import { functionalUpdate, useTable, type ColumnSizingState } from '@tanstack/react-table'
 import { useMemo } from 'react'
-import { create } from 'zustand'
+import { create, useStore } from 'zustand'
 import { persist } from 'zustand/middleware'
 import type { CallRow } from '../../../shared/model.ts'
+import { useLayout } from '../layout.ts'
 import { sortBy, useView } from '../view.ts'
-import { columns, features, fittedColumns, SORTABLE_COLUMNS } from './columns.tsx'
+import { columns, columnsBesideWideWaterfall, features, fittedColumns, SORTABLE_COLUMNS } from './columns.tsx'
 
 /** Only the widths that the user has dragged. The others follow the window. */
-const useWidths = create<ColumnSizingState>()(persist(() => ({}), { name: 'sluice.columns' }))
+const widthsNamed = (name: string) => create<ColumnSizingState>()(persist(() => ({}), { name }))
+const WIDTHS = { usual: widthsNamed('sluice.columns'), wide: widthsNamed('sluice.columns.wide') }
+const widthsNow = () => (useLayout.getState().wideWaterfall ? WIDTHS.wide : WIDTHS.usual)
 
 export function resetWidth(column: string): void {
-  useWidths.setState(({ [column]: _forgotten, ...others }) => others, true)
+  widthsNow().setState(({ [column]: _forgotten, ...others }) => others, true)
 }
 
 export function useCallTable(data: CallRow[], width: number) {
   const { sort, descending, session } = useView((view) => view.query)
-  const dragged = useWidths()
+  const isWide = useLayout((layout) => layout.wideWaterfall)
+  const dragged = useStore(isWide ? WIDTHS.wide : WIDTHS.usual)
   const state = useMemo(() => {
-    const { visibility, sizing } = fittedColumns(width, session === undefined)
+    const { visibility, sizing } = (isWide ? columnsBesideWideWaterfall : fittedColumns)(
+      width,
+      session === undefined,
+    )
     const columnSizing: ColumnSizingState = { ...sizing, ...dragged }
     return { sorting: [{ id: sort, desc: descending }], columnVisibility: visibility, columnSizing }
-  }, [width, session, dragged, sort, descending])
+  }, [width, isWide, session, dragged, sort, descending])
 
   return useTable({
     features,
@@ -32,7 +39,7 @@ export function useCallTable(data: CallRow[], width: number) {
     enableMultiSort: false,
     enableSortingRemoval: false,
     columnResizeMode: 'onChange',
-    onColumnSizingChange: (update) => useWidths.setState((widths) => functionalUpdate(update, widths)),
+    onColumnSizingChange: (update) => widthsNow().setState((widths) => functionalUpdate(update, widths)),
     onSortingChange: (update) => {
       const [next] = functionalUpdate(update, state.sorting)
       const column = SORTABLE_COLUMNS.find((each) => each.sort === next?.id)

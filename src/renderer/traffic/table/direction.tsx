@@ -1,0 +1,22 @@
+import { CornerDownLeft, CornerDownRight } from 'lucide-react'
+import type { CallRow, Parent } from '../../../shared/model.ts'
+
+export const NESTING: Record<Parent['basis'], string> = {
+  exact: "That call's HTTP response carried this request.",
+  inferred: 'It was the only call that the server was working on.',
+  uncertain: 'Several calls were open, and this was the newest.',
+}
+
+/** Marks a request that the client did not send, and indents one that another call caused. */
+export function Direction({ call: { requester, parent } }: { call: CallRow }) {
+  if (requester === 'client') return null
+  const isUncertain = parent?.basis === 'uncertain'
+  const during = isUncertain ? ', during one of several calls' : parent ? ', during a call' : ''
+  const label = requester === 'server' ? `Asked by the server${during}` : 'Asked by Sluice'
+  return (
+    <span className="direction" data-nested={parent?.basis} role="img" aria-label={label} title={label}>
+      {parent ? <CornerDownRight /> : <CornerDownLeft />}
+      {isUncertain && '?'}
+    </span>
+  )
+}
