@@ -2,6 +2,7 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect } from 'vitest'
+import { violationsIn } from './support/findings.ts'
 import { fixture, official } from './support/sandbox.ts'
 import { direct, legacyClient, modernClient } from './support/sdk.ts'
 import { test } from './support/test.ts'
@@ -17,6 +18,7 @@ async function bothWays(box, connect, command, scenario) {
     }),
   )
   expect(actual).toEqual(expected)
+  expect(violationsIn(box)).toEqual([])
   return { results: actual, calls: await box.json('calls') }
 }
 

@@ -11,6 +11,7 @@ import { expect } from 'vitest'
 import { legacyServer } from '../fixtures/legacy-server.js'
 import { modernServer } from '../fixtures/modern-server.js'
 import { serveHttp } from '../fixtures/serve-http.js'
+import { violationsIn } from '../support/findings.ts'
 import { listening } from '../support/front.ts'
 import { fixture, SLUICE } from '../support/sandbox.ts'
 import { direct, legacyClient, modernClient } from '../support/sdk.ts'
@@ -132,6 +133,8 @@ test.for([
     return { links: links.map((_, index) => of(`link${index}`)), flags: calls.flatMap(({ flags }) => flags) }
   }
   await expect.poll(stored, { interval: 500 }).toEqual({ links: links.map(() => expected), flags: [] })
+  await client.close()
+  expect(violationsIn(box)).toEqual([])
 })
 
 test.for(['refuse', 'exit', 'ignore'])(
@@ -151,5 +154,6 @@ test.for(['refuse', 'exit', 'ignore'])(
     )
     expect(client.getNegotiatedProtocolVersion()).toBe('2025-11-25')
     expect((await client.callTool({ name: 'muse' })).content[0].text).toBe('a sampled answer')
+    expect(violationsIn(box)).toEqual([])
   },
 )

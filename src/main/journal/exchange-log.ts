@@ -14,6 +14,8 @@ const PLAIN = new Set(
 )
 const SECRET = /session-id|signature|assertion/
 const URLS = new Set(['location', 'content-location', 'referer'])
+/** Stands for a session id with characters that none may have, so that diagnosis can tell without the id. */
+export const MALFORMED_SESSION_ID = `${REDACTED} (not visible ASCII)`
 /** A stream's further events are only counted. */
 const LISTED_EVENTS = 200
 
@@ -99,6 +101,7 @@ export class ExchangeLog {
   #shown(name: string, value: string): string {
     if (this.#secretNames?.has(name)) return REDACTED
     if (PLAIN.has(name)) return value
+    if (name === 'mcp-session-id' && /[^!-~]/.test(value)) return MALFORMED_SESSION_ID
     if (SECRET.test(name) || isSecretName(name)) return REDACTED
     // These repeat arguments, perhaps in Base64, where no secret could be recognised.
     if (this.#recorder.isRedacting && (name.startsWith('mcp-param-') || value.startsWith('=?base64?')))

@@ -40,6 +40,7 @@ export const META_KEYS = {
   clientInfo: `${META}clientInfo`,
   serverInfo: `${META}serverInfo`,
   subscriptionId: `${META}subscriptionId`,
+  tasks: `${META}tasks`,
 } as const
 
 const NOTHING: JsonObject = Object.freeze({})

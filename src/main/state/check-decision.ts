@@ -1,15 +1,12 @@
 // What a person typed is checked before it is decided, while it can still be corrected.
-import { runInNewContext } from 'node:vm'
-import { Ajv, type ErrorObject, type ValidateFunction } from 'ajv'
-import { Ajv2020 } from 'ajv/dist/2020.js'
 import { messageOf, UserError } from '../../shared/errors.ts'
 import type { Hold } from '../../shared/holds.ts'
-import { canonical, isObject, textAt, tryParse, type JsonObject } from '../../shared/json-text.ts'
+import { canonical, isObject, textAt, type JsonObject } from '../../shared/json-text.ts'
 import { MASK } from '../../shared/secrets.ts'
+import { compileSchema } from '../system/json-schema.ts'
 
 /** A schema comes from a server, and one of its patterns may never finish. */
 const CHECK_MS = 2000
-const MOST_ERRORS = 5
 
 const refusal = (message: string) => new UserError(message, 'usage')
 
@@ -26,46 +23,17 @@ function parseObject(text: string, what: string, original: string): JsonObject {
   return value
 }
 
-/** Undefined for a schema that cannot be used, such as one that refers to another by URL. Nothing is fetched. */
-function compile(schemaText: string | null): ValidateFunction | undefined {
-  const schema = tryParse(schemaText ?? '')
-  if (!isObject(schema)) return undefined
-  const { $schema, $async: _, ...rest } = schema
-  const options = {
-    strict: false,
-    allErrors: true,
-    validateSchema: false,
-    validateFormats: false,
-    logger: false,
-  } as const
-  // Servers that name no draft write either.
-  for (const Draft of /draft-0\d/.test(String($schema)) ? [Ajv] : [Ajv2020, Ajv])
-    for (const unicodeRegExp of [true, false]) {
-      try {
-        return new Draft({ ...options, unicodeRegExp }).compile(rest)
-      } catch {
-        continue
-      }
-    }
-  return undefined
-}
-
-function describe({ instancePath, message, params }: ErrorObject): string {
-  const detail: unknown = params.additionalProperty ?? params.unevaluatedProperty ?? params.allowedValues
-  const place = instancePath.slice(1).replaceAll('/', '.') || 'the arguments'
-  return `${place} ${message}${detail === undefined ? '' : ` (${JSON.stringify(detail)})`}`
-}
-
+/** A schema that cannot be used, such as one that refers to another by URL, stops no edit. */
 function checkArguments(edited: JsonObject, schemaText: string | null): void {
-  const validate = compile(schemaText)
-  if (!validate) return
+  const schema = compileSchema(schemaText ?? '')
+  if (!('misfits' in schema)) return
+  let misfits: string[]
   try {
-    if (runInNewContext('check()', { check: () => validate(edited) }, { timeout: CHECK_MS })) return
+    misfits = schema.misfits(edited, 'the arguments', CHECK_MS)
   } catch (error) {
     throw refusal(`The edit could not be checked against the tool's schema: ${messageOf(error)}.`)
   }
-  const errors = (validate.errors ?? []).slice(0, MOST_ERRORS).map(describe)
-  throw refusal(`The edit does not fit the tool's schema: ${errors.join('; ')}.`)
+  if (misfits.length > 0) throw refusal(`The edit does not fit the tool's schema: ${misfits.join('; ')}.`)
 }
 
 function checkMessage(text: string, message: JsonObject, hold: Hold): void {
