@@ -4,6 +4,7 @@ import { defineConfig } from 'oxlint'
 const CARRIERS = ['desktop', 'web', 'cli']
 const FEATURES = [
   'admin',
+  'catalogue',
   'clients',
   'demo',
   'diagnose',

@@ -1,5 +1,5 @@
 // Makes the pictures in docs/images from the demo. Run `npm run build` first.
-import { mkdirSync, writeFileSync } from 'node:fs'
+import { mkdirSync, readdirSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { chromium } from 'playwright'
 import { official, ROOT, Sandbox, script } from '../e2e/support/sandbox.ts'
@@ -62,6 +62,27 @@ async function shootConnect(page, box) {
   await shoot(page, 'connect')
 }
 
+/** A real server's tools, with the figures of one that has been busy. */
+async function shootServers(page, box) {
+  const client = await legacyClient(box, box.wrapped([...official('filesystem'), ROOT], '--name', 'files'))
+  await client.listTools()
+  const call = (name, path) => client.callTool({ name, arguments: { path: join(ROOT, path) } })
+  for (const folder of ['docs', 'scripts', 'bench']) {
+    await call('list_directory', folder)
+    for (const name of readdirSync(join(ROOT, folder))) await call('read_text_file', join(folder, name))
+  }
+  await page.emulateMedia({ colorScheme: 'light' })
+  await page.setViewportSize({ width: 1300, height: 860 })
+  await page.getByRole('button', { name: 'Servers', exact: true }).click()
+  await page.getByRole('option').filter({ hasText: 'files' }).click()
+  await page.getByRole('row', { name: /^read_text_file.*tok.*tok/ }).click()
+  await page
+    .getByRole('img', { name: /^Latency/ })
+    .locator('canvas')
+    .waitFor()
+  await shoot(page, 'servers')
+}
+
 const box = new Sandbox()
 try {
   for (const [name, mcpServers] of Object.entries(CONFIGS)) {
@@ -86,6 +107,7 @@ try {
   }
   await shootDiagnosis(page, box)
   await shootConnect(page, box)
+  await shootServers(page, box)
 } finally {
   await box.close()
 }

@@ -11,6 +11,7 @@ import { syncIntercept } from './intercept/state.ts'
 import { guardUnsavedPolicies } from './policies/state.ts'
 import { syncProblems } from './problems/state.ts'
 import { syncRoutes } from './routes/state.ts'
+import { syncServers } from './servers/state.ts'
 import { App } from './shell/app.tsx'
 import { syncSignIns } from './sign-in/state.ts'
 import { syncService } from './state/service.ts'
@@ -27,6 +28,7 @@ syncService()
 syncSessions()
 syncProblems()
 syncSavedFilters()
+syncServers()
 syncRoutes()
 syncClients()
 syncSignIns()

@@ -11,6 +11,7 @@ import type { CallDetail, CallRow, FrameBody, Notice, SessionDetail, SessionRow 
 import { LONGEST_NOTE } from './model.ts'
 import { problemsApi } from './problems.ts'
 import { routeConfig, type Route } from './routes.ts'
+import { serversApi } from './servers.ts'
 import { THEMES, type Settings } from './settings.ts'
 import { timelineApi } from './timeline.ts'
 
@@ -82,6 +83,7 @@ export const api = {
   ...desktopApi,
   ...filtersApi,
   ...findingsApi,
+  ...serversApi,
   ...problemsApi,
   ...timelineApi,
 

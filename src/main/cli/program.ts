@@ -4,6 +4,7 @@ import type { Installation } from '../system/installation.ts'
 import { VERSION } from '../system/version.ts'
 import { addApprovals } from './approvals.ts'
 import { addCalls } from './calls.ts'
+import { addChanges } from './changes.ts'
 import { addClients } from './clients.ts'
 import { addDoctor } from './doctor.ts'
 import { addFrames } from './frames.ts'
@@ -65,6 +66,7 @@ export async function runProgram(args: string[], installation: Installation): Pr
   addScan(program)
   addValidate(program)
   addApprovals(program, installation)
+  addChanges(program)
   addStatus(program)
   await program.parseAsync(args.length > 0 ? args : ['--help'], { from: 'user' })
 }

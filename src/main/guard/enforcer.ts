@@ -3,11 +3,14 @@ import { existsSync } from 'node:fs'
 import { messageOf, UserError } from '../../shared/errors.ts'
 import { parseFilter, type Filter } from '../../shared/filter/parse.ts'
 import type { Hold } from '../../shared/holds.ts'
+import { AcceptedFile } from '../catalogue/accepted-file.ts'
+import { sourceOf } from '../catalogue/accepted.ts'
 import { EventLog } from '../policy/events.ts'
 import { counterKey, interceptFile } from '../policy/files.ts'
 import { readIntercept, type StoredIntercept } from '../policy/intercept-file.ts'
 import type { Policy } from '../policy/model.ts'
 import { describeProblems, parsePolicy } from '../policy/parse.ts'
+import type { GuardedSession } from '../proxy/context.ts'
 import type { Stage } from '../proxy/stage.ts'
 import { Holds } from '../state/holds.ts'
 import { openState } from '../state/open.ts'
@@ -37,6 +40,7 @@ export class Enforcer {
   readonly options: GuardOptions
   readonly state: StateStore
   readonly holds: Holds
+  readonly accepted: AcceptedFile
   /** A call must pass each. */
   layers: Layer[] = []
   intercept: StoredIntercept | undefined
@@ -55,6 +59,7 @@ export class Enforcer {
     this.#sources = sources
     this.state = openState(options.state, options.installation)
     this.holds = new Holds(this.state)
+    this.accepted = new AcceptedFile(options.home, options.server)
   }
 
   get hasPolicy(): boolean {
@@ -84,9 +89,9 @@ export class Enforcer {
   }
 
   /** Breakpoints come first, so that what a person edits there is judged like any other message. */
-  stagesFor(session: string): Stage[] {
-    const view = new SessionView(session, this.options)
-    return [new BreakpointStage(this, view), new PolicyStage(this, view)]
+  stagesFor(session: GuardedSession): Stage[] {
+    const view = new SessionView(session.id, this.options)
+    return [new BreakpointStage(this, view), new PolicyStage(this, view, sourceOf(session))]
   }
 
   async start(): Promise<void> {

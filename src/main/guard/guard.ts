@@ -4,7 +4,7 @@ import { statSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { messageOf } from '../../shared/errors.ts'
 import { interceptFile, policyFile } from '../policy/files.ts'
-import type { Guardian } from '../proxy/context.ts'
+import type { GuardedSession, Guardian } from '../proxy/context.ts'
 import type { Effect, Emit, Stage, StageEvent } from '../proxy/stage.ts'
 import type { StateOptions } from '../state/state-store.ts'
 import type { Installation } from '../system/installation.ts'
@@ -86,7 +86,7 @@ export class Guard implements Guardian {
     return this.loading !== undefined || this.enforcer?.hasPolicy === true
   }
 
-  addStages(stages: Stage[], session: string): void {
+  addStages(stages: Stage[], session: GuardedSession): void {
     stages.push(new Gate(this, (enforcer) => stages.push(...enforcer.stagesFor(session))))
   }
 

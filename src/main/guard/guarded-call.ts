@@ -17,6 +17,7 @@ import {
 import { edited, messagesOf, type Frame } from '../proxy/stage.ts'
 import { ambiguityOf } from './ambiguity.ts'
 import { seekApproval } from './approval.ts'
+import type { ChangedTools } from './changed-tools.ts'
 import type { Enforcer } from './enforcer.ts'
 import { resultOrTurn, Turn } from './idempotency.ts'
 import { Ledger } from './ledger.ts'
@@ -52,6 +53,7 @@ export interface Carried {
 export interface CallSetting {
   enforcer: Enforcer
   view: SessionView
+  changedTools: ChangedTools
   /** Continuations that the server has invited, by key. Each serves once. */
   invitations: {
     take(key: string): Carried | undefined
@@ -219,7 +221,8 @@ export class GuardedCall {
     const ruling = new Ruling(options.server)
     const tool = this.#tool
     if (tool === null) return ruling
-    ruling.judge(layers, { tool, arguments: this.#arguments }, values, now)
+    const unaccepted = this.#setting.changedTools.objectionTo(tool)
+    ruling.judge(layers, { tool, arguments: this.#arguments, unaccepted }, values, now)
     ruling.approval ??= askedFor(
       intercept,
       options.server,

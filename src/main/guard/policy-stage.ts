@@ -13,9 +13,11 @@ import {
 import { edited, messagesOf, type Emit, type Frame, type Stage, type StageEvent } from '../proxy/stage.ts'
 import { ambiguityOf } from './ambiguity.ts'
 import { ArrivalOrder } from './arrival-order.ts'
+import { ChangedTools } from './changed-tools.ts'
 import type { Enforcer } from './enforcer.ts'
 import { GuardedCall, type CallSetting } from './guarded-call.ts'
 import { Invitations } from './invitations.ts'
+import { ListAnnouncer } from './list-announcer.ts'
 import { OpenRequests } from './open-requests.ts'
 import { Passage, Passages } from './passage.ts'
 import { DENIED, REFUSED_CODE } from './replies.ts'
@@ -36,13 +38,18 @@ export class PolicyStage implements Stage {
   readonly #passages = new Passages()
   readonly #awaited = new OpenRequests<Watched>()
   readonly #order = new ArrivalOrder()
+  readonly #announcer = new ListAnnouncer()
+  readonly #changedTools: ChangedTools
 
-  constructor(enforcer: Enforcer, view: SessionView) {
+  constructor(enforcer: Enforcer, view: SessionView, source: string) {
     this.#enforcer = enforcer
     this.#view = view
     const awaitAnswer = (call: GuardedCall) =>
       this.#awaited.add(call.passage.id ?? '', call.passage.channel, call)
-    this.#setting = { enforcer, view, invitations: new Invitations(), awaitAnswer }
+    const changedTools = (this.#changedTools = new ChangedTools(enforcer, source, () =>
+      this.#announcer.announce(),
+    ))
+    this.#setting = { enforcer, view, changedTools, invitations: new Invitations(), awaitAnswer }
   }
 
   get isStrict(): boolean {
@@ -50,7 +57,7 @@ export class PolicyStage implements Stage {
   }
 
   watches(from: Side): boolean {
-    if (from === 'server') return !this.#awaited.isEmpty
+    if (from === 'server') return !this.#awaited.isEmpty || this.#changedTools.isWanted
     return this.#enforcer.hasPolicy || this.#enforcer.isAsking || !this.#passages.isEmpty
   }
 
@@ -58,6 +65,7 @@ export class PolicyStage implements Stage {
     if (event.type === 'hang-up') {
       this.#order.forget(event.channel)
       this.#passages.hangUp(event.channel)
+      this.#announcer.hangUp(event.channel)
       if (event.isFinal) void this.#lose(this.#awaited.takeAll(({ channel }) => channel === event.channel))
     } else if (event.frame.from === 'server') this.#fromServer(event.frame, emit)
     else this.#order.admit(event.frame, () => this.#fromClient(event.frame, emit))
@@ -68,6 +76,7 @@ export class PolicyStage implements Stage {
   }
 
   close(): Promise<void> {
+    this.#changedTools.close()
     return this.#lose(this.#awaited.takeAll())
   }
 
@@ -97,7 +106,7 @@ export class PolicyStage implements Stage {
         this.#order.admit(part, () => this.#fromClient(part, emit))
       return
     }
-    for (const message of messages) this.#observe(message, frame)
+    for (const message of messages) this.#observe(message, frame, emit)
     const [call] = calls
     if (call && !rulings[0]) {
       const unblock = (call.passage.onLongWait = this.#order.block())
@@ -121,11 +130,14 @@ export class PolicyStage implements Stage {
     return new GuardedCall(this.#setting, new Passage(message, frame, emit), message, frame)
   }
 
-  #observe(message: Message, { channel }: Frame): void {
+  #observe(message: Message, { channel }: Frame, emit: Emit): void {
     this.#view.sawFromClient(message)
+    if (this.#changedTools.isWanted) this.#announcer.sawFromClient(message, channel, emit)
     this.#passages.noteCancellation(message)
-    if (message.kind === 'request' && message.method === TOOL_LIST)
+    if (message.kind === 'request' && message.method === TOOL_LIST) {
       this.#awaited.add(message.id, channel, TOOL_LIST)
+      this.#changedTools.sawListRequest(message)
+    }
     const id = cancelledBy(message)
     if (id === undefined) return
     // A list that comes in spite of the cancellation must still be filtered.
@@ -154,8 +166,13 @@ export class PolicyStage implements Stage {
   #fromServer(frame: Frame, emit: Emit): void {
     const messages = messagesOf(frame)
     const [message] = messages
+    for (const each of messages) this.#announcer.sawFromServer(each, frame.channel)
     if (message?.flags.includes('batched') && frame.channel === undefined) {
-      if (!messages.some((each) => each.kind === 'response' && this.#awaited.has(each.id)))
+      if (
+        !messages.some(
+          (each) => each.kind === 'response' && (this.#awaited.has(each.id) || this.#mayBeList(each)),
+        )
+      )
         return emit({ type: 'forward', frame })
       for (const each of messages) this.#fromServer(alone(frame, each), emit)
       return
@@ -164,6 +181,8 @@ export class PolicyStage implements Stage {
       messages.length === 1 && message?.kind === 'response'
         ? this.#awaited.take(message.id, frame)
         : undefined
+    if (!awaited && message && messages.length === 1 && this.#mayBeList(message, frame))
+      return emit({ type: 'forward', frame: this.#filtered(frame, frame.bytes) })
     if (!awaited || message?.kind !== 'response')
       return emit({ type: 'forward', frame: messages.length > 1 ? this.#filteredBatch(frame) : frame })
     if (awaited === TOOL_LIST) return emit({ type: 'forward', frame: this.#filtered(frame, frame.bytes) })
@@ -176,11 +195,22 @@ export class PolicyStage implements Stage {
     })
   }
 
+  /** Clients match ids loosely, so a server could slip a changed tool past under an id that nothing awaits. */
+  #mayBeList(message: Message, frame?: Frame): boolean {
+    if (message.kind !== 'response' || !this.#changedTools.isWanted) return false
+    // A large result has only been peeked at, and a key may be spelt with escapes.
+    if (frame && message.text.length < frame.bytes.length / 4)
+      return frame.bytes.includes('"tools"') || frame.bytes.includes('\\u00')
+    return Array.isArray(objectOr(message.value.result).tools)
+  }
+
   /** A batch that answers one HTTP request must stay one frame. */
   #filteredBatch(frame: Frame): Frame {
     const parts = messagesOf(frame).map((message) => {
       const isList = message.kind === 'response' && this.#awaited.take(message.id, frame) === TOOL_LIST
-      return isList ? this.#filtered(frame, Buffer.from(message.text)).bytes.toString() : message.text
+      return isList || this.#mayBeList(message)
+        ? this.#filtered(frame, Buffer.from(message.text)).bytes.toString()
+        : message.text
     })
     return parts.every((part, index) => part === messagesOf(frame)[index]?.text)
       ? frame
@@ -194,11 +224,13 @@ export class PolicyStage implements Stage {
     if (list.kind !== 'response') return unchanged
     this.#view.sawToolList(list)
     const result = objectOr(list.value.result)
+    if (!Array.isArray(result.tools)) return unchanged
     const hides = (tool: unknown) =>
       this.#enforcer.layers.some(
         ({ policy }) => !policy.isShadow && policy.hides(stringOr(objectOr(tool).name) ?? ''),
       )
-    const hidden = Array.isArray(result.tools) ? result.tools.map(hides) : []
+    const changed = this.#changedTools.sawPage(this.#view.storable(list.text))
+    const hidden = result.tools.map((tool, index) => hides(tool) || changed[index] === true)
     if (!hidden.includes(true)) return unchanged
     const kept = keepItems(bytes, ['result', 'tools'], (index) => !hidden[index])
     // The list is now this client's alone, and may change with the policy.

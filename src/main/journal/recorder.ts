@@ -20,6 +20,8 @@ const newSessionId = () => (2 ** 48 + Math.floor(Math.random() * 2 ** 48)).toStr
 export class Recorder {
   readonly id = newSessionId()
   readonly isRedacting: boolean
+  /** The server's command or URL as it is recorded. */
+  readonly target: Pick<SessionFacts, 'command' | 'upstream'>
   /** Whether payment credentials are left out just now, as they are under a policy. */
   hidesPayments = (): boolean => false
   readonly #journal: JournalWriter
@@ -49,6 +51,7 @@ export class Recorder {
       { folder, capBytes: settings.journalMegabytes * MEGABYTE, onTrouble },
     )
     this.isRedacting = redacted
+    this.target = { command, upstream }
   }
 
   /** Call before forwarding: every frame that the chunk completes is on record when this returns. */

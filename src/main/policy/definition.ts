@@ -12,7 +12,7 @@ export interface Spend {
   approveAbove: number | undefined
 }
 
-export interface Definition extends Pick<Policy, 'isShadow' | 'holdForMs' | 'webhook'> {
+export interface Definition extends Pick<Policy, 'isShadow' | 'hidesChanged' | 'holdForMs' | 'webhook'> {
   deniesUnlisted: boolean
   hidden: Set<string>
   spend: Spend | undefined
@@ -98,6 +98,7 @@ export function readDefinition(root: Value, findings: Finding[]): Definition {
   top.text('description')
   const deniesUnlisted = top.isSwitched('default', 'allow', 'deny')
   const hidden = top.toolNames('hide')
+  const hidesChanged = top.isOn('hide_changed_tools')
   const isShadow = top.isSwitched('mode', 'enforce', 'shadow')
   const approvals = top.section('approvals')
   const holdForMs = approvals?.duration('hold_for', 0) ?? HOLD_FOR_MS
@@ -113,5 +114,5 @@ export function readDefinition(root: Value, findings: Finding[]): Definition {
   const counters = declaredCounters(sorted)
   for (const [tool, value] of sorted)
     tools.set(tool, readTool(tool, top.child('tool', value, `tools.${tool}`), counters))
-  return { isShadow, holdForMs, webhook, deniesUnlisted, hidden, spend, tools }
+  return { isShadow, hidesChanged, holdForMs, webhook, deniesUnlisted, hidden, spend, tools }
 }

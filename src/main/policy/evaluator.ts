@@ -71,7 +71,7 @@ function planOf(rules: Rule[]) {
 }
 
 export function policyOf(definition: Definition): Policy {
-  const { isShadow, holdForMs, webhook, deniesUnlisted, hidden, spend, tools } = definition
+  const { isShadow, hidesChanged, holdForMs, webhook, deniesUnlisted, hidden, spend, tools } = definition
   const common = tools.get(EVERY_TOOL) ?? []
   const named = new Set([...tools.keys(), ...common.flatMap(({ except }) => [...except])])
   named.delete(EVERY_TOOL)
@@ -89,6 +89,8 @@ export function policyOf(definition: Definition): Policy {
   function judge(call: ToolCall, valueOf: ValueOf): Refusal | Pass {
     const { tool } = call
     if (hides(tool)) return refusal('(hidden)', `Tool ${quoted(tool)} is hidden by policy`)
+    if (hidesChanged && call.unaccepted)
+      return refusal('(changed tool)', `Tool ${quoted(tool)} ${call.unaccepted}`)
     if (deniesUnlisted && (tool === EVERY_TOOL || !tools.has(tool)))
       return refusal('(default deny)', `Tool ${quoted(tool)} is not permitted by policy`)
 
@@ -139,6 +141,7 @@ export function policyOf(definition: Definition): Policy {
 
   return {
     isShadow,
+    hidesChanged,
     holdForMs,
     webhook,
     limitsSpend: spend !== undefined || quotas.some(({ unit }) => unit === 'money'),

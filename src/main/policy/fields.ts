@@ -9,7 +9,17 @@ export type Finding = Fault & Pick<PolicyProblem, 'severity'>
 
 /** The keys that each map may have. */
 export const KEYS = {
-  policy: ['version', 'description', 'default', 'mode', 'hide', 'approvals', 'spend', 'tools'],
+  policy: [
+    'version',
+    'description',
+    'default',
+    'mode',
+    'hide',
+    'hide_changed_tools',
+    'approvals',
+    'spend',
+    'tools',
+  ],
   approvals: ['hold_for', 'webhook'],
   webhook: ['url', 'secret_env'],
   spend: ['mode', 'per_call', 'per_day', 'approve_above'],
@@ -51,7 +61,10 @@ const LONGEST_MS = 24 * 86_400_000
 
 /** A key at the top that is there to hold anchors, and is no slip for one that restricts. */
 function holdsAnchors(key: string, value: Value): boolean {
-  const alike = 'text' in value ? ['default', 'mode', 'hide'] : ['tools', 'hide', 'spend', 'approvals']
+  const alike =
+    'text' in value
+      ? ['default', 'mode', 'hide', 'hide_changed_tools']
+      : ['tools', 'hide', 'spend', 'approvals']
   return value.hasAnchor && alike.every((known) => distance(key.toLowerCase(), known) > 2)
 }
 
@@ -137,6 +150,12 @@ export class Fields<S extends Section> {
     if (word !== usual && word !== other)
       this.error(key, `${key} must be "${usual}" or "${other}", got ${quoted(word)}`)
     return word === other
+  }
+
+  isOn(key: KeyOf<S>): boolean {
+    const word = this.text(key) ?? 'false'
+    if (!/^(?:true|false)$/i.test(word)) this.error(key, `${key} must be true or false, got ${quoted(word)}`)
+    return word.toLowerCase() === 'true'
   }
 
   toolNames(key: KeyOf<S>): Set<string> {

@@ -23,9 +23,11 @@ export interface ToolCall {
   tool: string
   /** The JSON text of an object, so that numbers keep their digits. */
   arguments: string
+  /** Why its definition does not count as accepted, as the end of a sentence about the tool. */
+  unaccepted?: string
 }
 
-/** `message` goes to the client after the prefix. `rule` is `(hidden)` or `(default deny)` for those. */
+/** `message` goes to the client after the prefix. `rule` is `(hidden)`, `(changed tool)` or `(default deny)` for those. */
 export interface Refusal {
   kind: 'refuse'
   rule: string
@@ -50,6 +52,7 @@ export interface PricePass extends Pass {
 /** A loaded policy. It does no I/O. */
 export interface Policy {
   readonly isShadow: boolean
+  readonly hidesChanged: boolean
   readonly holdForMs: number
   readonly webhook: { url: string; secretEnv: string | undefined } | undefined
   /** Whether a `spend` block or any `spend_limit` exists. */

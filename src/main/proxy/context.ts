@@ -1,14 +1,17 @@
+import type { SessionStart } from '../journal/record.ts'
 import { Recorder, type SessionFacts } from '../journal/recorder.ts'
 import type { Log } from '../system/log.ts'
 import { NoiseFilter } from './noise-filter.ts'
 import { Relay, type RelayOutputs } from './relay.ts'
 import type { Stage } from './stage.ts'
 
+export type GuardedSession = Pick<SessionStart, 'id' | 'command' | 'upstream'>
+
 /** What enforces policies, approvals and breakpoints. */
 export interface Guardian {
   hasPolicy(): boolean
   /** It may add further stages to the same list later. */
-  addStages(stages: Stage[], session: string): void
+  addStages(stages: Stage[], session: GuardedSession): void
 }
 
 /** What every session of one proxy has in common, whatever its transports. */
@@ -49,7 +52,7 @@ export function startSession(
 ): Session {
   const recorder = startRecording(context, facts)
   const stages: Stage[] = context.filterStdout ? [new NoiseFilter()] : []
-  context.guard.addStages(stages, recorder.id)
+  context.guard.addStages(stages, { id: recorder.id, ...recorder.target })
   recorder.hidesPayments = () => context.guard.hasPolicy()
   return {
     recorder,

@@ -20,7 +20,11 @@ import { listingHandlers } from './listing-handlers.ts'
 import type { StoreMethod } from './store-thread.ts'
 import type { Upkeep } from './upkeep.ts'
 
-export const storeHandlers = (home: string, store: Store, upkeep: Upkeep): Handlers<StoreMethod> => ({
+export const storeHandlers = (
+  home: string,
+  store: Store,
+  upkeep: Upkeep,
+): Handlers<Exclude<StoreMethod, `servers.${string}`>> => ({
   'sessions.list': () => store.use(listSessions),
   'sessions.get': ({ id }) => store.use((db) => getSession(db, id)),
   'sessions.update': (input) => store.use((db) => updateSession(db, input)),

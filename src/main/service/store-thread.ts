@@ -14,6 +14,7 @@ const STORE_GROUPS = [
   'findings',
   'problems',
   'tools',
+  'servers',
   'settings',
 ] as const
 export type StoreMethod = MethodOf<(typeof STORE_GROUPS)[number]>

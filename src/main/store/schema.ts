@@ -184,6 +184,8 @@ export const MIGRATIONS: readonly string[] = [
   ) WHERE held_ms > 0;
 
   -- Catalogues.
+  CREATE INDEX catalogue_calls ON calls (session, method)
+    WHERE method IN ('initialize', 'server/discover', 'tools/list', 'resources/list', 'resources/templates/list', 'prompts/list');
 
   -- Sorting and searching.
   ALTER TABLE calls ADD revision INTEGER;  -- of its last change, if it has changed since it was stored

@@ -1,13 +1,12 @@
 // What recordings say about tools: how a server listed them, and how they were called.
 import type { CheckedInput } from '../../shared/api.ts'
-import { textAt, tryParse } from '../../shared/json-text.ts'
+import { textAt } from '../../shared/json-text.ts'
 import type { ToolInfo } from '../../shared/policies.ts'
-import { stringOr } from '../protocol/message.ts'
+import { stringAt } from '../protocol/lists.ts'
 import { toolsIn } from '../protocol/tools.ts'
 import type { Database, SqlValue } from './database.ts'
 import { frameBytes } from './frames.ts'
-
-const LISTINGS_SEARCHED = 2000
+import { answerTo, latestListing, serverSessions } from './listings.ts'
 
 /** Newest first. */
 const callsOf = (db: Database, method: string, where: string, values: SqlValue[], limit: number) =>
@@ -21,55 +20,14 @@ const callsOf = (db: Database, method: string, where: string, values: SqlValue[]
     limit,
   )
 
-/** The server's own last answer, before any policy or person changed it. */
-const answerTo = (db: Database, call: number): string =>
-  db
-    .get<{ body: Buffer }>(
-      `SELECT body FROM frames WHERE call = ? AND call != id AND kind = 'response' AND origin = 'server'
-       ORDER BY id DESC LIMIT 1`,
-      call,
-    )
-    ?.body.toString() ?? ''
-
-const stringAt = (text: string, ...path: string[]) => stringOr(tryParse(textAt(text, path) ?? '')) || null
-
-/** The newest listing that was read to its last page, or failing that as much as there is of the newest. */
-function latestListing(db: Database, where: string, value: string): ToolInfo[] | undefined {
-  const laterPages = new Map<string, number>()
-  let unfinished: ToolInfo[] | undefined
-  for (const { id } of callsOf(
-    db,
-    'tools/list',
-    `calls.status = 'ok' AND ${where}`,
-    [value],
-    LISTINGS_SEARCHED,
-  )) {
-    const cursor = stringAt(frameBytes(db, id).toString(), 'params', 'cursor')
-    if (cursor !== null) {
-      laterPages.set(cursor, id)
-      continue
-    }
-    const tools = new Map<string, ToolInfo>()
-    for (let page: number | undefined = id; page !== undefined;) {
-      const answer = answerTo(db, page)
-      for (const tool of toolsIn(textAt(answer, ['result', 'tools']) ?? '[]')) tools.set(tool.name, tool)
-      const next = stringAt(answer, 'result', 'nextCursor')
-      if (next === null) return [...tools.values()]
-      page = laterPages.get(next)
-      laterPages.delete(next)
-    }
-    unfinished ??= [...tools.values()]
-  }
-  return unfinished
-}
-
 export const listTools = (db: Database, { server, session }: CheckedInput<'tools.list'>): ToolInfo[] =>
-  db.read(
-    () =>
-      (session === undefined ? undefined : latestListing(db, 'sessions.id = ?', session)) ??
-      latestListing(db, 'sessions.name = ?', server) ??
-      [],
-  )
+  db.read(() => {
+    const sessions = serverSessions(db, server)
+    const own = sessions.filter(({ id, lastListing }) => id === session && lastListing > 0)
+    const keys = (own.length > 0 ? own : sessions).map(({ key }) => key)
+    const items = latestListing(db, keys, 'tools')?.items ?? []
+    return toolsIn(`[${items.map(({ definition }) => definition).join()}]`)
+  })
 
 export interface RecordedCall {
   id: number

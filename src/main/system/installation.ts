@@ -6,6 +6,7 @@ export interface Installation {
   cli: string
   storeWorker: string
   clientsWorker: string
+  tokensWorker: string
   demoClient: string
   demoServer: string
   preload: string
@@ -27,6 +28,7 @@ export function installationAt(entryFolder: string): Installation {
     cli: join(unpacked, 'cli.js'),
     storeWorker: join(unpacked, 'store-worker.js'),
     clientsWorker: join(unpacked, 'clients-worker.js'),
+    tokensWorker: join(unpacked, 'tokens-worker.js'),
     demoClient: join(unpacked, 'demo-client.js'),
     demoServer: join(unpacked, 'demo-server.js'),
     preload: join(packed, '../preload/index.cjs'),

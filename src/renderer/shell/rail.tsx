@@ -2,6 +2,7 @@ import logo from '../../../resources/icon.svg'
 import { useHolds } from '../approvals/state.ts'
 import { IconButton } from '../components/icon-button.tsx'
 import { needsAttention, useProblems } from '../problems/state.ts'
+import { useChangeCount } from '../servers/state.ts'
 import { useNavigation, type ScreenId } from '../state/navigation.ts'
 import { goTo, openPalette, openShortcuts } from './actions.ts'
 import { SCREEN_IDS } from './screens.ts'
@@ -13,6 +14,7 @@ export function Rail() {
   const counts: Partial<Record<ScreenId, number>> = {
     approvals: waiting || undefined,
     problems: problems || undefined,
+    servers: useChangeCount() || undefined,
   }
   return (
     <nav className="rail" aria-label="Screens">

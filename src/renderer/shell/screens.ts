@@ -1,4 +1,14 @@
-import { Activity, Hand, Plug, Settings, Shield, Stethoscope, Waypoints, type LucideIcon } from 'lucide-react'
+import {
+  Activity,
+  Hand,
+  Plug,
+  Server,
+  Settings,
+  Shield,
+  Stethoscope,
+  Waypoints,
+  type LucideIcon,
+} from 'lucide-react'
 import type { ComponentType } from 'react'
 import { ApprovalsScreen } from '../approvals/approvals-screen.tsx'
 import { connectActions } from '../connect/actions.ts'
@@ -9,6 +19,8 @@ import { problemScreenActions } from '../problems/actions.ts'
 import { ProblemsScreen } from '../problems/problems-screen.tsx'
 import { routeActions } from '../routes/actions.ts'
 import { RoutesScreen } from '../routes/routes-screen.tsx'
+import { serverActions } from '../servers/actions.ts'
+import { ServersScreen } from '../servers/servers-screen.tsx'
 import { SettingsScreen } from '../settings/settings-screen.tsx'
 import { SHORTCUTS, type ActionGroup } from '../state/actions.ts'
 import type { ScreenId } from '../state/navigation.ts'
@@ -34,6 +46,7 @@ export const SCREENS: Record<ScreenId, Screen> = {
     View: ProblemsScreen,
     actions: problemScreenActions,
   },
+  servers: { title: 'Servers', icon: Server, View: ServersScreen, actions: serverActions },
   approvals: { title: 'Approvals', icon: Hand, View: ApprovalsScreen },
   policies: { title: 'Policies', icon: Shield, View: PoliciesScreen, actions: policyActions },
   routes: { title: 'Routes', icon: Waypoints, View: RoutesScreen, actions: routeActions },

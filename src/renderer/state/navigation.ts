@@ -1,7 +1,8 @@
 import { flushSync } from 'react-dom'
 import { create } from 'zustand'
 
-export type ScreenId = 'traffic' | 'problems' | 'approvals' | 'policies' | 'routes' | 'connect' | 'settings'
+export type ScreenId =
+  'traffic' | 'problems' | 'approvals' | 'servers' | 'policies' | 'routes' | 'connect' | 'settings'
 type Overlay = 'palette' | 'shortcuts'
 
 export const useNavigation = create<{ screen: ScreenId; overlay: Overlay | null }>(() => ({

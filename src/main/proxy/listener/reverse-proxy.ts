@@ -23,6 +23,8 @@ class ProxiedConversation implements Conversation, ForwardingOwner {
   readonly #table: Conversations<ProxiedConversation>
   readonly #forwardings = new Map<number | undefined, Forwarding>()
   readonly #context: ProxyContext
+  /** The channel of the client's last GET, which takes what Sluice says unasked. */
+  #standing: number | undefined
   #onEnded = () => {}
   #closeReason: string | undefined
 
@@ -38,7 +40,8 @@ class ProxiedConversation implements Conversation, ForwardingOwner {
     this.#context = context
     this.ended = new Promise((resolve) => (this.#onEnded = resolve))
     this.session = startSession(context, facts, {
-      client: (frame) => (this.#forwardings.get(frame.channel) ?? this.connection?.stream)?.toClient(frame),
+      client: (frame) =>
+        (this.#forwardings.get(frame.channel ?? this.#standing) ?? this.connection?.stream)?.toClient(frame),
       server: (frame) => this.#forwardings.get(frame.channel)?.toUpstream(frame),
     })
   }
@@ -55,6 +58,7 @@ class ProxiedConversation implements Conversation, ForwardingOwner {
     for (const id of messagesOf(frame).map(cancelledBy))
       if (id !== undefined) for (const earlier of this.#forwardings.values()) earlier.withdraw(id)
     this.#forwardings.set(channel, forwarding)
+    if (incoming.request.method === 'GET') this.#standing = channel
     this.idleSince = undefined
     if (frame.bytes.length > 0) this.session.relay.message(frame)
     else forwarding.toUpstream(frame)

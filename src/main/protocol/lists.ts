@@ -1,0 +1,16 @@
+// The items in one page of a list.
+import { LISTS, type Item, type ListKind } from '../../shared/catalogue.ts'
+import { membersOf, textAt, tryParse } from '../../shared/json-text.ts'
+import { objectOr, stringOr } from './message.ts'
+
+/** From the text of an answer, one for each member of its list. One that has no name is called "". */
+export function itemsIn(answer: string, kind: ListKind): Item[] {
+  const list = textAt(answer, ['result', kind]) ?? ''
+  return (list.startsWith('[') ? membersOf(list) : []).map(({ start, end }) => {
+    const definition = list.slice(start, end)
+    return { name: stringOr(objectOr(tryParse(definition))[LISTS[kind].identifier]) ?? '', definition }
+  })
+}
+
+export const stringAt = (text: string, ...path: string[]): string | null =>
+  stringOr(tryParse(textAt(text, path) ?? '')) || null

@@ -1,0 +1,83 @@
+import { Activity, Check, GitCompareArrows, List, Search, Server } from 'lucide-react'
+import type { Sighting } from '../../shared/catalogue.ts'
+import { rpc } from '../api/connection.ts'
+import { spellHidden } from '../components/hidden-characters.ts'
+import { SHORTCUTS, type Action, type ActionGroup } from '../state/actions.ts'
+import { showScreen } from '../state/navigation.ts'
+import { attempt } from '../state/toast.ts'
+import { filterTerm } from '../../shared/filter/parse.ts'
+import { selectCall, selectSession, setFilter } from '../traffic/view.ts'
+import { accept, chooseServer, showTab, TABS, useServers, type Tab } from './state.ts'
+
+export const SEARCH_ID = 'catalogue-search'
+
+export const showCalls = (server: string, tool: string): Action => ({
+  label: 'Show its calls',
+  icon: Activity,
+  run() {
+    selectSession(undefined)
+    setFilter(`${filterTerm('server', server)} ${filterTerm('tool', tool)}`)
+    showScreen('traffic')
+  },
+})
+
+export function showSighting({ session, call }: Sighting): void {
+  attempt(
+    rpc.call('calls.get', { id: call }).then((detail) => {
+      setFilter('')
+      selectSession(session)
+      selectCall(detail.call)
+      showScreen('traffic')
+    }),
+  )
+}
+
+export const reviewChanges: Action = {
+  label: 'Review the changes',
+  icon: GitCompareArrows,
+  run: () => showTab('changes'),
+}
+
+export function serverActions(): ActionGroup[] {
+  const { servers, name, detail, tab, item } = useServers.getState()
+  if (name === null || !detail) return []
+  const tool = tab === 'tools' ? item : null
+  const own = detail.changes.filter((change) => change.name === tool)
+  const search = () => document.getElementById(SEARCH_ID)?.focus()
+  const hasChanges = detail.changes.length > 0
+  const actions: (Action | false)[] = [
+    tab !== 'about' &&
+      tab !== 'changes' && {
+        label: 'Search the catalogue',
+        icon: Search,
+        key: SHORTCUTS.filter.key,
+        run: search,
+      },
+    tool !== null && showCalls(name, tool),
+    own.length > 0 && { label: 'Accept the change to this tool', icon: Check, run: () => accept(own) },
+    hasChanges && reviewChanges,
+    hasChanges &&
+      tab === 'changes' && { label: 'Accept all changes', icon: Check, run: () => accept(detail.changes) },
+    ...(Object.keys(TABS) as Tab[]).map(
+      (id, index) =>
+        id !== 'changes' && {
+          label: `Show the tab ${TABS[id]}`,
+          icon: List,
+          key: String(index + 1),
+          run: () => showTab(id),
+        },
+    ),
+  ]
+  const others = (servers ?? []).filter((server) => server.name !== name)
+  return [
+    { title: 'This server', actions: actions.filter((action) => action !== false) },
+    {
+      title: 'Servers',
+      actions: others.map((server) => ({
+        label: `Open the server ${spellHidden(server.name)}`,
+        icon: Server,
+        run: () => chooseServer(server.name),
+      })),
+    },
+  ]
+}
