@@ -5,9 +5,10 @@ import { http } from './http.ts'
 import { ingest } from './ingest.ts'
 import { policy } from './policy.ts'
 import { screen } from './screen.ts'
+import { violations } from './violations.ts'
 import { wrapper } from './wrapper.ts'
 
-const SECTIONS = { wrapper, ingest, screen, http, policy }
+const SECTIONS = { wrapper, ingest, violations, screen, http, policy }
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,

@@ -34,7 +34,7 @@ class Script {
   id = (++sessions).toString(16).padStart(12, '0')
   #at = Date.now()
   #lastId = 100
-  #lastExchange = 0
+  lastExchange = 0
   #sessionId
 
   constructor(box, revision, mode, redacted) {
@@ -101,7 +101,7 @@ class Script {
 
   /** An exchange up to its response's head. Gives a function that ends it, with the events that it had. */
   http({ id, method = 'POST', query = '', headers, status = 200, type = 'application/json', gives }) {
-    const exchange = ++this.#lastExchange
+    const exchange = ++this.lastExchange
     const usual = {
       accept: 'application/json, text/event-stream',
       'mcp-protocol-version': this.revision,

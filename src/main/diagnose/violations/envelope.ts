@@ -64,6 +64,9 @@ export const envelope: Family = (talk) => {
   /** By requester and id, until the peer itself answers. */
   let unanswered = new Recent<string, Asked>()
   let lastBatch: number | null = null
+  /** A last request without a line ending is recorded after its answer, so the first stray answer is in doubt. */
+  let stray: { id: string; report: () => void } | undefined
+  let hasStrays = false
 
   function checkAny({ frame, side }: Turn): void {
     if (frame.flags.length === 0) return
@@ -85,6 +88,7 @@ export const envelope: Family = (talk) => {
   return {
     restart: () => void (unanswered = new Recent()),
     notification: checkAny,
+    present: () => stray?.report(),
     request(turn) {
       checkAny(turn)
       const {
@@ -93,6 +97,7 @@ export const envelope: Family = (talk) => {
         asked,
         message: { id, method },
       } = turn
+      if (stray?.id === id && frame.flags.includes('unterminated')) stray = undefined
       if (method.startsWith('notifications/'))
         return talk.report(
           NOTIFICATION_ID,
@@ -155,12 +160,13 @@ export const envelope: Family = (talk) => {
       const cause = talk.usedIds[requester].has(id)
         ? 'which it had already answered'
         : `which no request of the ${requester}'s had`
-      talk.report(
-        UNMATCHED,
-        side,
-        `The ${side} sent a response with the id ${id}, ${cause}. It reaches no caller.`,
-        { subject: side },
-      )
+      const message = `The ${side} sent a response with the id ${id}, ${cause}. It reaches no caller.`
+      const evidence = [{ label: `From the ${side}`, text: turn.frame.text }]
+      const report = () => talk.report(UNMATCHED, side, message, { subject: side, evidence })
+      stray?.report()
+      stray = hasStrays ? undefined : { id, report }
+      if (hasStrays) report()
+      hasStrays = true
     },
   }
 }

@@ -1,7 +1,7 @@
 // A family is a check of related violations. The families of one session share a `Conversation`.
 import type { Notification, Request, Response } from '../../protocol/message.ts'
 import type { NumberedExchange } from '../../store/exchanges.ts'
-import type { CheckMaker, Examined, HttpPhase, SeenFrame } from '../check.ts'
+import type { CheckMaker, Examined, HttpPhase, Present, SeenFrame } from '../check.ts'
 import { Conversation, type Turn } from './conversation.ts'
 
 /** The first three get only what a peer sent: a message of Sluice's is nobody's fault. */
@@ -12,6 +12,7 @@ export interface Watcher {
   /** Any frame of Sluice's own. */
   own?(frame: SeenFrame): void
   http?(phase: HttpPhase, exchange: NumberedExchange): void
+  present?(present: Present): void
   /** Before a new handshake, and at a gap. */
   restart?(): void
 }
@@ -46,6 +47,7 @@ const checkOf =
         else if (turn) watcher.notification?.(turn as Turn<Notification>)
       },
       http: (phase, exchange) => watcher.http?.(phase, exchange),
+      present: (present) => watcher.present?.(present),
     }
   }
 

@@ -172,6 +172,19 @@ test("the half of an exchange that Sluice wrote is nobody's fault", () => {
   expect(['proxy', 'bridge', 'front'].map(sides)).toEqual([['client', 'server'], ['server'], ['client']])
 })
 
+test('a slow 404 for the last session does not end the next', () => {
+  const script = (t) => {
+    t.open({ sessionId: '[REDACTED]' })
+    const headers = [['mcp-session-id', '[REDACTED]']]
+    t.event({ type: 'http-request', exchange: 2, ids: [`${t.start()}`], method: 'POST', url: 'u', headers })
+    t.lastExchange++
+    t.say('sluice', { id: 'own', method: 'initialize', params: { protocolVersion: t.revision } })
+    t.event({ type: 'http-response', exchange: 2, status: 404, headers: [] })
+    post(t)
+  }
+  expect(play('2025-11-25', script, { mode: 'bridge' })).toEqual([])
+})
+
 test('of a session id, only a wrong form is recorded', ({ box }) => {
   const { recorder, end } = record(box)
   for (const id of ['fine', 'not fine'])

@@ -69,8 +69,8 @@ const STATUSES = new Map<unknown, number>([
 export const http: Family = (talk) => {
   let mirrors = new MirroredHeaders()
   const mismatched = new WeakMap<Asked, string>()
-  /** Whether the client's latest message wants no answer. A POST that carries no call may also be unreadable. */
-  let isTelling = false
+  /** How many messages that want no answer have yet to be posted. A POST that carries no call may also be unreadable. */
+  let unposted = 0
   const tellings = new Set<number>()
 
   function checkMirrors(exchange: NumberedExchange, asked: Asked, hasVersion: boolean): void {
@@ -143,15 +143,12 @@ export const http: Family = (talk) => {
 
   return {
     restart: () => void (mirrors = new MirroredHeaders()),
-    request({ side }) {
-      if (side === 'client') isTelling = false
-    },
     notification({ side, message }) {
-      if (side === 'client') isTelling = true
+      if (side === 'client') unposted++
       else if (message.method === 'notifications/tools/list_changed') mirrors = new MirroredHeaders()
     },
     response({ side, message, asked }) {
-      if (side === 'client') isTelling = true
+      if (side === 'client') unposted++
       if (side === 'client' || !talk.isModern || !asked) return
       const { exchange, request } = asked
       if (request.method === 'tools/list' && isClientsRequest(talk.session)) {
@@ -200,7 +197,10 @@ export const http: Family = (talk) => {
         )
       if (session.transport !== 'http' || !isToServer(exchange, session)) return
       if (phase === 'request') {
-        if (method === 'POST' && calls.length === 0 && isTelling) tellings.add(number)
+        if (method === 'POST' && calls.length === 0 && unposted > 0) {
+          unposted--
+          tellings.add(number)
+        }
         if (isClientsRequest(session)) checkRequest(exchange)
       } else if (method === 'POST' && isSuccess(exchange) && isServersResponse(session))
         checkResponse(exchange, tellings.has(number))

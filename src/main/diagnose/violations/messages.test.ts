@@ -238,6 +238,16 @@ test("what Sluice says is nobody's fault, and neither is a server's answer after
   expect(codes('2025-11-25', script)).toEqual([])
 })
 
+test('a last request without a line ending is recorded after its answer', () => {
+  const script = (t) => {
+    t.open()
+    t.journal.append('chunk', 'client', Buffer.from('{"jsonrpc":"2.0","id":1,"method":"ping"}'))
+    t.answer(1)
+  }
+  expect(codes('2025-11-25', script)).toEqual([])
+  expect(play('2025-11-25', (t) => [1, 2, 3].map((id) => t.answer(id)))).toMatchObject([{ count: 3 }])
+})
+
 test('a legacy server may refuse a probe in any way', () => {
   const probe = {
     id: 'p',

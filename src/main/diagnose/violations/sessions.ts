@@ -32,6 +32,7 @@ const SESSION_ID = 'mcp-session-id'
 
 export const sessions: Family = (talk) => {
   let endedAt = Infinity
+  let [lastExchange, lastBeforeRestart] = [-1, -1]
   /** The latest response, if it refused a session id for a reason that its body has yet to give. */
   let refused: NumberedExchange | undefined
 
@@ -46,7 +47,10 @@ export const sessions: Family = (talk) => {
   }
 
   return {
-    restart: () => void (endedAt = Infinity),
+    restart() {
+      endedAt = Infinity
+      lastBeforeRestart = lastExchange
+    },
     own({ message }) {
       // The bridge starts again only where the refusal said that the session is unknown.
       if (refused && methodOf(message) === 'initialize') reportStatus(refused)
@@ -62,6 +66,7 @@ export const sessions: Family = (talk) => {
       const { method, status, startedAt, firstByteMs, requestHeaders, responseHeaders } = exchange
       const hasId = headerOf(requestHeaders, SESSION_ID) !== undefined
       if (phase === 'request') {
+        lastExchange = exchange.number
         const isDue = talk.hasSessionId && !talk.hasGap && method !== 'OPTIONS' && isClientsRequest(session)
         if (isDue && !hasId)
           talk.report(
@@ -72,7 +77,8 @@ export const sessions: Family = (talk) => {
           )
         return
       }
-      if (!isServersResponse(session)) return
+      // A slow refusal of the last session says nothing of this one.
+      if (!isServersResponse(session) || exchange.number <= lastBeforeRestart) return
       if (!hasId && headerOf(responseHeaders, SESSION_ID) === MALFORMED_SESSION_ID)
         talk.report(
           MALFORMED,
