@@ -63,7 +63,7 @@ export function HoldDetails({ hold }: { hold: ShownHold }) {
         <RevealButton {...button} />
         {session && <ActionButton action={{ label: 'Open its session', icon: Activity, run: openSession }} />}
       </div>
-      <div className="scroller padded blocks hold-details">
+      <div className="scroller padded blocks hold-details" tabIndex={0}>
         <Facts facts={factsOf(hold)} />
         <RevealContext value={onMaskClick}>
           {shown.edited === null ? (

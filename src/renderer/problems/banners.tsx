@@ -13,6 +13,13 @@ import { findingKey, problemKey, useFindings, useProblems } from './state.ts'
 
 /** The findings that say in full what a flag says in short. */
 const EXPLAINED_BY: Partial<Record<Flag, string[]>> = {
+  'not-json-rpc': ['jsonrpc-missing'],
+  'odd-id': ['id-invalid'],
+  'id-reused': ['id-reused'],
+  'id-type-changed': ['response-id-changed'],
+  'odd-response': ['response-malformed'],
+  'state-changed': ['retry-state-changed'],
+  batched: ['batch-not-allowed'],
   glued: ['stdout-noise', 'stdin-noise', 'wrong-framing'],
   'invalid-utf8': ['invalid-utf8'],
   'late-answer': ['late-answer'],
@@ -47,7 +54,8 @@ export function CallProblems({ call: { id, rule }, flags }: { call: CallRow; fla
   )
 }
 
-export function SessionProblems({ id }: { id: string }) {
+/** `facts` are on show beside it, and so are left out of the evidence. */
+export function SessionProblems({ id, facts }: { id: string; facts: (string | null)[] }) {
   const { data: findings } = useFindings(
     useCallback(() => rpc.call('findings.list', { session: id, limit: 100 }), [id]),
   )
@@ -58,6 +66,7 @@ export function SessionProblems({ id }: { id: string }) {
       key={String(onlyNotes)}
       label="Problems of the session"
       findings={findings}
+      omits={facts}
       startsFolded={onlyNotes}
       actionsFor={goToCall}
     />

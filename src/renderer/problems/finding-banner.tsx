@@ -16,6 +16,8 @@ interface Props {
   startsFolded?: boolean
   /** For where the evidence is on show anyway. */
   foldsEvidence?: boolean
+  /** Evidence that is on show elsewhere. */
+  omits?: (string | null)[]
   actionsFor: (finding: Finding) => Action[]
 }
 
@@ -26,6 +28,7 @@ export function FindingBanner({
   namesServer,
   startsFolded = false,
   foldsEvidence,
+  omits,
   actionsFor,
 }: Props) {
   const [chosen, setChosen] = useState<string>()
@@ -37,6 +40,7 @@ export function FindingBanner({
   const finding = findings[index]
   if (!finding) return null
 
+  const evidence = finding.evidence.filter(({ text }) => !omits?.includes(text))
   const step = (by: number) => () =>
     setChosen(findingKey(findings.at((index + by) % findings.length) ?? finding))
 
@@ -71,7 +75,7 @@ export function FindingBanner({
       </header>
       {!isFolded && (
         <div key={findingKey(finding)} className="finding-body" tabIndex={0}>
-          <Explanation finding={finding} foldsEvidence={foldsEvidence} />
+          <Explanation finding={{ ...finding, evidence }} foldsEvidence={foldsEvidence} />
         </div>
       )}
     </section>

@@ -44,7 +44,7 @@ export function SessionFacts({ session }: { session: SessionDetail }) {
   const why = ending?.reason === 'closed' ? `. ${ending.message}` : ''
   const hasRun = ending?.reason !== 'spawn-failed'
   return (
-    <div className="scroller padded blocks session-facts">
+    <div className="scroller padded blocks session-facts" tabIndex={0}>
       <Shortcomings session={session} />
       <Facts
         facts={{

@@ -1,4 +1,5 @@
 import { useCallback } from 'react'
+import { joinCommand } from '../../../shared/command-line.ts'
 import { rpc, touchesSession } from '../../api/connection.ts'
 import { useRemote } from '../../api/use-remote.ts'
 import { IconButton } from '../../components/icon-button.tsx'
@@ -29,7 +30,7 @@ export function SessionPane({ id }: { id: string }) {
           <IconButton key={index} action={action} />
         ))}
       </div>
-      <SessionProblems id={id} />
+      <SessionProblems id={id} facts={data ? [data.command && joinCommand(data.command), data.cwd] : []} />
       <div className="fill overview">
         {data ? (
           <SessionFacts session={data} />

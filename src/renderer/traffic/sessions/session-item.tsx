@@ -62,29 +62,31 @@ export const SessionItem = memo(function SessionItem({
     <>
       <SessionDot session={session} />
       <span
-        className="session-name grow"
+        className="session-name"
         title={`${sessionTitle(session)}\n${plural(session.calls, 'call')}`}
         onDoubleClick={() => useView.setState({ renaming: session.id })}
       >
         <span className="clipped">{sessionTitle(session)}</span>{' '}
         <span className="session-time">{formatTime(session.startedAt).slice(0, 5)}</span>
       </span>
-      {marksOf(session).map(({ count, noun, icon: Icon, tone }) => {
-        const label = plural(count, noun)
-        return (
-          <span
-            key={noun}
-            className="session-mark"
-            data-tone={tone}
-            role="img"
-            aria-label={label}
-            title={label}
-          >
-            <Icon />
-            {compact.format(count)}
-          </span>
-        )
-      })}
+      <span className="session-marks">
+        {marksOf(session).map(({ count, noun, icon: Icon, tone }) => {
+          const label = plural(count, noun)
+          return (
+            <span
+              key={noun}
+              className="session-mark"
+              data-tone={tone}
+              role="img"
+              aria-label={label}
+              title={label}
+            >
+              <Icon />
+              {compact.format(count)}
+            </span>
+          )
+        })}
+      </span>
       <SessionState session={session} />
     </>
   )
