@@ -67,3 +67,7 @@ export const plural = (count: number, noun: string): string =>
 
 /** From microdollars, with no digit lost. */
 export const formatMoney = (micros: number): string => `$${(micros / 1e6).toFixed(6).replace(/0{1,4}$/, '')}`
+
+/** One folder a line. A Windows PATH has colons inside its folders. */
+export const pathLines = (path: string): string =>
+  path.split(/;|^[a-z]:\\/i.test(path) ? ';' : ':').join('\n')

@@ -1,4 +1,5 @@
 import type { Evidence, Finding } from '../../shared/findings.ts'
+import { pathLines } from '../../shared/format.ts'
 import { Disclosure } from '../components/disclosure.tsx'
 import { spellHidden } from '../components/hidden-characters.ts'
 import './problems.css'
@@ -26,7 +27,7 @@ function EvidenceList({ evidence }: { evidence: Evidence[] }) {
         <div key={index}>
           <dt className="caption">{label}</dt>
           <dd>
-            <pre>{legible(text)}</pre>
+            <pre>{legible(label.endsWith('PATH') ? pathLines(text) : text)}</pre>
           </dd>
         </div>
       ))}

@@ -5,6 +5,7 @@ import {
   formatDuration,
   formatState,
   formatTime,
+  pathLines,
   plural,
 } from '../../../shared/format.ts'
 import type { PeerInfo, SessionDetail } from '../../../shared/model.ts'
@@ -18,9 +19,6 @@ const TRANSPORT_NAMES = { stdio: 'stdio', http: 'Streamable HTTP', sse: 'HTTP+SS
 const peer = (info: PeerInfo | null) => info && `${info.name} ${info.version ?? ''}`
 const mono = (text: string | null) => text && <pre>{text}</pre>
 const moment = (at: number) => `${formatDate(at)} ${formatTime(at).slice(0, 8)}`
-
-/** One folder a line. A Windows PATH has colons inside its folders. */
-const pathLines = (path: string) => path.split(/;|^[a-z]:\\/i.test(path) ? ';' : ':').join('\n')
 
 /** What is wrong with the recording. Diagnosis tells what is wrong with the traffic. */
 function Shortcomings({ session: { gaps, ending } }: { session: SessionDetail }) {
