@@ -122,8 +122,9 @@ test.for([
     'client count cancelled 1',
     'client grow ok 1',
   ]
+  let calls
   const stored = async () => {
-    const calls = await box.json('calls')
+    calls = await box.json('calls')
     const of = (link) =>
       calls
         .filter(
@@ -135,6 +136,13 @@ test.for([
   await expect.poll(stored, { interval: 500 }).toEqual({ links: links.map(() => expected), flags: [] })
   await client.close()
   expect(violationsIn(box)).toEqual([])
+
+  const isOverHttp = (link) => (links[Number(link.at(-1)) + 1] ?? server).toLowerCase().endsWith('http')
+  for (const { method, parent, server: link } of calls.filter(({ requester }) => requester === 'server')) {
+    const cause = calls.find(({ id }) => id === parent.id)
+    expect(cause).toMatchObject({ server: link, name: method.startsWith('sampling') ? 'muse' : 'deploy' })
+    expect(parent.basis, link).toBe(isOverHttp(link) ? 'exact' : 'inferred')
+  }
 })
 
 test.for(['refuse', 'exit', 'ignore'])(

@@ -113,7 +113,7 @@ function bodyOf(db: Database, { origin, flags, ...head }: Head) {
 }
 
 const roundOf = (db: Database, head: Head, call: SequenceCall | undefined) =>
-  call && call.rounds > 1
+  call && call.rounds > 1 && (head.kind === 'request' || head.kind === 'response')
     ? 1 + laterRounds(db, call.id).filter(({ id, kind }) => kind === 'request' && id <= head.id).length
     : 1
 
