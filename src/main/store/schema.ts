@@ -181,7 +181,7 @@ export const MIGRATIONS: readonly string[] = [
       FROM frames AS note WHERE note.call = calls.id AND note.call != note.id AND kind = 'note'
         AND (CAST(body AS TEXT) LIKE 'Held for%' OR CAST(body AS TEXT) LIKE 'Stopped at%')
     ) WHERE until IS NOT NULL
-  ) WHERE held_ms > 0;
+  ) WHERE id IN (SELECT call FROM frames WHERE kind = 'note');
 
   -- Catalogues.
   CREATE INDEX catalogue_calls ON calls (session, method)
