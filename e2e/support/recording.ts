@@ -5,7 +5,7 @@ import { createLog } from '../../src/main/system/log.ts'
 
 export const EXITED = { reason: 'exited', exitCode: 0, signal: null }
 
-export function record(box, name = 'test', onLog = () => {}) {
+export function record(box, name = 'test', onLog = () => {}, more = {}) {
   const facts = {
     name,
     transport: 'stdio',
@@ -15,6 +15,7 @@ export function record(box, name = 'test', onLog = () => {}) {
     upstream: null,
     listener: null,
     redacted: false,
+    ...more,
   }
   const recorder = new Recorder(box.home, facts, createLog('info', onLog))
   const say = (from, message) =>

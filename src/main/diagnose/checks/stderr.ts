@@ -30,7 +30,8 @@ export const stderrEvidence = (text: string): Evidence[] => (text ? [{ label: 'L
 
 type Cause = [pattern: RegExp, advice: (found: string) => string]
 
-const VARIABLE = '([A-Z][A-Z\\d]*(?:_[A-Z\\d]+)+)'
+/** Node's own error codes look like variables. */
+const VARIABLE = '(?!ERR_|MODULE_NOT_FOUND)([A-Z][A-Z\\d]*(?:_[A-Z\\d]+)+)'
 const setVariable = (name: string) =>
   `It needs the variable ${name}. Add it to "env" in the server's entry: a desktop client does not pass on your shell's variables.`
 
