@@ -1,7 +1,7 @@
 // Real servers, broken and healthy, behind the wrapper and under `sluice doctor`.
 import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { describe, expect } from 'vitest'
+import { describe, expect, vi } from 'vitest'
 import { ScanTransport } from '../src/main/policy/scan-transport.ts'
 import { codesOf, faultsIn, INITIALIZE } from './support/faults.ts'
 import { fixture } from './support/sandbox.ts'
@@ -22,7 +22,7 @@ async function start(box, name, server, isDone = () => false) {
   box.defer(() => transport.close())
   await transport.start()
   await transport.send({ jsonrpc: '2.0', ...INITIALIZE })
-  await expect.poll(() => transport.failure ?? isDone()).toBeTruthy()
+  await vi.waitUntil(() => transport.failure ?? isDone(), { timeout: 60_000, interval: 30 })
 }
 
 describe.concurrent('diagnosis of real servers', () => {

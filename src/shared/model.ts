@@ -90,6 +90,8 @@ export interface SessionDetail extends SessionRow {
   serverInfo: PeerInfo | null
   /** Likely secrets were removed before recording. */
   redacted: boolean
+  /** The server's noise was kept from the client, by `--filter-stdout`. */
+  filtersStdout?: true
 }
 
 export const LONGEST_NOTE = 10_000

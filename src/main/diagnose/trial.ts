@@ -12,7 +12,6 @@ import { Store } from '../store/store.ts'
 import type { CheckMaker, Fault } from './check.ts'
 import { handshake, handshakeWithin } from './checks/handshake.ts'
 import { CHECKS } from './checks/index.ts'
-import { PATIENCE_MS } from './checks/waiting.ts'
 import { examine } from './examine.ts'
 
 const TRIAL_FAILED: Fault = {
@@ -29,14 +28,14 @@ export interface Trial {
   findings: Finding[]
 }
 
-function findingsOf(db: Database, timeoutMs: number, failure: string | undefined): Finding[] {
+function findingsOf(db: Database, failure: string | undefined): Finding[] {
   // A server that refuses `initialize` is tried again without. If that fails too, the first refusal says more.
   const sessions = listSessions(db)
   const session = sessions.find(({ protocolVersion }) => protocolVersion !== null) ?? sessions.at(-1)
   if (!session) throw new UserError(failure ?? `The trial could not be recorded in ${tmpdir()}.`)
   const examineWith = (checks: CheckMaker[]) => examine(db, session.id, Infinity, checks)
-  // A time limit may be shorter than the usual patience.
-  const impatient = handshakeWithin(Math.min(PATIENCE_MS, timeoutMs / 2))
+  // The trial has waited for as long as it was told to.
+  const impatient = handshakeWithin(0)
   const findings = examineWith(CHECKS.map((check) => (check === handshake ? impatient : check)))
   if (failure === undefined || findings.some(({ severity }) => severity === 'error')) return findings
   const [message = '', ...stderr] = failure.replace('The scan failed: ', '').split('\n')
@@ -66,7 +65,7 @@ export async function tryServer(
     )
     if (limits.signal.aborted) throw new UserError('The trial was stopped.')
     store.catchUp()
-    return { offer, findings: store.use((db) => findingsOf(db, limits.timeoutMs, failure)) }
+    return { offer, findings: store.use((db) => findingsOf(db, failure)) }
   } finally {
     store.close()
     rmSync(home, { recursive: true, force: true, maxRetries: 5 })

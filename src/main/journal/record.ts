@@ -39,6 +39,7 @@ export interface SessionStart {
   upstream: string | null
   listener: string | null
   redacted: boolean
+  filtersStdout?: true
   writer: ProcessIdentity
 }
 

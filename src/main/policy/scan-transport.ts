@@ -1,9 +1,10 @@
 // The SDK client's way to a server. Sluice's own transports stop all that a command started, and know every kind
 // of remote server, proxy and sign-in. No policy applies on this path, so a scan sees hidden tools too.
 import type { JSONRPCMessage, Transport } from '@modelcontextprotocol/client'
+import { plural } from '../../shared/format.ts'
 import { tryParse } from '../../shared/json-text.ts'
 import { maskSecrets } from '../../shared/secrets.ts'
-import { LineFramer, MAX_FRAME_BYTES } from '../protocol/line-framer.ts'
+import { LineFramer, MAX_FRAME_BYTES, NEWLINE } from '../protocol/line-framer.ts'
 import { objectOr } from '../protocol/message.ts'
 import { Bridge } from '../proxy/bridge/bridge.ts'
 import { startRecording } from '../proxy/context.ts'
@@ -28,6 +29,8 @@ interface Connection {
 
 const STDERR_KEPT = 8000
 const STDERR_LINES = 5
+/** A server that floods its output would otherwise fill a recording for as long as the scan may take. */
+const MOST_LINES = 50_000
 const log = createLog('error', (line) => process.stderr.write(line))
 
 export class ScanTransport implements Transport {
@@ -79,17 +82,25 @@ export class ScanTransport implements Transport {
       recording &&
       startRecording({ ...recording, redact: false, log }, { ...factsOf(command), transport: 'stdio' })
     const framer = new LineFramer()
+    let lines = 0
+    const record = (from: 'server' | 'stderr', chunk: Buffer) => {
+      if (!recorder || lines > MOST_LINES) return
+      recorder.chunk(from, chunk)
+      for (const byte of chunk) if (byte === NEWLINE) lines++
+      if (lines > MOST_LINES)
+        this.#fail(`The server wrote over ${plural(MOST_LINES, 'line')}, and was stopped.`)
+    }
     let resolve = () => {}
     const ended = new Promise<void>((done) => (resolve = done))
     const server = new ServerProcess(command, {
       stdout: (chunk) => {
-        recorder?.chunk('server', chunk)
+        record('server', chunk)
         for (const line of framer.push(chunk)) this.#receive(line)
         if (framer.pendingBytes > MAX_FRAME_BYTES && framer.flush())
           this.#fail('The server wrote a line without end.')
       },
       stderr: (chunk) => {
-        recorder?.chunk('stderr', chunk)
+        record('stderr', chunk)
         this.#stderr = (this.#stderr + chunk.toString()).slice(-STDERR_KEPT)
       },
       stdoutEnded() {},

@@ -50,7 +50,7 @@ export function startSession(
   facts: Facts,
   outputs: Omit<RelayOutputs, 'stderr'>,
 ): Session {
-  const recorder = startRecording(context, facts)
+  const recorder = startRecording(context, { ...facts, filtersStdout: context.filterStdout || undefined })
   const stages: Stage[] = context.filterStdout ? [new NoiseFilter()] : []
   context.guard.addStages(stages, { id: recorder.id, ...recorder.target })
   recorder.hidesPayments = () => context.guard.hasPolicy()

@@ -99,7 +99,7 @@ export const toSessionRow = (stored: StoredSession): SessionRow => ({
 })
 
 export function toSessionDetail(stored: StoredSession): SessionDetail {
-  const { command, cwd, path, upstream, listener, redacted, writer } = startOf(stored)
+  const { command, cwd, path, upstream, listener, redacted, filtersStdout, writer } = startOf(stored)
   return {
     ...toSessionRow(stored),
     command,
@@ -108,6 +108,7 @@ export function toSessionDetail(stored: StoredSession): SessionDetail {
     upstream,
     listener,
     redacted,
+    filtersStdout,
     pid: writer.pid,
     clientInfo: fromJson<PeerInfo>(stored.client_info),
     serverInfo: fromJson<PeerInfo>(stored.server_info),

@@ -7,7 +7,7 @@ import type { CheckMaker, Fault, Present, Report } from '../check.ts'
 import { isCrash } from './server-exit.ts'
 import { isGreeting, PATIENCE_MS, SEQUEL_MS } from './waiting.ts'
 
-const NO_REVISION: Fault = {
+export const NO_REVISION: Fault = {
   code: 'no-common-revision',
   severity: 'error',
   title: 'Client and server have no revision in common',
@@ -25,6 +25,8 @@ const NOT_CONFIRMED: Fault = {
   title: 'The client has not finished the handshake',
   fix: 'Make the client send {"jsonrpc":"2.0","method":"notifications/initialized"} once it has the result of "initialize".',
 }
+export const NEGOTIATE =
+  'Let the client negotiate the revision instead of pinning it, or upgrade the server to 2026-07-28.'
 const ABOUT_VERSION = /protocol.?version|unsupported.{0,20}version|version.{0,30}not supported/i
 const NEEDS_HANDSHAKE = /initiali[sz]|session.?id/i
 const MODERN_CODES: unknown[] = [ERROR_CODES.headerMismatch, ERROR_CODES.missingCapability]
@@ -78,7 +80,7 @@ function refusal(request: Request, response: Response): Omit<Setback, 'at'> | un
   return setback({
     side: 'server',
     message: `The client speaks ${asked}, which has no handshake. The server refused ${request.method}, as one that expects "initialize" does, and the client did not fall back to that.`,
-    fix: `Let the client negotiate the revision instead of pinning it, or upgrade the server to ${asked}.`,
+    fix: NEGOTIATE,
   })
 }
 

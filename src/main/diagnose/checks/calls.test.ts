@@ -53,6 +53,16 @@ test('giving up is a finding when it is a time-out, and so is an answer after it
     { code: 'call-timed-out' },
     { code: 'late-answer', message: like(/after 1 min 5 s.*given up after 5\.0 s/) },
   ])
+  const hungUp = begin().greet()
+  hungUp.ask(1, 'work')
+  pass(60)
+  hungUp.recorder.event({
+    type: 'outcome',
+    id: '1',
+    status: 'cancelled',
+    problem: 'The client closed the connection.',
+  })
+  expect(hungUp.codes()).toEqual(['call-timed-out'])
   expect([stopped.codes(), crossed.codes()]).toEqual([[], []])
 })
 

@@ -36,6 +36,7 @@ const LENGTH_HEADER = /(?:^|[}\]])content-length: ?\d+\s*$/i
 const OTHER_HEADER = /^(?:content-type:.*)?\s*$/i
 const JSON_START = /^\s*(?:\[\s*$|(?:\[\s*)?\{\s*(?:"|$))/
 const MESSAGE_KEY = /["']jsonrpc["']\s*:/
+const HARMLESS_IF_FILTERED = ['', 'Empty line', 'Glued to a reply']
 const SHOWN_CHARACTERS = 4000
 
 /** Lines that may add up to one JSON value. */
@@ -74,7 +75,21 @@ function lines(examined: Examined, side: Side): Required<Pick<Check, 'frame' | '
     if (isStanding && reported.has(key)) return
     if (!isStanding) reported.add(key)
     const named = fault === WRONG_FRAMING ? `${subject} from the ${side}` : subject
-    examined.report(fault, { side, subject: named, ...details })
+    const { filtersStdout, listener } = examined.session
+    const isKeptAway = fault.code === NOISE.server.code && (filtersStdout ?? listener !== null)
+    if (!isKeptAway || !HARMLESS_IF_FILTERED.includes(subject))
+      return examined.report(fault, { side, subject: named, ...details })
+    examined.report(
+      { ...fault, severity: 'warning' },
+      {
+        ...details,
+        side,
+        subject,
+        message:
+          'The server wrote text to stdout that is no JSON-RPC message. Sluice kept it from this client, but without Sluice a client may report a parse error or disconnect.',
+        fix: logAdvice(examined.session),
+      },
+    )
   }
 
   const plainNoise = (): Report =>

@@ -1,5 +1,6 @@
 // What a failed exchange with a remote server means, and what to do about it.
 import type { Fault, Report } from '../check.ts'
+import { NEGOTIATE, NO_REVISION } from './agreement.ts'
 
 export interface HttpFailure {
   /** In the words of the proxy, which has the system's code for it, or else of the server. */
@@ -10,6 +11,8 @@ export interface HttpFailure {
   hadCredentials: boolean
   /** The session had worked before. */
   hasWorked: boolean
+  /** The request was `server/discover`. */
+  isProbe: boolean
   url: string
 }
 
@@ -123,6 +126,7 @@ const BY_CAUSE: [RegExp, Fault, subject: string, fix?: string][] = [
     'Use the URL that it redirects to, unless that is a login page.',
   ],
   [/before its answer was complete|without an answer|closed its event stream/, BROKEN, ''],
+  [/ended the session/, SESSION_LOST, ''],
   [/no "endpoint" event|compressed body|\(HPE_/, NOT_MCP, ''],
 ]
 
@@ -144,7 +148,7 @@ function refusedEntry({ cause, status, header, hadCredentials, url }: HttpFailur
 }
 
 export function explain(failure: HttpFailure): Verdict {
-  const { cause, status, header, hasWorked } = failure
+  const { cause, status, header, hasWorked, isProbe } = failure
   const verdict = (fault: Fault, report: Partial<Report> = {}) => ({
     fault,
     report: { message: cause, subject: status ? `HTTP ${status}` : '', side: 'server' as const, ...report },
@@ -168,6 +172,11 @@ export function explain(failure: HttpFailure): Verdict {
   if (status >= 500) return verdict(SERVER_ERROR)
   if (status === 404 && hasWorked) return verdict(SESSION_LOST)
   if (status === 404 || status === 405 || status === 410) return verdict(WRONG_URL, { side: 'client' })
+  if (status === 400 && isProbe)
+    return verdict(NO_REVISION, {
+      message: `${cause} That is how a server from before 2026-07-28 refuses server/discover, and the client did not fall back to "initialize".`,
+      fix: NEGOTIATE,
+    })
   if (status === 413)
     return verdict(REJECTED, {
       side: 'client',

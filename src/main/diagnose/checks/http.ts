@@ -19,6 +19,8 @@ const SIGN_IN_WAITING: Fault = {
 /** A client that signs in by itself comes back within this time. */
 const SIGN_IN_MS = 120_000
 const UNDELIVERED = 'A message could not be delivered. '
+/** Sluice also fails calls for reasons of its own, such as being stopped. */
+const UPSTREAMS_FAULT = /^The (?:upstream|proxy)\b/
 const SIGN_IN_FAILED = 'Sign-in: failed: '
 const TELLING_HEADERS = ['content-type', 'www-authenticate', 'retry-after', 'location', 'allow']
 /** From 2026-07-28 on, these errors come with a 4xx status, and are ordinary answers. */
@@ -34,11 +36,11 @@ function shown({ method, url, status, responseHeaders }: NumberedExchange): stri
   return [`${method} ${url}`, status === null ? '(no response)' : statusText(status), ...headers].join('\n')
 }
 
-/** Why a frame's message failed, if HTTP was the reason. */
+/** Why a frame's message failed, unless it was the server's ordinary answer. */
 function causeIn({ from, kind, text, message, call }: SeenFrame, status: number): string | undefined {
   if (kind === 'note') {
     if (text.startsWith(UNDELIVERED)) return text.slice(UNDELIVERED.length)
-    return call !== null && /^The upstream\b/.test(text) ? text : undefined
+    return call === null ? undefined : text
   }
   const code = errorCodeOf(message)
   if (message?.kind !== 'response' || from === 'client' || code === undefined) return undefined
@@ -56,34 +58,31 @@ export const http: CheckMaker = (examined) => {
   /** The last that carried no call. */
   let loose: NumberedExchange | undefined
   /** A refusal that the next try may get past. */
-  let setback: (Verdict & { at: number }) | undefined
+  let setback: (Verdict & { at: number; isRoutine: boolean }) | undefined
   let hasWorked = false
 
-  function failed(
-    { at, call, request }: SeenFrame,
-    cause: string,
-    exchange: NumberedExchange | undefined,
-  ): void {
-    const status = exchange?.status ?? null
+  function failed({ at, call, request }: SeenFrame, cause: string, own: NumberedExchange | undefined): void {
+    // The cause may lie in another exchange than the call's own, such as that of a standing stream.
+    const status = Number(/answered HTTP (\d{3})/.exec(cause)?.[1]) || null
+    const exchange = [own, loose].find((each) => (status ? each?.status === status : each?.error)) ?? own
+    const header = (name: string) => valueIn(exchange?.responseHeaders, name)
+    const hadCredentials = valueIn(exchange?.requestHeaders, 'authorization') !== undefined
+    const isProbe = request?.method === 'server/discover'
     const { fault, report } = explain({
       cause,
       status,
-      header: (name) => valueIn(exchange?.responseHeaders, name),
-      hadCredentials: valueIn(exchange?.requestHeaders, 'authorization') !== undefined,
+      header,
+      hadCredentials,
       hasWorked,
+      isProbe,
       url: upstream ?? '',
     })
-    const verdict = {
-      fault,
-      report: { ...report, call, evidence: exchange ? [{ label: 'HTTP', text: shown(exchange) }] : [] },
-    }
-    const isDoorShut = !hasWorked && [400, 404, 405].includes(status ?? 0)
-    const needsToken =
-      status === 401 ||
-      /insufficient_scope/.test(valueIn(exchange?.responseHeaders, 'www-authenticate') ?? '')
-    const mayFallBack = isDoorShut && (listener !== null || request?.method === 'server/discover')
-    if (needsToken || mayFallBack) setback = { ...verdict, at }
-    else examined.report(fault, verdict.report)
+    Object.assign(report, { call, evidence: exchange ? [{ label: 'HTTP', text: shown(exchange) }] : [] })
+    const needsToken = status === 401 || /insufficient_scope/.test(header('www-authenticate') ?? '')
+    const mayFallBack = !hasWorked && [400, 404, 405].includes(status ?? 0) && (listener !== null || isProbe)
+    if (needsToken || mayFallBack)
+      setback = { fault, report, at, isRoutine: mayFallBack || listener !== null }
+    else examined.report(fault, report)
   }
 
   return {
@@ -106,11 +105,11 @@ export const http: CheckMaker = (examined) => {
           evidence: [],
           call: null,
         }
-        setback = { fault: SIGN_IN, report, at }
+        setback = { fault: SIGN_IN, report, at, isRoutine: false }
       }
       const own = call === null ? undefined : exchanges.get(call)
       const cause = causeIn(frame, own?.status ?? 0)
-      if (cause !== undefined) failed(frame, cause, own ?? loose)
+      if (cause !== undefined && UPSTREAMS_FAULT.test(cause)) failed(frame, cause, own)
       else if (
         kind === 'noise' &&
         from === 'server' &&
@@ -138,11 +137,12 @@ export const http: CheckMaker = (examined) => {
           fix: `${ending ? 'Run' : 'Finish it in your browser, or run'} "sluice login ${upstream}".`,
         })
       if (!setback) return
-      const { fault, report, at } = setback
-      // Behind a listener, the client's next try is often a session of its own.
-      const until = at + (fault === SIGN_IN ? SIGN_IN_MS : SEQUEL_MS)
-      const sequels = listener === null ? [] : present.sessionsBetween(startedAt, until)
-      if (!sequels.some(({ calls, errors }) => calls > errors)) examined.report(fault, report)
+      const { fault, report, at, isRoutine } = setback
+      if (!isRoutine) return examined.report(fault, report)
+      // The client's next try is often a session of its own.
+      const sequels = present.sessionsBetween(startedAt, at + (fault === SIGN_IN ? SIGN_IN_MS : SEQUEL_MS))
+      const hasRecovered = sequels.some(({ calls, errors }) => calls > errors)
+      if (!hasRecovered && present.clock - at >= PATIENCE_MS) examined.report(fault, report)
     },
   }
 }

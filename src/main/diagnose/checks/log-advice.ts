@@ -26,7 +26,7 @@ const LANGUAGES: [program: RegExp, advice: string][] = [
 ]
 
 /** How to log to stderr in the language that the server seems to be written in. */
-export function logAdvice({ command }: SessionDetail): string {
+export function logAdvice({ command, filtersStdout, listener }: SessionDetail): string {
   const names = (command ?? []).map((word) =>
     word.replace(/^.*[\\/]/s, '').replace(/\.(?:exe|cmd|bat)$/i, ''),
   )
@@ -34,6 +34,6 @@ export function logAdvice({ command }: SessionDetail): string {
   return [
     'Make the server log to stderr.',
     ...(language ? [language[1]] : []),
-    'If you cannot change it, give Sluice --filter-stdout.',
+    ...(filtersStdout || listener ? [] : ['If you cannot change it, give Sluice --filter-stdout.']),
   ].join(' ')
 }

@@ -1,8 +1,9 @@
 // Calls that get no answer, or get it when nobody waits any more.
 import { formatDuration } from '../../../shared/format.ts'
 import type { CallRow, Side } from '../../../shared/model.ts'
+import { excerpt } from '../../protocol/describe.ts'
 import { cancelledBy } from '../../protocol/envelope.ts'
-import { readFrame, stringOr, type Notification, type Request } from '../../protocol/message.ts'
+import { readFrame, stringOr, type Request } from '../../protocol/message.ts'
 import type { CheckMaker, Fault, Present, SeenFrame } from '../check.ts'
 import { isCrash } from './server-exit.ts'
 import { isGreeting, isOpening, nameOf, PATIENCE_MS, remember, SignInWatch, waitText } from './waiting.ts'
@@ -87,10 +88,9 @@ export const slowCalls: CheckMaker = (examined) => {
     })
   }
 
-  function gaveUp({ at }: SeenFrame, { params }: Notification, call: number, waiting: Waiting): void {
+  function gaveUp({ at }: SeenFrame, reason: string, call: number, waiting: Waiting): void {
     remember(cancelled, call, { ...waiting, cancelledAt: at })
     const row = examined.call(call)
-    const reason = stringOr(params.reason) ?? ''
     const quiet = silence(waiting, at, row)
     const isTimeOut = /time.?out|timed out|deadline/i.test(reason) && quiet > 0 && !row?.heldMs
     if (!isTimeOut && quiet < limitOf(waiting.request)) return
@@ -98,6 +98,15 @@ export const slowCalls: CheckMaker = (examined) => {
       ...about(waiting),
       message: `The ${waiting.answerer} had not answered ${nameOf(waiting.request)} after ${formatDuration(at - waiting.startedAt)}, and the caller gave up${reason ? `: ${reason}` : '.'}`,
     })
+  }
+
+  /** Over HTTP a call can end with no message, and a note then says why. */
+  function noted(frame: SeenFrame, call: number): void {
+    const waiting = open.get(call)
+    const row = waiting && examined.call(call)
+    if (!waiting || !row || row.problem !== excerpt(frame.text)) return
+    open.delete(call)
+    if (row.status === 'cancelled') gaveUp(frame, frame.text, call, waiting)
   }
 
   function answeredLate({ at, message }: SeenFrame, waiting: Waiting): void {
@@ -141,7 +150,8 @@ export const slowCalls: CheckMaker = (examined) => {
       signIn.frame(frame)
       // The answers may be among what is missing.
       if (frame.kind === 'gap') open.clear()
-      if (call === null || !message) return
+      if (call === null) return
+      if (!message) return noted(frame, call)
       if (message.kind === 'request') return asked(frame, message, call)
       const waiting = open.get(call)
       if (message.kind === 'notification' && cancelledBy(message) === undefined) {
@@ -153,7 +163,8 @@ export const slowCalls: CheckMaker = (examined) => {
         lastQuestion = { askedAt: Math.max(askedAt, lastQuestion.askedAt), answeredAt: at }
       questions.delete(call)
       open.delete(call)
-      if (message.kind === 'notification') return waiting && gaveUp(frame, message, call, waiting)
+      if (message.kind === 'notification')
+        return waiting && gaveUp(frame, stringOr(message.params.reason) ?? '', call, waiting)
       if (from !== 'client') isOpeningUnanswered = false
       const abandoned = cancelled.get(call)
       if (abandoned && flags.includes('late-answer')) answeredLate(frame, abandoned)
