@@ -96,7 +96,7 @@ export const agreement: CheckMaker = (examined) => {
 
   function judgeSetback({ fault, report, at, isRoutine }: Setback, present: Present): void {
     const sequels = present.sessionsBetween(examined.session.startedAt, at + SEQUEL_MS)
-    const hasRecovered = sequels.some(({ calls, errors }) => isRoutine || calls > errors)
+    const hasRecovered = sequels.some(({ protocolVersion }) => isRoutine || protocolVersion !== null)
     if (!hasRecovered && (!isRoutine || present.clock - at >= PATIENCE_MS)) examined.report(fault, report)
   }
 
