@@ -52,9 +52,10 @@ test('axe finds nothing serious on any screen, in either theme', async ({ app, b
     await expect(page.getByRole(role)).toBeHidden()
   }
   const auditTabs = async (place, list) => {
-    for (const tab of await list.getByRole('tab', { selected: false }).allInnerTexts()) {
-      await list.getByRole('tab', { name: tab, exact: true }).click()
-      await audit(`${place}, ${tab}`, '[role=tabpanel]')
+    for (const tab of await list.getByRole('tab').all()) {
+      if ((await tab.getAttribute('aria-selected')) === 'true') continue
+      await tab.click()
+      await audit(`${place}, ${await tab.innerText()}`, '[role=tabpanel]')
     }
   }
 
@@ -66,6 +67,7 @@ test('axe finds nothing serious on any screen, in either theme', async ({ app, b
   const front = box.start(['--transport', 'http', '--', ...fixture('raw-server.js')])
   const url = await front.until(() => /listening on (\S+)/.exec(front.stderr)?.[1])
   const remote = await legacyClient(box, new StreamableHTTPClientTransport(new URL(url)))
+  await remote.listTools()
   await remote.callTool({ name: 'fail', arguments: { message: 'No such file' } })
   await server.request('tools/list')
   await server.call('print', { stdout: 'ready\n', stderr: 'started\n' })
@@ -102,6 +104,10 @@ test('axe finds nothing serious on any screen, in either theme', async ({ app, b
   await app.session('files').click()
   await expect(app.sessionProblems).toBeVisible()
 
+  for (const view of ['Sequence', 'Log']) await app.button(view).click()
+  await expect(page.getByRole('grid', { name: 'Sequence' })).toContainText('print')
+  await expect(page.getByRole('log', { name: 'Log lines' })).toContainText('started')
+
   const screens = await page.getByRole('navigation').locator('[data-screen]').all()
   expect(screens.length).toBeGreaterThan(5)
   for (const screen of screens) {
@@ -109,6 +115,10 @@ test('axe finds nothing serious on any screen, in either theme', async ({ app, b
     await screen.click()
     const main = page.getByRole('main', { name })
     await expect(main.getByRole('heading').first()).toBeVisible()
+    // A row opens its details.
+    await expect(page.getByRole('status', { name: 'Loading' })).toHaveCount(0)
+    const row = main.getByRole('tabpanel').getByRole('row').nth(1)
+    if (await row.isVisible()) await row.click()
     await audit(name)
     await auditTabs(name, main)
   }
