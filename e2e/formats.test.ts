@@ -1,7 +1,9 @@
 // Real files of each format, which every later Sluice must open whole. Add a folder; never change one.
 import { cpSync } from 'node:fs'
 import { join } from 'node:path'
+import Sqlite from 'better-sqlite3'
 import { expect } from 'vitest'
+import { MIGRATIONS } from '../src/main/store/schema.ts'
 import { ROOT } from './support/sandbox.ts'
 import { stateIn } from './support/state.ts'
 import { test } from './support/test.ts'
@@ -22,6 +24,17 @@ test.for(['journal-1', 'database-1'])('%s opens whole', async (format, { box }) 
   const frames = await box.json('frames', '--session', 'last', '--reveal')
   expect(frames).toHaveLength(12)
   expect(frames.filter(({ from }) => from === 'stderr')).toMatchObject([{ text: 'a log line' }])
+})
+
+const layoutOf = (db) => db.prepare('SELECT name, sql FROM sqlite_schema ORDER BY name').all()
+
+test.for([1])('the steps up to database format %i still give what its file has', (format, { box }) => {
+  cpSync(join(ROOT, `e2e/fixtures/formats/database-${format}`), box.home, { recursive: true })
+  const stored = new Sqlite(join(box.home, 'sluice.db'))
+  box.defer(() => stored.close())
+  const fresh = new Sqlite(':memory:')
+  for (const step of MIGRATIONS.slice(0, format)) fresh.exec(step)
+  expect(layoutOf(stored)).toEqual(layoutOf(fresh))
 })
 
 test('state-1 opens whole', async ({ box }) => {
