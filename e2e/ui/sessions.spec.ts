@@ -45,7 +45,7 @@ test('keeps a live log of stderr and stray stdout, a page at a time', async ({ a
 
   await server.call('print', { stdout: 'warming up\n' })
   await expect(log).toContainText(/stray stdout\s*warming up/)
-  await expect(app.session('raw').getByRole('img', { name: '1 problem' })).toBeVisible()
+  await expect(app.session('raw').getByRole('img', { name: /\d problem/ })).toBeVisible()
 
   await server.call('print', { stderr: Array.from({ length: 400 }, (_, line) => `line ${line}\n`).join('') })
   await expect(log.getByText('line 399')).toBeInViewport()

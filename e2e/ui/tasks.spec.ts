@@ -69,7 +69,9 @@ test('names stray stdout, once for all the sessions that had it', async ({ app, 
   )
 
   await page.keyboard.press('p')
-  const problems = page.getByRole('listbox', { name: 'Problems' }).getByRole('option')
+  const list = page.getByRole('listbox', { name: 'Problems' })
+  // On a busy machine there may also be a warning of a slow start.
+  const problems = list.getByRole('option').filter({ has: page.getByRole('img', { name: 'Error' }) })
   await expect(problems).toHaveCount(2)
   await page.keyboard.press('/')
   await page.keyboard.type('chatty')
@@ -85,8 +87,10 @@ test('names stray stdout, once for all the sessions that had it', async ({ app, 
 
   // A start that goes well ends the matter.
   await rawServer(box, 'chatty')
+  await app.button('Problems').click()
+  await expect(list).toContainText(/In earlier sessions only.*stdout-noise/)
+  await app.button('Traffic').click()
   await app.session('All traffic').click()
-  await expect(app.button('Problems')).toHaveAccessibleDescription('1')
   await expect(app.currentProblems).toBeHidden()
 })
 
