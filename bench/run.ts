@@ -4,11 +4,12 @@ import { parseArgs } from 'node:util'
 import { http } from './http.ts'
 import { ingest } from './ingest.ts'
 import { policy } from './policy.ts'
+import { scale } from './scale.ts'
 import { screen } from './screen.ts'
 import { violations } from './violations.ts'
 import { wrapper } from './wrapper.ts'
 
-const SECTIONS = { wrapper, ingest, violations, screen, http, policy }
+const SECTIONS = { wrapper, ingest, violations, screen, http, policy, scale }
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -23,16 +24,17 @@ if (!chosen.every((name) => name in SECTIONS)) {
 const figure = (value, unit) =>
   `${value.toLocaleString('en-US', { maximumFractionDigits: value < 10 ? 1 : 0 })} ${unit}`
 
-function cells({ what, value, unit, beside, atMost, atLeast }) {
+/** A row is judged by its ratio to `beside`; a `context` is only shown. Some rows have no target. */
+function cells({ what, value, unit, beside, context = beside, atMost, atLeast }) {
   const judged = beside ? value / beside.value : value
   const limit = atMost ?? atLeast
   return [
     what,
     figure(value, unit),
-    beside ? `${beside.name}, ${figure(beside.value, unit)}` : '',
+    context ? `${context.name}, ${figure(context.value, unit)}` : '',
     beside ? `${judged.toFixed(2)}×` : '',
-    `${atMost ? '≤' : '≥'} ${beside ? `${limit}×` : figure(limit, unit)}`,
-    (atMost ? judged <= atMost : judged >= atLeast) ? 'met' : 'MISSED',
+    limit === undefined ? '' : `${atMost ? '≤' : '≥'} ${beside ? `${limit}×` : figure(limit, unit)}`,
+    limit === undefined ? '' : (atMost ? judged <= atMost : judged >= atLeast) ? 'met' : 'MISSED',
   ]
 }
 
