@@ -1,3 +1,4 @@
+import { record } from '../support/recording.ts'
 import { script } from '../support/sandbox.ts'
 import { expect, rawServer, test } from './window.ts'
 
@@ -105,6 +106,27 @@ test('sorts in the store, resizes columns and moves by keyboard', async ({ app, 
   await page.mouse.up()
   await page.reload()
   await expect.poll(async () => (await header.boundingBox()).width).toBeCloseTo(width + 40, 0)
+})
+
+test('streams the rows of a slow search, which can be stopped and continued', async ({ app, box, page }) => {
+  const { call } = record(box)
+  for (let n = 0; n < 12_000; n++) call('add', { n })
+  await app.expectCalls(12_000)
+  const progress = page.getByRole('progressbar', { name: 'Search' })
+  const done = async () => Number(await progress.getAttribute('value'))
+  // Each term reads every request, so that this takes many seconds.
+  await app.filter.fill(['args.n:*7', ...Array.from({ length: 130 }, (_, n) => `args.${n}:x`)].join(' OR '))
+  await expect(page.getByText(/[1-9]\d* calls? so far/)).toBeVisible()
+  await app.button('Stop searching').click()
+  await expect(app.rows.last()).toContainText('n: 11997')
+
+  const stoppedAt = await done()
+  await app.button('Continue searching').click()
+  await expect.poll(done).toBeGreaterThan(stoppedAt)
+
+  await app.filter.fill('args.n:11997')
+  await app.expectCalls(1)
+  await expect(progress).toBeHidden()
 })
 
 test('reaches both ends of more rows than its scrollbar has pixels for', async ({ app, box }) => {

@@ -81,8 +81,10 @@ export class Upkeep {
     if (!done) return true
     const isPruning = this.#isDue('retention', RETENTION_MS) && this.#store.pruneSome()
     if (isPruning) this.pruneSoon()
-    if (isIngesting || !listingOf(db).catchUp()) return true
-    return [isPruning, current.diagnoser.step(Date.now()), !isPruning && indexSome(db)].includes(true)
+    if (isIngesting) return true
+    const isLoading = !listingOf(db).catchUp()
+    const isDiagnosing = current.diagnoser.step(Date.now())
+    return isPruning || isLoading || indexSome(db) || isDiagnosing
   }
 
   #isDue(chore: 'batch' | 'liveness' | 'retention', intervalMs: number): boolean {

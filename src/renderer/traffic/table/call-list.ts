@@ -12,6 +12,9 @@ import { selectCall, useView } from '../view.ts'
 
 /** Rows fetched beyond each edge of the screen. */
 const MARGIN = 40
+/** Nobody reads rows that change faster than this, so a flood of calls is shown no more often. */
+const FLOOD_REST_MS = 150
+const FLOOD_CALLS = 20
 const SORTS_THAT_CHANGE: CallQuery['sort'][] = ['status', 'duration', 'size']
 
 interface CallList {
@@ -41,6 +44,8 @@ export const useCallList = create<CallList>(() => ({
 
 /** A position that the keyboard has gone to before its row arrived. */
 let awaitedPosition: number | null = null
+/** How long to leave the store alone after a refresh for new traffic. */
+let restMs = 0
 
 export const lastTop = (total: number, height: number): number => Math.max(0, total - height)
 const newestTop = (query: CallQuery, total: number, height: number) =>
@@ -222,6 +227,11 @@ export async function stepSelection(step: number): Promise<void> {
   else selectPosition(step > 0 ? Math.ceil(top) : Math.round(top + height) - 1)
 }
 
+const refreshForTraffic = coalesce(async () => {
+  refreshCalls()
+  if (restMs > 0) await new Promise((resolve) => setTimeout(resolve, restMs))
+})
+
 function applyBatch(batch: Batch): void {
   const { page } = useCallList.getState()
   const { query, selected } = useView.getState()
@@ -230,7 +240,8 @@ function applyBatch(batch: Batch): void {
   if (selectedNow) useView.setState({ selected: selectedNow })
   if (page?.rows.some((row) => changed.has(row.id)))
     useCallList.setState({ page: { ...page, rows: page.rows.map((row) => changed.get(row.id) ?? row) } })
-  if (query.session === undefined || touchesSession(batch, query.session)) refreshCalls()
+  restMs = batch.calls.length >= FLOOD_CALLS ? FLOOD_REST_MS : 0
+  if (query.session === undefined || touchesSession(batch, query.session)) refreshForTraffic()
 }
 
 export function syncCallList(): void {

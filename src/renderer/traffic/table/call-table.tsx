@@ -12,25 +12,29 @@ import { NoCalls } from './no-calls.tsx'
 import { BodyRow, HeaderCell } from './rows.tsx'
 import './table.css'
 import { useCallTable } from './use-call-table.ts'
+import { useRowKeys } from './use-row-keys.ts'
 import { HEADER_HEIGHT, ROW_HEIGHT, useScaledScroll } from './use-scaled-scroll.ts'
 import { ClockProvider, WaterfallCuts } from './waterfall.tsx'
 
 const NO_ROWS: CallRow[] = []
 
 export function CallTable() {
-  const { page, query, error, top, height } = useCallList()
+  const { page, query, error, top: wantedTop, height } = useCallList()
   const selected = useView((view) => view.selected)
   const isOutdated = useView((view) => view.query !== query)
   const { scroller, onScroll, size, range } = useScaledScroll()
 
   const offset = page?.offset ?? 0
-  const first = Math.max(offset, Math.floor(top))
+  // Scrolled beyond the rows in hand, it shows the nearest of them until the others come.
+  const top = Math.max(offset, Math.min(wantedTop, offset + (page?.rows.length ?? 0) - height))
+  const first = Math.floor(top)
   const end = Math.max(first, Math.ceil(top + height))
   const rows = error === undefined ? page?.rows : undefined
   const calls = useMemo(
     () => rows?.slice(first - offset, end - offset) ?? NO_ROWS,
     [rows, first, end, offset],
   )
+  const keys = useRowKeys(calls)
   const table = useCallTable(calls, size.width)
 
   const headers = table.getHeaderGroups()[0]?.headers ?? []
@@ -94,7 +98,7 @@ export function CallTable() {
                 >
                   {table.getRowModel().rows.map((row) => (
                     <BodyRow
-                      key={row.id}
+                      key={keys[row.index]}
                       call={row.original}
                       cells={row.getVisibleCells()}
                       position={first + row.index}

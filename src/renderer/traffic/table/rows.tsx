@@ -58,7 +58,7 @@ function Row({ call, cells, position, selected }: RowProps) {
       }}
     >
       {cells.map((cell) => (
-        <div key={cell.id} role="gridcell" data-column={cell.column.id}>
+        <div key={cell.column.id} role="gridcell" data-column={cell.column.id}>
           <FlexRender cell={cell} />
         </div>
       ))}

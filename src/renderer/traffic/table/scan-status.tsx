@@ -1,4 +1,6 @@
+import { CircleStop, Play } from 'lucide-react'
 import { plural } from '../../../shared/format.ts'
+import { IconButton } from '../../components/icon-button.tsx'
 import { setScanStopped, useCallList } from './call-list.ts'
 import './scan-status.css'
 
@@ -8,12 +10,22 @@ export function ScanStatus() {
   const size = useCallList((list) => list.scanSize)
   const isStopped = useCallList(({ stoppedQuery, query }) => stoppedQuery === query)
   if (left === undefined) return null
+  const action = {
+    label: isStopped ? 'Continue searching' : 'Stop searching',
+    icon: isStopped ? Play : CircleStop,
+    run: () => setScanStopped(!isStopped),
+  }
   return (
-    <div className="scan-status" title={`${plural(left, 'call')} not searched yet`}>
-      <progress aria-label="Search" max={size} value={size - left} data-stopped={isStopped || undefined} />
-      <button type="button" className="button" onClick={() => setScanStopped(!isStopped)}>
-        {isStopped ? 'Continue' : 'Stop'}
-      </button>
-    </div>
+    <>
+      <progress
+        className="scan-progress"
+        aria-label="Search"
+        title={`${plural(left, 'call')} not searched yet`}
+        max={size}
+        value={size - left}
+        data-stopped={isStopped || undefined}
+      />
+      <IconButton action={action} />
+    </>
   )
 }

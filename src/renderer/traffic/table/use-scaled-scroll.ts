@@ -33,6 +33,7 @@ export function useScaledScroll({ store, rowHeight, resize, scroll } = CALLS) {
   const range = Math.min(Math.round(furthest * rowHeight), LONGEST_SCROLL)
   /** The scroll offset that stands for `top`. Any other was made by the reader. */
   const mirrored = useRef(0)
+  const jump = useRef<number>(undefined)
 
   useLayoutEffect(() => {
     const element = scroller.current
@@ -61,7 +62,11 @@ export function useScaledScroll({ store, rowHeight, resize, scroll } = CALLS) {
     const offset = scroller.current?.scrollTop ?? 0
     if (offset === mirrored.current) return
     mirrored.current = offset
-    scroll(offset >= range - 1 ? furthest : (offset / range) * furthest)
+    const wanted = offset >= range - 1 ? furthest : (offset / range) * furthest
+    clearTimeout(jump.current)
+    // This event is part of a frame, which has no time to render a screenful of rows as well as paint them.
+    if (Math.abs(wanted - top) > store.getState().height / 2) jump.current = setTimeout(() => scroll(wanted))
+    else scroll(wanted)
   }
 
   const onWheel = useEffectEvent((event: WheelEvent) => {
