@@ -104,7 +104,8 @@ test('explains errors, oddities and missing answers', async ({ app, box }) => {
   await app.open('no/such')
   await expect(app.panel.getByRole('alert')).toContainText('Method not found -32601')
   await app.open('ping')
-  await expect(app.call).toContainText('The message lacks "jsonrpc": "2.0".')
+  await expect(app.call).toContainText('jsonrpc-missing')
+  await expect(app.call.getByText('lacks "jsonrpc"')).toHaveCount(1)
 
   await app.open('hang')
   await expect(app.panel).toContainText('Waiting for the answer.')
