@@ -2,21 +2,27 @@ import { Command } from 'commander'
 import { codeOf } from '../../shared/errors.ts'
 import type { Installation } from '../system/installation.ts'
 import { VERSION } from '../system/version.ts'
-import { addApprovals } from './approvals.ts'
-import { addCalls } from './calls.ts'
-import { addChanges } from './changes.ts'
-import { addClients } from './clients.ts'
-import { addDoctor } from './doctor.ts'
-import { addFrames } from './frames.ts'
-import { addLogin } from './login.ts'
 import { examples } from './options.ts'
 import { proxyFlagList } from './proxy-flags.ts'
-import { addScan } from './scan.ts'
-import { addSessions } from './sessions.ts'
-import { addStatus } from './status.ts'
-import { addUi } from './ui.ts'
-import { addValidate } from './validate.ts'
-import { addWrap } from './wrap.ts'
+
+type AddCommands = (program: Command, installation: Installation) => void
+
+/** In the order of the help. Only the one that is called is loaded. */
+const COMMANDS: [names: string[], load: () => Promise<AddCommands>][] = [
+  [['ui'], async () => (await import('./ui.ts')).addUi],
+  [['clients'], async () => (await import('./clients.ts')).addClients],
+  [['wrap', 'unwrap'], async () => (await import('./wrap.ts')).addWrap],
+  [['sessions'], async () => (await import('./sessions.ts')).addSessions],
+  [['calls'], async () => (await import('./calls.ts')).addCalls],
+  [['frames'], async () => (await import('./frames.ts')).addFrames],
+  [['doctor'], async () => (await import('./doctor.ts')).addDoctor],
+  [['login', 'logout'], async () => (await import('./login.ts')).addLogin],
+  [['scan'], async () => (await import('./scan.ts')).addScan],
+  [['validate'], async () => (await import('./validate.ts')).addValidate],
+  [['approvals'], async () => (await import('./approvals.ts')).addApprovals],
+  [['changes'], async () => (await import('./changes.ts')).addChanges],
+  [['status'], async () => (await import('./status.ts')).addStatus],
+]
 
 function proxyHelp(): string {
   const rows = proxyFlagList().map(([name, { short, value, help }]) => ({
@@ -55,18 +61,7 @@ export async function runProgram(args: string[], installation: Installation): Pr
       ) + '\n\nData lives in $SLUICE_HOME, by default ~/.sluice.',
     )
 
-  addUi(program, installation)
-  addClients(program, installation)
-  addWrap(program, installation)
-  addSessions(program)
-  addCalls(program)
-  addFrames(program)
-  addDoctor(program)
-  addLogin(program)
-  addScan(program)
-  addValidate(program)
-  addApprovals(program, installation)
-  addChanges(program)
-  addStatus(program)
+  const wanted = COMMANDS.filter(([names]) => names.includes(args[0] ?? ''))
+  for (const [, load] of wanted.length > 0 ? wanted : COMMANDS) (await load())(program, installation)
   await program.parseAsync(args.length > 0 ? args : ['--help'], { from: 'user' })
 }
