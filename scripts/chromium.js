@@ -2,7 +2,15 @@ import { existsSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
 import { root, run } from './setup.js'
 
-const NAMES = ['chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable', 'chrome.exe']
+// The headless shell takes little more than half the processor time of the whole browser.
+const NAMES = [
+  'chromium-headless-shell',
+  'chromium',
+  'chromium-browser',
+  'google-chrome',
+  'google-chrome-stable',
+  'chrome.exe',
+]
 const DOWNLOAD_MS = 3 * 60_000
 
 const onPath = () =>
@@ -36,5 +44,5 @@ export async function getChromium(node) {
     })
   }
   if (existsSync(chromium.executablePath())) return chromium.executablePath()
-  return installFromDebian('chromium', 'fonts-dejavu-core') ? onPath() : undefined
+  return installFromDebian('chromium-headless-shell', 'fonts-dejavu-core') ? onPath() : undefined
 }

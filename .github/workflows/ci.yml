@@ -25,6 +25,7 @@ jobs:
         os: [ubuntu-latest, macos-latest, windows-latest]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 45
+    env: { CONFORMANCE: all }
     steps:
       - uses: actions/checkout@v6
       - uses: actions/setup-node@v6

@@ -22,6 +22,10 @@ const WAYS = {
     through(box, '--', process.execPath, SLUICE, '--upstream', await served(box)),
 }
 
+/** These two cross every part of Sluice. The others only tell which part is at fault. */
+const USUAL_WAYS = ['through the reverse proxy', 'through the front and the bridge']
+const ways = process.env.CONFORMANCE === 'all' ? Object.keys(WAYS) : USUAL_WAYS
+
 /** Each scenario's failures and warnings. One in which nothing passed has failed too. */
 async function problemsOf(box, url, ...selection) {
   const folder = mkdtempSync(join(box.folder, 'results-'))
@@ -59,7 +63,7 @@ describe.for([
   const requirements = readFileSync(join(SUITE, `requirements/${revision}.yaml`), 'utf8')
   const required = /^server:$(.*)^client:$/ms.exec(requirements)[1].match(/(?<=^ {2}- )\S+/gm)
 
-  test.for(Object.keys(WAYS))('passes %s', { timeout: 400_000 }, async (way, { box }) => {
+  test.for(ways)('passes %s', { timeout: 400_000 }, async (way, { box }) => {
     const url = await WAYS[way](box)
     const problems = await problemsOf(box, url, '--requirements', revision)
     for (let tries = 1; tries < MOST_TRIES && problems[TIMED]?.length > 0; tries++)
