@@ -11,13 +11,18 @@ import { isObject, tryParse, type JsonObject } from '../../shared/json-text.ts'
 const load = createRequire(import.meta.url)
 const MOST_MISFITS = 5
 const MOST_NODES = 20_000
+/** A time limit costs more than a check whose schema and value, multiplied, are below this. */
+const UNTIMED_WORK = 200_000
 const COSTLY_KEYWORDS = new Set(['$dynamicRef', '$recursiveRef', 'uniqueItems'])
 /** What `\s` matches in JavaScript and not in RE2. */
 const WIDER_SPACES = /[^\S\t\n\f\r ]/g
 
 export interface UsableSchema {
-  /** What is wrong with a value, which `name` stands for. Throws if finding out takes over `limitMs`. */
-  misfits(value: unknown, name: string, limitMs: number): string[]
+  /**
+   * What is wrong with a value, which `name` stands for. Throws if finding out takes over `limitMs`.
+   * `characters` bounds the length of its JSON, and spares a small one the timer.
+   */
+  misfits(value: unknown, name: string, limitMs: number, characters?: number): string[]
 }
 export interface UnusableSchema {
   problem: string
@@ -25,26 +30,27 @@ export interface UnusableSchema {
   isForeign: boolean
 }
 
-/** Whether it stays small with its references written out, so that the work grows only with the value. */
-function isCheap(schema: JsonObject): boolean {
+/** Its nodes with references written out, each of which may apply to each part of a value. Infinite if too many. */
+function weightOf(schema: JsonObject): number {
   const stack: unknown[] = [schema]
-  for (let nodes = 0; stack.length > 0; nodes++) {
+  let nodes = 0
+  for (; stack.length > 0; nodes++) {
     const node = stack.pop()
-    if (nodes > MOST_NODES) return false
+    if (nodes > MOST_NODES) return Infinity
     if (typeof node !== 'object' || node === null) continue
     for (const [key, value] of Object.entries(node)) {
       if (stack.length > MOST_NODES || COSTLY_KEYWORDS.has(key) || (key === '$id' && node !== schema))
-        return false
+        return Infinity
       const isReference = key === '$ref' && typeof value === 'string'
       const [, group = '', name = ''] =
         (isReference && /^#\/(\$defs|definitions)\/([\w.-]+)$/.exec(value)) || []
       const definitions = schema[group]
       if (!isReference) stack.push(value)
       else if (isObject(definitions)) stack.push(definitions[name])
-      else return false
+      else return Infinity
     }
   }
-  return true
+  return nodes
 }
 
 function nativePattern(pattern: string): RegExp {
@@ -98,7 +104,7 @@ export function compileSchema(text: string): UsableSchema | UnusableSchema {
   const { Ajv2020 } = load('ajv/dist/2020.js') as typeof Draft2020
   const { $schema, $async: _, ...rest } = schema
   const draft = typeof $schema === 'string' ? $schema : ''
-  let needsLimit = !isCheap(schema)
+  let weight = weightOf(schema)
   const options = {
     strict: false,
     allErrors: true,
@@ -106,7 +112,9 @@ export function compileSchema(text: string): UsableSchema | UnusableSchema {
     validateSchema: false,
     validateFormats: false,
     logger: false,
-    code: { optimize: false, regExp: patternEngine(() => (needsLimit = true)) },
+    // Written out, references multiply the code.
+    inlineRefs: false,
+    code: { optimize: false, regExp: patternEngine(() => (weight = Infinity)) },
   } as const
   let failure: unknown
   // Servers that name no draft write either.
@@ -114,9 +122,12 @@ export function compileSchema(text: string): UsableSchema | UnusableSchema {
     try {
       const validate = new Draft(options).removeKeyword('id').compile(rest)
       return {
-        misfits(value, name, limitMs) {
-          if (needsLimit ? within(limitMs, () => validate(value)) : validate(value)) return []
-          return (validate.errors ?? []).slice(0, MOST_MISFITS).map((error) => describe(error, name))
+        misfits(value, name, limitMs, characters = Infinity) {
+          const isQuick = weight * characters <= UNTIMED_WORK
+          if (isQuick ? validate(value) : within(limitMs, () => validate(value))) return []
+          // A compiled schema is kept, and would keep every error with it.
+          const errors = validate.errors?.splice(0) ?? []
+          return errors.slice(0, MOST_MISFITS).map((error) => describe(error, name))
         },
       }
     } catch (error) {

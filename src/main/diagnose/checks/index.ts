@@ -9,7 +9,7 @@ import { serverExit } from './server-exit.ts'
 import { slowCalls } from './slow-calls.ts'
 
 /** Raise this when checks change, so that stored sessions are examined again. */
-export const CHECKS_VERSION = 2
+export const CHECKS_VERSION = 3
 
 export const CHECKS: CheckMaker[] = [
   serverExit,

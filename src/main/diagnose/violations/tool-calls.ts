@@ -16,7 +16,8 @@ const ARGUMENTS = warning(
   "Arguments do not fit the tool's schema",
   'Correct the arguments. If a model wrote them, describe the field more clearly in the schema.',
 )
-const ACCEPTED = error(
+// The SDKs drop unknown arguments and coerce others, whatever their schemas say, so this is no error.
+const ACCEPTED = warning(
   'invalid-arguments-accepted',
   ALL,
   'A tool ran with arguments that its schema forbids',
@@ -56,7 +57,7 @@ const NO_TEXT = warning(
 const CHECK_MS = 250
 const SCHEMA_CHARACTERS = 200_000
 /** Compiling takes about a millisecond, so the rest of a very long page waits until each is called. */
-const COMPILED_AT_ONCE = 200
+const COMPILED_AT_ONCE = { tools: 200, characters: 400_000 }
 
 type Part = 'inputSchema' | 'outputSchema'
 interface Tool {
@@ -115,7 +116,12 @@ export const toolCalls: Family = (talk) => {
     try {
       return (
         schema
-          ?.misfits(value, part === 'inputSchema' ? 'the arguments' : 'the result', CHECK_MS)
+          ?.misfits(
+            value,
+            part === 'inputSchema' ? 'the arguments' : 'the result',
+            CHECK_MS,
+            message.text.length,
+          )
           .join('; ') ?? ''
       )
     } catch {
@@ -138,6 +144,7 @@ export const toolCalls: Family = (talk) => {
       return text && mayBeRedacted && talk.isRedacted({ ...message, text }) ? null : text
     }
     const named = new Set<string>()
+    let characters = 0
     for (const { name, inputSchema, outputSchema } of page.map(objectOr)) {
       if (typeof name !== 'string' || tools.size >= MOST_TOOLS) continue
       const tool: Tool = {
@@ -148,7 +155,9 @@ export const toolCalls: Family = (talk) => {
       // Which of two tools with one name runs is anyone's guess.
       if (named.has(name)) tools.delete(name)
       else tools.set(name, tool)
-      if (named.add(name).size > COMPILED_AT_ONCE) continue
+      for (const text of [tool.inputSchema, tool.outputSchema])
+        if (typeof text === 'string') characters += text.length
+      if (named.add(name).size > COMPILED_AT_ONCE.tools || characters > COMPILED_AT_ONCE.characters) continue
       schemaOf(tool, 'inputSchema')
       schemaOf(tool, 'outputSchema')
     }

@@ -127,6 +127,29 @@ test('references that multiply without end are given up', () => {
   expect(codes(script)).toEqual(['tool-schema-unchecked'])
 })
 
+test('a plain schema is given up too, where it multiplies with a long value', () => {
+  const required = Array.from({ length: 1000 }, (_, n) => `p${n}`)
+  const items = Array.from({ length: 50_000 }, () => ({}))
+  expect(codes((t) => [t.list(taking({ items: { required } })), refused(t, items)])).toEqual([
+    'tool-schema-unchecked',
+  ])
+})
+
+test('a large definition that is referred to often is compiled once', () => {
+  const many = (schema) => Object.fromEntries(Array.from({ length: 400 }, (_, n) => [`p${n}`, schema]))
+  const $defs = { wide: { properties: many(STRING) } }
+  expect(codes((t) => t.list(taking({ properties: many({ $ref: '#/$defs/wide' }) }, { $defs })))).toEqual([])
+})
+
+test('an SDK that drops an unknown argument makes no error', () => {
+  const script = (t) => [
+    t.open(),
+    t.list(taking(STRING, { additionalProperties: false })),
+    t.call({ arguments: { b: 1 } }),
+  ]
+  expect(play('2025-11-25', script).map(({ severity }) => severity)).toEqual(['warning', 'warning'])
+})
+
 test('patterns mean what they mean in JavaScript', () => {
   for (const [pattern, text] of [
     ['^\\s$', '\u00A0'],
