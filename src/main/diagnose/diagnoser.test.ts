@@ -40,6 +40,16 @@ test('stored findings are those of a fresh examination, once each, and go with t
   expect(read((db) => db.number('SELECT count(DISTINCT session) FROM findings'))).toBe(1)
 })
 
+test('a private key on stderr is masked though its first line has scrolled away', ({ box }) => {
+  const { id, recorder } = record(box)
+  const line = 'Ab3d'.repeat(16)
+  recorder.chunk('stderr', Buffer.from(`-----BEGIN PRIVATE KEY-----\n${`${line}\n`.repeat(50)}Bad key\n`))
+  recorder.end({ reason: 'exited', exitCode: 3, signal: null })
+  const findings = JSON.stringify(openStore(box).read(examine, id, Date.now()))
+  expect(findings).toContain('Bad key')
+  expect(findings).not.toContain(line)
+})
+
 test('reports add up by subject, and a check that throws stops alone', ({ box }) => {
   const { id, call } = record(box)
   for (let n = 0; n < 60; n++) call(`tool${n % 30}`)

@@ -23,7 +23,10 @@ export interface Place {
 }
 
 function shown(text: string, length: number): string {
-  const masked = maskSecrets(text.slice(0, length + LOOKAHEAD_CHARACTERS)).trimEnd()
+  // A line of a private key whose first line is not shown is recognised only by itself.
+  const masked = maskSecrets(text.slice(0, length + LOOKAHEAD_CHARACTERS))
+    .replaceAll(/^[\w+/]{64}$/gm, (line) => maskSecrets(line))
+    .trimEnd()
   return masked.length > length ? `${masked.slice(0, length)}…` : masked
 }
 
