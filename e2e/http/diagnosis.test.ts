@@ -1,9 +1,11 @@
 // What goes wrong on the way to a remote server, and what only looks as if it did.
+import { writeFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { generate } from 'selfsigned'
 import { describe, expect } from 'vitest'
 import { explain } from '../../src/main/diagnose/checks/http-causes.ts'
 import { tryServer } from '../../src/main/diagnose/trial.ts'
-import { networkError } from '../../src/main/proxy/http/causes.ts'
+import { networkError, WORDS } from '../../src/main/proxy/http/causes.ts'
 import { Upstream } from '../../src/main/proxy/http/upstream.ts'
 import { standInBrowser, startAuthServer } from '../support/auth-server.ts'
 import { faultsIn } from '../support/faults.ts'
@@ -18,8 +20,8 @@ const told = (findings) =>
     .filter(({ code }) => code !== 'handshake-slow')
     .map(({ code, subject }) => `${code} ${subject}`.trim())
 
-async function tryUrl(box, url, headers = {}) {
-  const upstream = new Upstream({ url: new URL(url), headers })
+async function tryUrl(box, url, headers = {}, more = {}) {
+  const upstream = new Upstream({ url: new URL(url), headers, ...more })
   box.defer(() => upstream.close())
   const limits = { timeoutMs: 60_000, signal: new AbortController().signal }
   return tryServer({ upstream, home: box.home, name: 'remote' }, 'remote', limits)
@@ -99,6 +101,50 @@ describe.concurrent('diagnosis over HTTP', () => {
     expect(explain({ cause: message, status: null }).report.subject).toBe('Unknown host')
   })
 
+  test('an expired certificate and one for another name are told apart', async ({ box }) => {
+    const validity = [{ notBeforeDate: new Date('2020-01-01'), notAfterDate: new Date('2020-02-01') }, {}]
+    const trials = validity.map(async (dates, index) => {
+      const extensions = [{ name: 'subjectAltName', altNames: [{ type: 2, value: 'other.test' }] }]
+      const { private: key, cert } = await generate([{ name: 'commonName', value: 'other.test' }], {
+        keyType: 'ec',
+        extensions,
+        ...dates,
+      })
+      const { url } = await mockUpstream(box, behave, { tls: { key, cert } })
+      const caFile = join(box.folder, `${index}.pem`)
+      writeFileSync(caFile, cert)
+      return told((await tryUrl(box, url, {}, { caFile })).findings)
+    })
+    expect(await Promise.all(trials)).toEqual([['tls-failed Expired'], ['tls-failed Wrong name']])
+  })
+
+  test('a session that is forgotten and not renewed is lost', async ({ box }) => {
+    const { url } = await mockUpstream(box, (visit) =>
+      visit.message?.method === 'tools/list' ? visit.send(404) : behave(visit),
+    )
+    expect(told((await tryUrl(box, url)).findings)).toContain('http-session-lost HTTP 404')
+  })
+
+  test('a fall-back whose stream names no endpoint is one finding', async ({ box }) => {
+    const { url } = await mockUpstream(box, (visit) =>
+      visit.method === 'GET'
+        ? visit.send(200, 'event: hello\ndata: x\n\n', { 'content-type': 'text/event-stream' })
+        : visit.send(404),
+    )
+    expect(told((await tryUrl(box, url)).findings)).toEqual(['http-wrong-url HTTP 404'])
+  })
+
+  test.for([
+    [WORDS.noEndpoint, 405, 'endpoint-event-missing'],
+    [WORDS.noEndpoint, 400, 'http-rejected'],
+    [WORDS.foreignEndpoint, null, 'http-wrong-url'],
+    [WORDS.refused, null, 'http-rejected'],
+    [WORDS.sessionEnded, null, 'http-session-lost'],
+    [WORDS.badCompression, null, 'http-not-mcp'],
+  ])('"%s" with the status %s is %s', ([cause, status, code]) => {
+    expect(explain({ cause, status }).fault.code).toBe(code)
+  })
+
   test.for(MODES)('%s marks the calls that HTTP failed, and no others', async ([, start], { box }) => {
     const tools = {
       limited: ({ send }) => send(429, 'Slow down', { 'retry-after': '30' }),
@@ -108,7 +154,8 @@ describe.concurrent('diagnosis over HTTP', () => {
     }
     const upstream = await mockUpstream(box, (visit) => (tools[visit.tool] ?? behave)(visit))
     const remote = await start(box, upstream.url)
-    for (const [id, name] of ['fine', 'limited', 'down', 'unknown', 'fine'].entries()) await remote.exchange(toolCall(id, name))
+    for (const [id, name] of ['fine', 'limited', 'down', 'unknown', 'fine'].entries())
+      await remote.exchange(toolCall(id, name))
     await remote.stop()
     expect(faultsIn(box)()).toMatchObject([
       { code: 'http-server-error', count: 1, call: expect.any(Number) },

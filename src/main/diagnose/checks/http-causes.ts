@@ -1,5 +1,7 @@
 // What a failed exchange with a remote server means, and what to do about it.
+import { WORDS } from '../../proxy/http/causes.ts'
 import type { Fault, Report } from '../check.ts'
+import { NO_ENDPOINT } from '../violations/streams.ts'
 import { NEGOTIATE, NO_REVISION } from './agreement.ts'
 
 export interface HttpFailure {
@@ -80,54 +82,62 @@ const SESSION_LOST: Fault = {
   severity: 'warning',
 }
 
-const BY_CAUSE: [RegExp, Fault, subject: string, fix?: string][] = [
+/** By the system's code, or the proxy's words. */
+const BY_CAUSE: [signs: string[], Fault, subject: string, fix?: string][] = [
   [
-    /\(ECONNREFUSED\)/,
+    ['(ECONNREFUSED)'],
     UNREACHABLE,
     'Refused',
     "Nothing listens there. Start the server, and check the URL's host and port.",
   ],
   [
-    /\((?:ENOTFOUND|EAI_AGAIN)\)/,
+    ['(ENOTFOUND)', '(EAI_AGAIN)'],
     UNREACHABLE,
     'Unknown host',
     "Check the host's spelling, and that the network or VPN that knows it is connected.",
   ],
-  [/\(E(?:TIMEDOUT|HOSTUNREACH|NETUNREACH)\)/, UNREACHABLE, 'No route'],
+  [['(ETIMEDOUT)', '(EHOSTUNREACH)', '(ENETUNREACH)'], UNREACHABLE, 'No route'],
   [
-    /\(EPROTO\)|WRONG_VERSION_NUMBER/,
+    ['(EPROTO)', 'WRONG_VERSION_NUMBER'],
     TLS,
     'No TLS',
     'That port speaks plain HTTP. Begin the URL with http://.',
   ],
   [
-    /CERT_HAS_EXPIRED|CERT_NOT_YET_VALID/,
+    ['CERT_HAS_EXPIRED', 'CERT_NOT_YET_VALID'],
     TLS,
     'Expired',
     "Renew the server's certificate, or correct this machine's clock.",
   ],
   [
-    /ALTNAME_INVALID/,
+    ['ALTNAME_INVALID'],
     TLS,
     'Wrong name',
     'Use a host name that the certificate lists, or issue one for this name.',
   ],
   [
-    /--ca-file/,
+    [WORDS.untrusted],
     TLS,
     'Untrusted',
     "Give Sluice --ca-file with the certificate of the authority that signed it, such as your company's. If it is a public one, the server must send its whole chain.",
   ],
-  [/failed the TLS check/, TLS, ''],
+  [[WORDS.badTls], TLS, ''],
   [
-    /redirected more than|cannot be followed safely/,
+    [WORDS.manyRedirects, WORDS.unsafeRedirect],
     WRONG_URL,
     'Redirect',
     'Use the URL that it redirects to, unless that is a login page.',
   ],
-  [/before its answer was complete|without an answer|closed its event stream/, BROKEN, ''],
-  [/ended the session/, SESSION_LOST, ''],
-  [/no "endpoint" event|compressed body|\(HPE_/, NOT_MCP, ''],
+  [
+    [WORDS.foreignEndpoint],
+    WRONG_URL,
+    'Endpoint',
+    'Use the URL of the origin that it names, or have the server name its endpoint by a path alone.',
+  ],
+  [[WORDS.hungUp, WORDS.noAnswer, WORDS.streamClosed], BROKEN, ''],
+  [[WORDS.sessionEnded], SESSION_LOST, ''],
+  [[WORDS.refused], REJECTED, ''],
+  [[WORDS.badCompression, '(HPE_'], NOT_MCP, ''],
 ]
 
 function refusedEntry({ cause, status, header, hadCredentials, url }: HttpFailure): Verdict {
@@ -154,8 +164,11 @@ export function explain(failure: HttpFailure): Verdict {
     report: { message: cause, subject: status ? `HTTP ${status}` : '', side: 'server' as const, ...report },
   })
   if (status === 401 || status === 403) return refusedEntry(failure)
+  // After a 400 the stream may well be that of Streamable HTTP, and the refusal is the news.
+  if (cause.includes(WORDS.noEndpoint) && [null, 404, 405].includes(status))
+    return verdict(NO_ENDPOINT.fault, { subject: '' })
   // What an error's body says is the server's text, and may resemble anything.
-  const known = (status ?? 0) < 400 && BY_CAUSE.find(([pattern]) => pattern.test(cause))
+  const known = (status ?? 0) < 400 && BY_CAUSE.find(([signs]) => signs.some((sign) => cause.includes(sign)))
   if (known) return verdict(known[1], { subject: known[2], fix: known[3] })
   if (status === null) return verdict(UNREACHABLE)
   if (status === 429) {

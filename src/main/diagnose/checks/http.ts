@@ -4,7 +4,7 @@ import type { HeaderList } from '../../../shared/model.ts'
 import { failureOf } from '../../protocol/describe.ts'
 import { ERROR_CODES, errorCodeOf } from '../../protocol/envelope.ts'
 import { objectOr, stringOr } from '../../protocol/message.ts'
-import { statusText } from '../../proxy/http/causes.ts'
+import { statusText, WORDS } from '../../proxy/http/causes.ts'
 import type { NumberedExchange } from '../../store/exchanges.ts'
 import type { CheckMaker, Fault, SeenFrame } from '../check.ts'
 import { explain, NOT_MCP, SIGN_IN, type Verdict } from './http-causes.ts'
@@ -18,7 +18,7 @@ const SIGN_IN_WAITING: Fault = {
 }
 /** A client that signs in by itself comes back within this time. */
 const SIGN_IN_MS = 120_000
-const UNDELIVERED = 'A message could not be delivered. '
+const UNDELIVERED = `${WORDS.undelivered} `
 /** Sluice also fails calls for reasons of its own, such as being stopped. */
 const UPSTREAMS_FAULT = /^The (?:upstream|proxy)\b/
 const SIGN_IN_FAILED = 'Sign-in: failed: '

@@ -31,7 +31,7 @@ const ID_REUSED = error(
   'Two events have one SSE id',
   'Make event ids unique across all streams of a session.',
 )
-const NO_ENDPOINT = error(
+export const NO_ENDPOINT = error(
   'endpoint-event-missing',
   LEGACY,
   'An HTTP+SSE stream has no endpoint event',
@@ -63,6 +63,8 @@ export const streams: Family = (talk) => {
 
   function checkEndpoint(stream: NumberedExchange): void {
     const { events: listed, durationMs } = stream
+    // The bridge fails the handshake for it, and the HTTP check tells of that.
+    if (talk.session.listener === null) return
     if (listed.some(({ name }) => name === 'endpoint') || talk.hasGap) return
     if (listed.length > 0 || (durationMs ?? 0) >= ENDPOINT_MS)
       talk.report(
@@ -139,10 +141,7 @@ export const streams: Family = (talk) => {
       } else if (phase === 'response') {
         if (isSuccess(exchange) && mediaTypeOf(exchange) === EVENT_STREAM) open.set(number, exchange)
       } else if (open.delete(number)) {
-        // The bridge tries HTTP+SSE when its handshake is refused.
-        const isFallback =
-          session.listener === null && !talk.handshake?.result && !talk.isModern && !isResuming(exchange)
-        if (method === 'GET' && (session.transport === 'sse' || isFallback)) return checkEndpoint(exchange)
+        if (method === 'GET' && session.transport === 'sse') return checkEndpoint(exchange)
         const answerBytes = answers.get(number)
         answers.delete(number)
         const isElsewhere =

@@ -7,7 +7,7 @@ import { lineEndingOf } from '../../protocol/line-framer.ts'
 import { idAt, objectOr, readFrame, type Message, type Response } from '../../protocol/message.ts'
 import type { Log } from '../../system/log.ts'
 import type { Session } from '../context.ts'
-import { UpstreamError } from '../http/causes.ts'
+import { UpstreamError, WORDS } from '../http/causes.ts'
 import type { Upstream } from '../http/upstream.ts'
 import { messagesOf, type Frame } from '../stage.ts'
 import { Link } from './link.ts'
@@ -154,7 +154,7 @@ export class Bridge {
   /** The upstream's error names no request, so each that waits gets it under its own id. */
   #refuse(post: Post, error: Response): void {
     if (post.isOwn || post.waiting.size === 0)
-      throw new UpstreamError(`The upstream refused: ${JSON.stringify(objectOr(error.value.error).message)}.`)
+      throw new UpstreamError(`${WORDS.refused} ${JSON.stringify(objectOr(error.value.error).message)}.`)
     for (const id of post.waiting) this.#session.relay.answer(setAt(Buffer.from(error.text), ['id'], id))
     post.waiting.clear()
   }
@@ -170,8 +170,7 @@ export class Bridge {
     } else if (isNews) {
       this.#log.warn(messageOf(error))
       for (const id of ids) this.#session.relay.fail(id, messageOf(error))
-      if (ids.length === 0)
-        this.#session.recorder.note(`A message could not be delivered. ${messageOf(error)}`)
+      if (ids.length === 0) this.#session.recorder.note(`${WORDS.undelivered} ${messageOf(error)}`)
     }
     post.cancellation.cancel()
     this.#settle(post)

@@ -9,7 +9,7 @@ import { MirroredHeaders } from '../../protocol/mirrored-headers.ts'
 import { VERSION } from '../../system/version.ts'
 import { ENCODINGS } from '../http/body.ts'
 import { Cancellation } from '../http/cancellation.ts'
-import { UpstreamError } from '../http/causes.ts'
+import { UpstreamError, WORDS } from '../http/causes.ts'
 import type { UpstreamReply } from '../http/upstream-reply.ts'
 import type { HeaderMap, Upstream } from '../http/upstream.ts'
 import type { Post } from './post.ts'
@@ -239,7 +239,7 @@ export class Link {
       const answer = await this.#ports.ask(handshake)
       const failure = answer && failureOf(answer)
       if (failure !== undefined)
-        throw new UpstreamError(`The upstream ended the session, and refused a new one: ${failure}`)
+        throw new UpstreamError(`${WORDS.sessionEnded}, and refused a new one: ${failure}`)
       await this.#ports.ask(INITIALIZED)
       this.#isExpired = false
     }

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { messageOf } from '../../../shared/errors.ts'
 import { messageIn, type SseEvent } from '../../protocol/sse.ts'
 import type { Cancellation } from '../http/cancellation.ts'
-import { statusText, UpstreamError } from '../http/causes.ts'
+import { statusText, UpstreamError, WORDS } from '../http/causes.ts'
 import { endpointOf } from '../http/endpoint.ts'
 import type { UpstreamReply } from '../http/upstream-reply.ts'
 import type { Post } from './post.ts'
@@ -57,7 +57,7 @@ export class Streams {
   /** Reads a call's stream to its answer, resuming it where the server gave event ids. The call is never sent again. */
   async follow(post: Post, first: UpstreamReply): Promise<void> {
     const position: Position = {}
-    const ended = () => first.complaint('ended its stream without an answer')
+    const ended = () => first.complaint(WORDS.noAnswer)
     let failure = await this.#read(first, position, post).then(ended, (error: unknown) => error)
     for (let failures = 0; post.waiting.size > 0; failures++) {
       const from = position.lastEventId
@@ -115,14 +115,12 @@ export class Streams {
           end = onEnd
         }
         this.#read(stream, {}, undefined, onEvent).then(
-          () => end(stream.complaint('closed its event stream')),
+          () => end(stream.complaint(WORDS.streamClosed)),
           (error: unknown) => end(error),
         )
       })
     } catch (error) {
-      throw isLate
-        ? new UpstreamError(`The upstream sent no "endpoint" event in ${ENDPOINT_MS / 1000} s.`)
-        : error
+      throw isLate ? new UpstreamError(`The upstream ${WORDS.noEndpoint} in ${ENDPOINT_MS / 1000} s.`) : error
     } finally {
       clearTimeout(timer)
     }

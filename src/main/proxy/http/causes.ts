@@ -3,7 +3,23 @@ import { codeOf, messageOf } from '../../../shared/errors.ts'
 import { excerpt } from '../../protocol/describe.ts'
 import { http } from '../../system/node-http.ts'
 
-const HUNG_UP = 'closed the connection before its answer was complete'
+/** Recordings hold these words, and diagnosis finds the cause of a failure by them. */
+export const WORDS = {
+  hungUp: 'closed the connection before its answer was complete',
+  noAnswer: 'ended its stream without an answer',
+  streamClosed: 'closed its event stream',
+  noEndpoint: 'sent no "endpoint" event',
+  foreignEndpoint: 'named an endpoint on another origin',
+  badTls: 'failed the TLS check',
+  untrusted: 'To trust its authority, give --ca-file.',
+  badCompression: 'sent a compressed body that cannot be read',
+  manyRedirects: 'redirected more than',
+  unsafeRedirect: 'cannot be followed safely',
+  sessionEnded: 'The upstream ended the session',
+  refused: 'The upstream refused:',
+  undelivered: 'A message could not be delivered.',
+} as const
+
 const CAUSES: Record<string, string> = {
   ECONNREFUSED: 'refused the connection. Is the server running?',
   ENOTFOUND: 'could not be found: its name does not resolve',
@@ -11,8 +27,8 @@ const CAUSES: Record<string, string> = {
   ETIMEDOUT: 'did not answer the attempt to connect',
   EHOSTUNREACH: 'cannot be reached from this machine',
   ENETUNREACH: 'cannot be reached from this machine',
-  ECONNRESET: HUNG_UP,
-  EPIPE: HUNG_UP,
+  ECONNRESET: WORDS.hungUp,
+  EPIPE: WORDS.hungUp,
   EPROTO: 'did not speak TLS. Should the URL start with http://?',
 }
 const UNTRUSTED = /SELF_SIGNED|UNABLE_TO_(?:VERIFY|GET_ISSUER)|CERT_UNTRUSTED/
@@ -25,12 +41,12 @@ export function networkError(subject: string, error: unknown): UpstreamError {
   if (error instanceof UpstreamError) return error
   const code = codeOf(error)
   const known = CAUSES[code]
-  const advice = UNTRUSTED.test(code) ? ' To trust its authority, give --ca-file.' : ''
+  const advice = UNTRUSTED.test(code) ? ` ${WORDS.untrusted}` : ''
   const what =
     /CERT|TLS|SSL/.test(code) || advice
-      ? `failed the TLS check: ${messageOf(error).split(';')[0]}`
+      ? `${WORDS.badTls}: ${messageOf(error).split(';')[0]}`
       : code.startsWith('Z_') || code.startsWith('ERR__ERROR')
-        ? `sent a compressed body that cannot be read: ${messageOf(error)}`
+        ? `${WORDS.badCompression}: ${messageOf(error)}`
         : `failed: ${messageOf(error)}`
   const [first, ...rest] = (known ?? what).split('. ')
   return new UpstreamError([`${subject} ${first}${code && ` (${code})`}.`, ...rest].join(' ') + advice)

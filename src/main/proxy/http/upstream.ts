@@ -6,7 +6,7 @@ import type { Recorder } from '../../journal/recorder.ts'
 import { redactUrl } from '../../journal/redact.ts'
 import { connectorFor, hostnameOf, readAuthorities, type Connector, type TlsOptions } from './agents.ts'
 import { Cancellation } from './cancellation.ts'
-import { networkError, statusText, UpstreamError } from './causes.ts'
+import { networkError, statusText, UpstreamError, WORDS } from './causes.ts'
 import { UpstreamReply } from './upstream-reply.ts'
 
 export type HeaderMap = Record<string, string | string[]>
@@ -143,10 +143,10 @@ export class Upstream {
       const isSafe = request.staysOnOrigin
         ? next?.origin === url.origin
         : next?.protocol === 'https:' || next?.protocol === url.protocol
-      if (hops === MOST_REDIRECTS) throw reply.complaint(`redirected more than ${MOST_REDIRECTS} times`)
+      if (hops === MOST_REDIRECTS) throw reply.complaint(`${WORDS.manyRedirects} ${MOST_REDIRECTS} times`)
       if (!next || !isFollowed || !isSafe)
         throw reply.complaint(
-          `answered ${statusText(reply.status)} to ${redactUrl(next?.href ?? location)}, which cannot be followed safely`,
+          `answered ${statusText(reply.status)} to ${redactUrl(next?.href ?? location)}, which ${WORDS.unsafeRedirect}`,
         )
       url = next
     }

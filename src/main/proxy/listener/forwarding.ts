@@ -10,6 +10,7 @@ import { readFrame } from '../../protocol/message.ts'
 import type { MirroredHeaders } from '../../protocol/mirrored-headers.ts'
 import { encodeEvent, messageIn, type SseEvent } from '../../protocol/sse.ts'
 import type { Session } from '../context.ts'
+import { WORDS } from '../http/causes.ts'
 import { isEncoded, joinChunks } from '../http/body.ts'
 import { Cancellation } from '../http/cancellation.ts'
 import { endpointOf } from '../http/endpoint.ts'
@@ -193,7 +194,7 @@ export class Forwarding {
       this.#owner.sessionBegan(headers['mcp-session-id'])
     if (!asked['mcp-session-id'] || this.#isStateless) return
     if (method === 'DELETE' && isOk) this.#owner.finish('The client ended the session.')
-    else if (method === 'POST' && status === 404) this.#owner.finish('The upstream ended the session.')
+    else if (method === 'POST' && status === 404) this.#owner.finish(`${WORDS.sessionEnded}.`)
   }
 
   async #relayEvents(reply: UpstreamReply): Promise<void> {
@@ -220,7 +221,7 @@ export class Forwarding {
     if (this.#isResumable && this.#answered.size === 0) return client.end()
     if (this.#isResumable) for (const id of this.#unanswered()) client.waiting.delete(id)
     else if (failure) throw failure
-    if (this.#unanswered().length > 0) throw reply.complaint('ended its stream without an answer')
+    if (this.#unanswered().length > 0) throw reply.complaint(WORDS.noAnswer)
     if (client.waiting.size === 0) client.end()
   }
 
