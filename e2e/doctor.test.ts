@@ -2,6 +2,7 @@
 import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { describe, expect, vi } from 'vitest'
+import { tryServer } from '../src/main/diagnose/trial.ts'
 import { ScanTransport } from '../src/main/policy/scan-transport.ts'
 import { codesOf, faultsIn, INITIALIZE } from './support/faults.ts'
 import { fixture } from './support/sandbox.ts'
@@ -47,6 +48,16 @@ describe.concurrent('diagnosis of real servers', () => {
       }),
     )
   })
+
+  test.for(['glued', 'pretty', 'content-length', 'no-newline'])(
+    'a trial does not wait out its time after a reply that is %s',
+    async (fault) => {
+      const limits = { timeoutMs: 3_600_000, signal: new AbortController().signal }
+      const { findings } = await tryServer({ command: broken(fault) }, fault, limits)
+      expect(codesOf(findings)).toContain('handshake-unanswered')
+      expect(codesOf(findings)).not.toContain('server-exited')
+    },
+  )
 
   test.skipIf(isWindows)('each reason for not starting is told apart', async ({ box }) => {
     const file = (path, text, mode = 0o755) => {

@@ -31,6 +31,9 @@ const STDERR_KEPT = 8000
 const STDERR_LINES = 5
 /** A server that floods its output would otherwise fill a recording for as long as the scan may take. */
 const MOST_LINES = 50_000
+/** After a reply that cannot be read, how long a readable one may still follow: the first may be a log's copy. */
+const UNREADABLE_MS = 1000
+const UNREAD_KEPT = 1_000_000
 const log = createLog('error', (line) => process.stderr.write(line))
 
 export class ScanTransport implements Transport {
@@ -42,6 +45,9 @@ export class ScanTransport implements Transport {
   #connection: Connection | undefined
   #closing: Promise<void> | undefined
   #stderr = ''
+  /** The request that waits, and the server's output since it was sent. */
+  #awaited: { id: unknown; method: string; output: string } | undefined
+  #givingUp: NodeJS.Timeout | undefined
 
   constructor(target: ScanTarget) {
     this.#target = target
@@ -59,17 +65,36 @@ export class ScanTransport implements Transport {
   }
 
   async send(message: JSONRPCMessage): Promise<void> {
+    if ('method' in message && 'id' in message)
+      this.#awaited = { id: message.id, method: message.method, output: '' }
     if (!this.#closing) this.#connection?.send(JSON.stringify(message))
   }
 
   /** Resolves when nothing of the server is left. */
   close(): Promise<void> {
+    clearTimeout(this.#givingUp)
     return (this.#closing ??= Promise.resolve(this.#connection?.close()).then(() => this.onclose?.()))
   }
 
   #receive(bytes: Buffer): void {
-    for (const message of [tryParse(bytes.toString().trim())].flat())
-      if (objectOr(message).jsonrpc === '2.0') this.onmessage?.(message as JSONRPCMessage)
+    for (const message of [tryParse(bytes.toString().trim())].flat()) {
+      const { jsonrpc, id, method } = objectOr(message)
+      if (jsonrpc !== '2.0') continue
+      if (method === undefined && id === this.#awaited?.id) this.#awaited = undefined
+      this.onmessage?.(message as JSONRPCMessage)
+    }
+  }
+
+  /** Once the server has replied in a way that no client can read, waiting longer tells nothing more. */
+  #watchForUnreadable(chunk: Buffer): void {
+    clearTimeout(this.#givingUp)
+    const awaited = this.#awaited
+    if (!awaited || this.#closing || awaited.output.length > UNREAD_KEPT) return
+    awaited.output += chunk.toString()
+    this.#givingUp = setTimeout(() => {
+      if (awaited === this.#awaited && holdsReply(awaited.output, awaited.id))
+        this.#fail(`The server replied to ${awaited.method}, but not as one line of JSON.`)
+    }, UNREADABLE_MS)
   }
 
   #fail(cause: string): void {
@@ -96,6 +121,7 @@ export class ScanTransport implements Transport {
       stdout: (chunk) => {
         record('server', chunk)
         for (const line of framer.push(chunk)) this.#receive(line)
+        this.#watchForUnreadable(chunk)
         if (framer.pendingBytes > MAX_FRAME_BYTES && framer.flush())
           this.#fail('The server wrote a line without end.')
       },
@@ -146,6 +172,18 @@ export class ScanTransport implements Transport {
       },
     }
   }
+}
+
+const OBJECT_START = /\{\s*"(?:jsonrpc|id|result|error)"/g
+const REPLIES_TRIED = 8
+
+/** Whether the last object in a text is a whole reply, however it is framed. */
+function holdsReply(output: string, id: unknown): boolean {
+  const end = output.lastIndexOf('}') + 1
+  return [...output.matchAll(OBJECT_START)].slice(0, REPLIES_TRIED).some(({ index }) => {
+    const reply = objectOr(tryParse(output.slice(index, end)))
+    return reply.id === id && ('result' in reply || 'error' in reply)
+  })
 }
 
 const causeOf = (ending: ProcessEnding) =>
