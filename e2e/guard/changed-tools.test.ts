@@ -34,6 +34,8 @@ test('a changed or new tool is hidden and refused until it is accepted, and a da
   expect([await page(first), await page(first, '2')]).toEqual([['read'], ['send']])
   first.send({ id: 77, method: 'tools/list', params: { quotesId: true } })
   await first.until(() => first.stdout.includes('"id":"77"'))
+  first.send({ id: 78, method: 'tools/list', params: { writesNaN: true } })
+  await first.until(() => (first.stdout + first.stderr).includes('NaN'))
   expect(first.stdout.toString()).not.toContain('card number')
   expect(textOf(await first.call('wipe'))).toMatch(/^\[POLICY DENIED\] Tool "wipe" is new/)
   const neverLists = start(POLICY)

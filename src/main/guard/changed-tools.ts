@@ -4,13 +4,23 @@ import { messageOf } from '../../shared/errors.ts'
 import { baselineOf, withFirstSight, withWithheld, type Accepted } from '../catalogue/accepted.ts'
 import { byName, compareItems } from '../catalogue/compare.ts'
 import { itemsIn, stringAt } from '../protocol/lists.ts'
-import type { Request } from '../protocol/message.ts'
+import { readFrame, type Message, type Request } from '../protocol/message.ts'
+import { messagesOf, type Frame } from '../proxy/stage.ts'
 import type { Enforcer } from './enforcer.ts'
 
 const LOOK_MS = 200
 const UNCHECKED = 'cannot be checked against its accepted definition'
 const CHANGED = 'has changed, and is hidden until a person accepts the change'
 const NEW = 'is new, and is hidden until a person accepts it'
+/** The key of a list of tools, however it is spelt. The list may begin on a later line. */
+const TOOLS_KEY = /"(?:t|\\u0074)(?:o|\\u006f){2}(?:l|\\u006c)(?:s|\\u0073)"\s*(?:$|:\s*(?:\[|$))/i
+
+/** Of a large result only the envelope is read. */
+export const isPeekedAt = ({ text }: Message, { bytes }: Frame): boolean => text.length < bytes.length / 4
+
+/** A key may be spelt with escapes. */
+export const mayNameTools = ({ bytes }: Frame): boolean =>
+  bytes.includes('"tools"') || bytes.includes('\\u00')
 
 export class ChangedTools {
   readonly #enforcer: Enforcer
@@ -72,6 +82,20 @@ export class ChangedTools {
       )
     if (this.#hidden.size > 0) this.#timer ??= setInterval(() => this.#look(), LOOK_MS).unref()
     return page.map(({ name }) => this.#hidden.has(name))
+  }
+
+  /** Some clients read what Sluice cannot, such as NaN or a message over several lines, and would see it unfiltered. */
+  isUnreadableList(frame: Frame): boolean {
+    if (!this.#isEnforced) return false
+    const [message] = messagesOf(frame)
+    if (message && !isPeekedAt(message, frame)) return false
+    if (!mayNameTools(frame)) return false
+    const text = frame.bytes.toString()
+    if (!TOOLS_KEY.test(text) || readFrame(text).kind !== 'noise') return false
+    this.#complain(
+      'a list of tools was kept from the client: it is not one line of JSON, so it cannot be checked',
+    )
+    return true
   }
 
   /** Why a tool may not be called, as the end of a sentence. */

@@ -13,7 +13,7 @@ import {
 import { edited, messagesOf, type Emit, type Frame, type Stage, type StageEvent } from '../proxy/stage.ts'
 import { ambiguityOf } from './ambiguity.ts'
 import { ArrivalOrder } from './arrival-order.ts'
-import { ChangedTools } from './changed-tools.ts'
+import { ChangedTools, isPeekedAt, mayNameTools } from './changed-tools.ts'
 import type { Enforcer } from './enforcer.ts'
 import { GuardedCall, type CallSetting } from './guarded-call.ts'
 import { Invitations } from './invitations.ts'
@@ -164,6 +164,7 @@ export class PolicyStage implements Stage {
   }
 
   #fromServer(frame: Frame, emit: Emit): void {
+    if (this.#changedTools.isUnreadableList(frame)) return emit({ type: 'divert', bytes: frame.bytes })
     const messages = messagesOf(frame)
     const [message] = messages
     for (const each of messages) this.#announcer.sawFromServer(each, frame.channel)
@@ -198,9 +199,7 @@ export class PolicyStage implements Stage {
   /** Clients match ids loosely, so a server could slip a changed tool past under an id that nothing awaits. */
   #mayBeList(message: Message, frame?: Frame): boolean {
     if (message.kind !== 'response' || !this.#changedTools.isWanted) return false
-    // A large result has only been peeked at, and a key may be spelt with escapes.
-    if (frame && message.text.length < frame.bytes.length / 4)
-      return frame.bytes.includes('"tools"') || frame.bytes.includes('\\u00')
+    if (frame && isPeekedAt(message, frame)) return mayNameTools(frame)
     return Array.isArray(objectOr(message.value.result).tools)
   }
 
