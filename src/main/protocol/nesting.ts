@@ -4,7 +4,7 @@ import type { CallRow, Parent } from '../../shared/model.ts'
 const ASKING = new Set(['sampling/createMessage', 'elicitation/create', 'roots/list'])
 const WORKING = new Set(['tools/call', 'prompts/get', 'resources/read', 'tasks/result'])
 
-type Candidate = Pick<CallRow, 'id' | 'requester' | 'method' | 'status'> & {
+type Candidate = Pick<CallRow, 'id' | 'method' | 'status'> & {
   links: { channel?: number } | null
 }
 
@@ -12,12 +12,10 @@ type Candidate = Pick<CallRow, 'id' | 'requester' | 'method' | 'status'> & {
 export function parentOf(
   method: string,
   channel: number | undefined,
-  unanswered: Iterable<Candidate[]>,
+  clientsCalls: Iterable<Candidate>,
 ): Parent | null {
   if (!ASKING.has(method)) return null
-  const open = [...unanswered]
-    .flat()
-    .filter((call) => call.requester === 'client' && call.status === 'pending')
+  const open = [...clientsCalls].filter((call) => call.status === 'pending')
   const carriers = channel ? open.filter((call) => call.links?.channel === channel) : []
   const candidates = carriers.length > 0 ? carriers : open.filter((call) => WORKING.has(call.method))
   if (candidates.length === 0) return null

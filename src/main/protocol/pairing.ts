@@ -84,6 +84,8 @@ export class Pairing {
   readonly #byId = new Map<string, Call[]>()
   readonly #byToken = new Map<string, Call[]>()
   readonly #awaitingRetry = new Set<Call>()
+  /** Kept apart, so that a flood of the server's requests does not slow the search for each one's parent. */
+  readonly #clientsOpen = new Set<Call>()
 
   constructor(unfinished: Iterable<Call>) {
     for (const call of unfinished) this.#link(call, call.links)
@@ -177,7 +179,7 @@ export class Pairing {
       rule: null,
       heldMs: 0,
       holds: null,
-      parent: from === 'server' ? parentOf(request.method, channel, this.#byId.values()) : null,
+      parent: from === 'server' ? parentOf(request.method, channel, this.#clientsOpen) : null,
       flags: [],
       links: null,
     }
@@ -295,6 +297,7 @@ export class Pairing {
   #link(call: Call, links: Links | null): void {
     call.links = links
     if (links?.retry) this.#awaitingRetry.add(call)
+    if (links?.rpcId !== undefined && call.requester === 'client') this.#clientsOpen.add(call)
     if (links?.rpcId !== undefined) addTo(this.#byId, call.requester + links.rpcId, call)
     if (links?.progressToken !== undefined) addTo(this.#byToken, call.requester + links.progressToken, call)
   }
@@ -303,6 +306,7 @@ export class Pairing {
     const { links } = call
     call.links = null
     if (links?.retry) this.#awaitingRetry.delete(call)
+    this.#clientsOpen.delete(call)
     if (links?.rpcId !== undefined) removeFrom(this.#byId, call.requester + links.rpcId, call)
     if (links?.progressToken !== undefined)
       removeFrom(this.#byToken, call.requester + links.progressToken, call)
