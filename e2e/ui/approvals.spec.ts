@@ -169,7 +169,7 @@ test("notifies a browser that is not in front, and approves the agent's retry", 
     }
   })
   await app.button('Settings').click()
-  const on = page.getByRole('radiogroup', { name: 'Notifications' }).getByRole('radio', { name: 'On' })
+  const on = page.getByRole('switch', { name: 'Notifications' })
   await on.click()
   await expect(on).toBeChecked()
   writePolicy(box, 'desk', `${askingFor('echo')}approvals: { hold_for: 1s }\n`)

@@ -64,7 +64,7 @@ test("a browser's settings lack the desktop's, and redaction reaches the next se
   await page.keyboard.press('ControlOrMeta+,')
   await expect(page.getByText(join(box.home, 'logs', 'sluice.log'))).toBeVisible()
   await expect(page.getByText(/Start at login|Command-line tool/)).toHaveCount(0)
-  const on = page.getByRole('radiogroup', { name: 'Redact secrets' }).getByRole('radio', { name: 'On' })
+  const on = page.getByRole('switch', { name: 'Redact secrets' })
   await on.click()
   await expect(on).toBeChecked()
   await app.button('Disconnect everything').click()

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react'
-import { Segmented } from '../components/segmented.tsx'
+import { Switch } from '../components/switch.tsx'
 import { attempt } from '../state/toast.ts'
 
 export function Setting({ title, note, children }: { title: string; note?: ReactNode; children: ReactNode }) {
@@ -14,11 +14,6 @@ export function Setting({ title, note, children }: { title: string; note?: React
   )
 }
 
-const SWITCH = [
-  { value: 'off', label: 'Off' },
-  { value: 'on', label: 'On' },
-] as const
-
 interface SwitchProps {
   title: string
   note: ReactNode
@@ -29,12 +24,7 @@ interface SwitchProps {
 export function SwitchSetting({ title, note, on, set }: SwitchProps) {
   return (
     <Setting title={title} note={note}>
-      <Segmented
-        label={title}
-        options={SWITCH}
-        value={on ? 'on' : 'off'}
-        onChange={(value) => attempt(set(value === 'on'))}
-      />
+      <Switch label={title} on={on} onChange={(next) => attempt(set(next))} />
     </Setting>
   )
 }
