@@ -52,6 +52,8 @@ test('completes a filter, underlines a mistake, and saves it under a name', asyn
   await app.button('Saved filters').click()
   await app.button('Delete failures').click()
   await expect(app.button('Delete failures')).toBeHidden()
+  await app.button('Undo deleting failures').click()
+  await expect(page.getByRole('dialog').getByRole('listitem')).toHaveText([/^failures status:error/])
 })
 
 test('stars calls, and keeps a note that is left half typed', async ({ app, box, page }) => {

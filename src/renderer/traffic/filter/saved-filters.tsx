@@ -47,8 +47,20 @@ function FilterList() {
   const { filters, error: loadError } = useSavedFilters()
   const current = useView((view) => (view.filterError ? '' : view.filterText.trim()))
   const [renaming, setRenaming] = useState<string>()
+  const [deleted, setDeleted] = useState<SavedFilter[]>([])
   const { error, send } = useRequest()
   const canSave = current !== '' && !filters.some(({ filter }) => filter === current)
+
+  const restorable = deleted.filter((gone) => !filters.some(({ name }) => name === gone.name))
+
+  const remove = (saved: SavedFilter) =>
+    send(
+      deleteFilter(saved.name).then(() =>
+        setDeleted((others) => [...others.filter(({ name }) => name !== saved.name), saved]),
+      ),
+    )
+  const restore = (saved: SavedFilter) =>
+    send(saveFilter(saved).then(() => setDeleted((all) => all.filter((each) => each !== saved))))
 
   const row = ({ name, filter }: SavedFilter) =>
     name === renaming ? (
@@ -67,7 +79,7 @@ function FilterList() {
           <span className="clipped grow mono soft">{filter}</span>
         </Popover.Close>
         <IconButton action={{ label: `Rename ${name}`, icon: Pencil, run: () => setRenaming(name) }} />
-        <IconButton action={{ label: `Delete ${name}`, icon: Trash2, run: () => send(deleteFilter(name)) }} />
+        <IconButton action={{ label: `Delete ${name}`, icon: Trash2, run: () => remove({ name, filter }) }} />
       </div>
     )
 
@@ -88,7 +100,22 @@ function FilterList() {
           ))}
         </ul>
       )}
-      {filters.length === 0 && !canSave && (
+      {restorable.map((saved) => (
+        <p key={saved.name} className="line" role="status">
+          <span className="clipped grow soft" title={saved.filter}>
+            Deleted “{saved.name}”
+          </span>
+          <button
+            type="button"
+            className="button"
+            aria-label={`Undo deleting ${saved.name}`}
+            onClick={() => restore(saved)}
+          >
+            Undo
+          </button>
+        </p>
+      ))}
+      {filters.length + restorable.length === 0 && !canSave && (
         <p className="soft">Type a filter, then save it here under a name.</p>
       )}
     </>
