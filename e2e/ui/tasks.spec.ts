@@ -43,6 +43,12 @@ test('explains a server that hangs on initialize, until it answers', async ({ ap
   await expect(app.session('db').getByRole('img', { name: '1 problem' })).toBeVisible()
   await expect(app.button('Problems')).toHaveAccessibleDescription('1')
 
+  await app.button('Hide the explanation').click()
+  await app.session('db').click()
+  await expect(app.sessionProblems).toContainText('Fix:')
+  await app.session('All traffic').click()
+  await expect(app.currentProblems.getByRole('button', { name: 'Show the explanation' })).toBeVisible()
+
   await app.currentProblems.getByRole('button', { name: 'Open the call' }).click()
   await expect(app.call).toContainText('handshake-unanswered')
   await expect(app.currentProblems).toBeHidden()

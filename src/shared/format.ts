@@ -13,6 +13,12 @@ export function formatDuration(ms: number): string {
     : `${Math.floor(minutes / 60)} h ${minutes % 60} min`
 }
 
+/** In one unit, for a narrow column. */
+export function formatBriefDuration(ms: number): string {
+  if (ms < 59_500) return formatDuration(ms)
+  return ms < 59.5 * 60_000 ? `${rounded(ms / 60_000)} min` : `${rounded(ms / 3_600_000)} h`
+}
+
 const TIME_UNITS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 }
 
 /** Milliseconds from a time as people type it: `250ms`, `90s`, `1h30m`. A unit is required. */

@@ -1,4 +1,4 @@
-import { ArrowRight, Copy, Funnel, Search, Server } from 'lucide-react'
+import { Activity, ArrowRight, Copy, PanelBottom, Search } from 'lucide-react'
 import { filterTerm } from '../../shared/filter/parse.ts'
 import type { Finding } from '../../shared/findings.ts'
 import type { Problem } from '../../shared/problems.ts'
@@ -38,15 +38,15 @@ export const goToCalls = ({ call, server, code }: Finding): Action[] =>
     ? []
     : [
         {
-          label: 'Show all its calls',
-          icon: Funnel,
+          label: 'Show its calls',
+          icon: Activity,
           run: () => showCalls(`${filterTerm('problem', code)} ${filterTerm('server', server)}`),
         },
       ]
 
 export const goToSession = ({ session }: Finding): Action => ({
   label: 'Open the session',
-  icon: Server,
+  icon: PanelBottom,
   run: () => showSession(session),
 })
 

@@ -86,6 +86,7 @@ function dismiss(finding: Finding): void {
 export function PressingProblems() {
   const pressing = useProblems((state) => state.pressing)
   const dismissed = useProblems((state) => state.dismissed)
+  const staysFolded = useProblems((state) => state.staysFolded)
   const session = useView(({ query }) => query.session)
   const call = useView(({ selected }) => selected?.id)
   // The session's own pane tells of them.
@@ -100,7 +101,8 @@ export function PressingProblems() {
       label="Current problems"
       findings={findings}
       namesServer
-      startsFolded={call !== undefined}
+      startsFolded={staysFolded || call !== undefined}
+      onFold={(isFolded) => call === undefined && useProblems.setState({ staysFolded: isFolded })}
       actionsFor={(finding) => [
         ...goToCall(finding),
         goToSession(finding),

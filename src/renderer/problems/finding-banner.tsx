@@ -14,6 +14,7 @@ interface Props {
   findings: Finding[]
   namesServer?: boolean
   startsFolded?: boolean
+  onFold?: (isFolded: boolean) => void
   /** For where the evidence is on show anyway. */
   foldsEvidence?: boolean
   /** Evidence that is on show elsewhere. */
@@ -27,6 +28,7 @@ export function FindingBanner({
   findings,
   namesServer,
   startsFolded = false,
+  onFold,
   foldsEvidence,
   omits,
   actionsFor,
@@ -66,7 +68,10 @@ export function FindingBanner({
           action={{
             label: isFolded ? 'Show the explanation' : 'Hide the explanation',
             icon: isFolded ? ChevronsUpDown : ChevronsDownUp,
-            run: () => setFolded(!isFolded),
+            run: () => {
+              setFolded(!isFolded)
+              onFold?.(!isFolded)
+            },
           }}
         />
         {[copyFinding(finding), ...actionsFor(finding)].map((action) => (

@@ -22,6 +22,8 @@ interface Problems {
   search: string
   /** The `findingKey`s that the user has waved away. */
   dismissed: string[]
+  /** The user has folded the banner below the table. */
+  staysFolded: boolean
 }
 
 export const useProblems = create<Problems>(() => ({
@@ -31,6 +33,7 @@ export const useProblems = create<Problems>(() => ({
   selected: null,
   search: '',
   dismissed: [],
+  staysFolded: false,
 }))
 
 export const problemKey = ({ server, code }: Pick<Problem, 'server' | 'code'>): string => `${code} ${server}`

@@ -67,7 +67,7 @@ function fieldsOf({ before, after }: PendingChange) {
 }
 
 const SUMMARIES = {
-  changed: 'differs from the definition that was accepted',
+  changed: 'differs from the accepted one',
   added: 'was not among the accepted tools',
   removed: 'is no longer listed',
 }

@@ -1,7 +1,7 @@
 import { EyeOff } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { Change, ListKind } from '../../shared/catalogue.ts'
-import { formatDuration } from '../../shared/format.ts'
+import { formatBriefDuration } from '../../shared/format.ts'
 import { TOKEN_ENCODING } from '../../shared/servers.ts'
 import type { Entry } from './entries.ts'
 import { Marked } from './marked.tsx'
@@ -134,14 +134,14 @@ export const COLUMNS: Record<ListKind, Column[]> = {
       'Without the time held for a person',
       74,
       ({ usage }) => usage?.medianMs ?? undefined,
-      formatDuration,
+      formatBriefDuration,
     ),
     figure(
       'p95',
       'The 95th percentile, without the time held for a person',
       70,
       ({ usage }) => usage?.p95Ms ?? undefined,
-      formatDuration,
+      formatBriefDuration,
     ),
     figure(
       'Definition',

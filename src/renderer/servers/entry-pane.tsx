@@ -107,7 +107,15 @@ function Readable({ definition, description }: { definition: Json; description: 
   )
 }
 
-export function EntryPane({ server, entry, isTool }: { server: string; entry: Entry; isTool: boolean }) {
+interface Props {
+  server: string
+  entry: Entry
+  isTool: boolean
+  /** Whether all of the server's calls have been counted. */
+  isCounted: boolean
+}
+
+export function EntryPane({ server, entry, isTool, isCounted }: Props) {
   const [view, setView] = useState<(typeof VIEWS)[number]['value']>('readable')
   const { name, definition, description, changes, usage, hidesText } = entry
   return (
@@ -139,7 +147,7 @@ export function EntryPane({ server, entry, isTool }: { server: string; entry: En
             </p>
           )}
         </div>
-        {isTool && <ToolFigures server={server} entry={entry} />}
+        {isTool && <ToolFigures server={server} entry={entry} isCounted={isCounted} />}
       </div>
     </section>
   )

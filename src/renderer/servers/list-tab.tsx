@@ -106,7 +106,12 @@ export function ListTab({ server, kind, detail: { catalogue, changes }, figures:
           {selected && <SplitHandle label="Resize the definition" />}
           {selected && (
             <Panel id="entry" minSize={120} defaultSize="58%">
-              <EntryPane server={server} entry={selected} isTool={isTools} />
+              <EntryPane
+                server={server}
+                entry={selected}
+                isTool={isTools}
+                isCounted={usage !== undefined && !usage.isCounting}
+              />
             </Panel>
           )}
         </Split>

@@ -26,6 +26,9 @@ const DRAWN = [
   '$schema',
 ]
 
+/** Zod puts these on every integer, where they say nothing. */
+const NO_LIMITS = [`minimum: ${Number.MIN_SAFE_INTEGER}`, `maximum: ${Number.MAX_SAFE_INTEGER}`]
+
 export const childrenOf = (value: Json | undefined): Json[] =>
   value ? Array.from({ length: value.size }, (_, index) => value.at(index)) : []
 
@@ -94,7 +97,8 @@ export function parametersOf(root: Json): Parameter[] {
                   .map(({ display }) => display)
                   .join(', ')}`
               : `${keyword.key}: ${keyword.string || keyword.text}`,
-          ),
+          )
+          .filter((limit) => !NO_LIMITS.includes(limit)),
       })
       addFields(property, path, inner)
     }

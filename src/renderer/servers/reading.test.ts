@@ -20,7 +20,7 @@ test('tag characters are spelt out, also from escapes, and emoji and line ending
 })
 
 test('a schema becomes rows, through lists and references that loop, with its numbers exact', () => {
-  const schema = `{"required":["tree"],"properties":{"tree":{"$ref":"#/$defs/node"},"id":{"type":["integer","null"],"maximum":9223372036854775807}},
+  const schema = `{"required":["tree"],"properties":{"tree":{"$ref":"#/$defs/node"},"id":{"type":["integer","null"],"minimum":-9007199254740991,"maximum":9223372036854775807}},
     "$defs":{"node":{"type":"object","properties":{"kids":{"type":"array","items":{"$ref":"#/$defs/node"}}}}}}`
   expect(parametersOf(new Json(schema))).toMatchObject([
     { path: 'tree', type: 'object', isRequired: true },

@@ -86,6 +86,8 @@ export function ServerPane({ server, detail }: { server: ServerRow; detail: Serv
     isList(id) ? catalogue[id]?.items.length : id === 'changes' ? changes.length : undefined
   const tabs = (Object.keys(TABS) as Tab[]).filter((id) => id !== 'changes' || changes.length > 0)
   const { serverInfo, protocolVersion } = catalogue
+  const ownName = serverInfo?.name === server.name ? undefined : serverInfo?.name
+  const identity = [ownName, serverInfo?.version].filter(Boolean).join(' ')
   const other = server.sources.find((each) => each.changes > 0 && each.source !== detail.source)
 
   return (
@@ -96,11 +98,7 @@ export function ServerPane({ server, detail }: { server: ServerRow; detail: Serv
             <Marked text={server.name} />
           </h2>
           <span className="faint clipped grow">
-            <Marked
-              text={[serverInfo && `${serverInfo.name} ${serverInfo.version ?? ''}`, protocolVersion]
-                .filter(Boolean)
-                .join(' · ')}
-            />
+            <Marked text={[identity, protocolVersion].filter(Boolean).join(' · ')} />
           </span>
           {(hasSecrets || isRevealed) && (
             <button type="button" className="button quiet" onClick={() => reveal(!isRevealed)}>

@@ -26,7 +26,13 @@ function useLatency(server: string, tool: string, usage: ToolUsage | undefined):
   return points
 }
 
-export function ToolFigures({ server, entry: { name, usage, cost } }: { server: string; entry: Entry }) {
+interface Props {
+  server: string
+  entry: Entry
+  isCounted: boolean
+}
+
+export function ToolFigures({ server, entry: { name, usage, cost }, isCounted }: Props) {
   const points = useLatency(server, name, usage)
   const { calls = 0, errors = 0, medianMs = null, p95Ms = null, results = null } = usage ?? {}
   const notes = [
@@ -41,7 +47,7 @@ export function ToolFigures({ server, entry: { name, usage, cost } }: { server: 
     <aside className="tool-figures" aria-label="Figures">
       <Facts
         facts={{
-          Calls: calls === 0 ? 'None recorded' : formatCount(calls),
+          Calls: calls > 0 ? formatCount(calls) : isCounted ? 'None recorded' : '–',
           Errors: calls === 0 ? null : `${formatCount(errors)} (${formatShare(errors / calls)})`,
           Median: medianMs === null ? null : formatDuration(medianMs),
           '95th percentile': p95Ms === null ? null : formatDuration(p95Ms),

@@ -53,7 +53,9 @@ export function Status({ call }: { call: CallRow }) {
   return (
     <span className="status" data-tone={tone}>
       <Icon className={call.status === 'pending' ? 'spinning' : undefined} />
-      <span className="clipped">{wording(call)}</span>
+      <span className="clipped" title={call.status}>
+        {wording(call)}
+      </span>
     </span>
   )
 }

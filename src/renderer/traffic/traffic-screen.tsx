@@ -45,7 +45,7 @@ function Calls() {
     call !== undefined ? (
       <CallPane id={call} />
     ) : (
-      session !== undefined && <SessionPane key={session} id={session} />
+      session !== undefined && <SessionPane key={session} id={session} isAlone={isWithoutCalls} />
     )
   return (
     <div className="stack">

@@ -39,6 +39,12 @@ function chosenOf({ from, to, calls, errors }: Activity, { cursor, anchor = curs
   }
 }
 
+/** The round times that have room for a label or, as for a single call, the start. */
+function axisLabels(range: TimeRange, width: number) {
+  const ticks = timeTicks(range, width).filter(({ place }) => (1 - place) * width > 3 + 6 * 12)
+  return ticks.length > 0 ? ticks : [{ place: 0, label: formatTime(range.from) }]
+}
+
 function OnScreen({ from, to }: TimeRange) {
   const times = useOnScreen((state) => state.times)
   const isSequence = useLayout((layout) => layout.sequence)
@@ -120,13 +126,11 @@ export function Plot({ activity: latest, width }: { activity: Activity; width: n
       <Bars activity={activity} width={width} />
       <OnScreen from={activity.from} to={activity.to} />
       <div className="time-axis" aria-hidden>
-        {timeTicks(activity, width)
-          .filter(({ place }) => (1 - place) * width > 3 + 6 * 12)
-          .map(({ place, label }, index) => (
-            <span key={index} style={{ left: percent(place) }}>
-              {label}
-            </span>
-          ))}
+        {axisLabels(activity, width).map(({ place, label }, index) => (
+          <span key={index} style={{ left: percent(place) }}>
+            {label}
+          </span>
+        ))}
       </div>
       {chosen && (
         <>

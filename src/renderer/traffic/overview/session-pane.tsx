@@ -7,12 +7,15 @@ import { Awaited } from '../../components/placeholder.tsx'
 import { SessionProblems } from '../../problems/banners.tsx'
 import { sessionTitle, useSession } from '../../state/sessions.ts'
 import { sessionActions } from '../actions.ts'
+import { useLayout } from '../layout.ts'
 import { LogView } from '../log/log-view.tsx'
 import { SessionDot, SessionState } from '../sessions/session-state.tsx'
 import './overview.css'
 import { SessionFacts } from './session-facts.tsx'
 
-export function SessionPane({ id }: { id: string }) {
+/** `isAlone` if there are no calls above it, and so no log beside them. */
+export function SessionPane({ id, isAlone }: { id: string; isAlone: boolean }) {
+  const showsLog = useLayout(({ log }) => isAlone || !log)
   const session = useSession(id)
   const { data, error, reload } = useRemote(
     useCallback(() => rpc.call('sessions.get', { id }), [id]),
@@ -37,7 +40,9 @@ export function SessionPane({ id }: { id: string }) {
         ) : (
           <Awaited what="the session" error={error} reload={reload} />
         )}
-        <LogView session={id} heading={<h3 className="caption">Log</h3>} emptyTitle="Nothing logged" />
+        {showsLog && (
+          <LogView session={id} heading={<h3 className="caption">Log</h3>} emptyTitle="Nothing logged" />
+        )}
       </div>
     </section>
   )

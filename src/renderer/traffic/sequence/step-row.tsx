@@ -1,5 +1,5 @@
 import type { CSSProperties } from 'react'
-import { formatDuration, formatTime } from '../../../shared/format.ts'
+import { formatBriefDuration, formatTime } from '../../../shared/format.ts'
 import type { Origin } from '../../../shared/model.ts'
 import type { SequenceCall, Step } from '../../../shared/timeline.ts'
 import { spellHidden } from '../../components/hidden-characters.ts'
@@ -55,7 +55,7 @@ export function StepRow({ step, position, calls, bars, isChosen, isRelated }: Pr
         {formatTime(step.at)}
       </div>
       <div role="gridcell" className={(gapMs ?? 0) >= 1000 ? 'strong' : 'faint'}>
-        {gapMs !== null && `+${formatDuration(gapMs)}`}
+        {gapMs !== null && `+${formatBriefDuration(gapMs)}`}
       </div>
       <div role="gridcell" className="lifelines">
         <div

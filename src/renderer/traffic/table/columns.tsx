@@ -105,7 +105,14 @@ export function fittedColumns(width: number, showsServer: boolean) {
         duration: 62,
         size: 62,
       }
-    : { time: 104, server: 96, method: width < 1200 ? 120 : 176, status: 104, duration: 72, size: 66 }
+    : {
+        time: 104,
+        server: 96,
+        method: width < 1000 ? 120 : width < 1200 ? 148 : 176,
+        status: 112,
+        duration: 72,
+        size: 66,
+      }
   const shown: Record<string, boolean> = visibility
   const spare = Object.entries(fixed).reduce(
     (left, [column, size]) => left - (shown[column] === false ? 0 : size),

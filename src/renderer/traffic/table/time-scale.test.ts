@@ -28,6 +28,10 @@ test('lets neither a subscription nor a hung call flatten the others', () => {
   expect(timeScale([call(0, null), call(0, 1000)], HOUR).place(1000)).toBe(0.1)
 })
 
+test('spans all the time that a hung call has taken', () => {
+  expect(timeScale([call(0, null)], HOUR).spanMs).toBe(HOUR)
+})
+
 test('finds the time under a place, across shortened pauses', () => {
   const { place, timeAt } = timeScale([call(0, 100), call(HOUR, 200), call(3 * HOUR, 50)], 4 * HOUR)
   for (const at of [0, 50, HOUR / 2, HOUR + 120, 3 * HOUR + 50]) expect(timeAt(place(at))).toBeCloseTo(at)

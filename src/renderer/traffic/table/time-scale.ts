@@ -32,10 +32,11 @@ interface Stretch {
   end: number
 }
 
-function busyMs(call: CallRow, now: number): number {
-  if (call.method === 'subscriptions/listen') return 0
-  return Math.min(elapsed(call, now) ?? 0, isOpen(call) ? LONGEST_OPEN_MS : Infinity)
-}
+const ranMs = (call: CallRow, now: number): number =>
+  call.method === 'subscriptions/listen' ? 0 : (elapsed(call, now) ?? 0)
+
+const busyMs = (call: CallRow, now: number): number =>
+  Math.min(ranMs(call, now), isOpen(call) ? LONGEST_OPEN_MS : Infinity)
 
 export const linearScale = (shown: TimeRange): TimeScale => ({
   place: (at) => clamp((at - shown.from) / (shown.to - shown.from), 0, 1),
@@ -72,7 +73,7 @@ export function timeScale(calls: readonly CallRow[], now: number): FittedScale {
     cuts: shortened
       .filter((stretch) => lengthOf(stretch) >= SHORTEST_MARKED_MS)
       .map((stretch) => place((stretch.start + stretch.end) / 2)),
-    spanMs: end - start,
+    spanMs: Math.max(end, ...calls.map((call) => call.startedAt + ranMs(call, now))) - start,
     drawnMs: whole,
     timeAt: (wanted) =>
       shortened.reduce(

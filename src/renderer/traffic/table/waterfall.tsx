@@ -1,6 +1,6 @@
 import { ChevronLeft, ChevronRight } from 'lucide-react'
 import { createContext, use, useEffect, useMemo, useRef, type ReactNode } from 'react'
-import { formatDuration } from '../../../shared/format.ts'
+import { formatBriefDuration, formatDuration } from '../../../shared/format.ts'
 import type { CallRow } from '../../../shared/model.ts'
 import type { CallMarks, Stretch } from '../../../shared/timeline.ts'
 import { IconButton } from '../../components/icon-button.tsx'
@@ -39,7 +39,11 @@ export function ClockProvider({ calls, children }: { calls: CallRow[]; children:
 export function Took({ call }: { call: CallRow }) {
   const ms = elapsed(call, use(Clock).now)
   if (ms === null) return <span className="faint">–</span>
-  return <span className={ms >= 1000 ? 'strong' : 'soft'}>{formatDuration(ms)}</span>
+  return (
+    <span className={ms >= 1000 ? 'strong' : 'soft'} title={formatDuration(ms)}>
+      {formatBriefDuration(ms)}
+    </span>
+  )
 }
 
 function useTicks() {
@@ -76,7 +80,7 @@ export function WaterfallHeading() {
         }
       >
         <span className={ticks ? 'visually-hidden' : undefined}>Waterfall</span>{' '}
-        {spanMs > 0 && <span className="faint">{formatDuration(spanMs)}</span>}
+        {spanMs > 0 && <span className="faint">{formatBriefDuration(spanMs)}</span>}
       </span>
       <span className="waterfall-buttons">
         {ticks && <IconButton action={fitToRows} />}
