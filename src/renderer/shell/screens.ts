@@ -1,5 +1,6 @@
 import {
   Activity,
+  Drama,
   Hand,
   Plug,
   Server,
@@ -13,6 +14,7 @@ import type { ComponentType } from 'react'
 import { ApprovalsScreen } from '../approvals/approvals-screen.tsx'
 import { connectActions } from '../connect/actions.ts'
 import { ConnectScreen } from '../connect/connect-screen.tsx'
+import { MocksScreen } from '../mocks/mocks-screen.tsx'
 import { policyActions } from '../policies/actions.ts'
 import { PoliciesScreen } from '../policies/policies-screen.tsx'
 import { problemScreenActions } from '../problems/actions.ts'
@@ -49,6 +51,7 @@ export const SCREENS: Record<ScreenId, Screen> = {
   servers: { title: 'Servers', icon: Server, View: ServersScreen, actions: serverActions },
   approvals: { title: 'Approvals', icon: Hand, View: ApprovalsScreen },
   policies: { title: 'Policies', icon: Shield, View: PoliciesScreen, actions: policyActions },
+  mocks: { title: 'Mocks', icon: Drama, View: MocksScreen },
   routes: { title: 'Routes', icon: Waypoints, View: RoutesScreen, actions: routeActions },
   connect: { title: 'Connect', icon: Plug, View: ConnectScreen, actions: connectActions },
   settings: { title: 'Settings', icon: Settings, key: SHORTCUTS.settings.key, View: SettingsScreen },
