@@ -10,6 +10,7 @@ import type { DryRun, PolicyFile, PolicyProblem, PolicyText, Quota, ToolInfo } f
 import type { CallDetail, CallRow, FrameBody, Notice, SessionDetail, SessionRow } from './model.ts'
 import { LONGEST_NOTE } from './model.ts'
 import { problemsApi } from './problems.ts'
+import { replayApi, type ReplayEvents } from './replay.ts'
 import { routeConfig, type Route } from './routes.ts'
 import { serversApi } from './servers.ts'
 import { THEMES, type Settings } from './settings.ts'
@@ -85,6 +86,7 @@ export const api = {
   ...findingsApi,
   ...serversApi,
   ...problemsApi,
+  ...replayApi,
   ...timelineApi,
 
   'app.info': takes(nothing).gives<AppInfo>(),
@@ -217,7 +219,7 @@ export interface Batch {
   calls: CallRow[]
 }
 
-export interface Events extends ClientsEvents, DesktopEvents {
+export interface Events extends ClientsEvents, ReplayEvents, DesktopEvents {
   batch: Batch
   /** All that hold now. */
   notices: Notice[]
