@@ -58,6 +58,8 @@ export interface SessionRow {
   endedAt: number | null
   ending: Ending | null
   pinned: boolean
+  /** It came from a file. Nothing in it may be run or trusted without the user's yes. */
+  imported: boolean
   calls: number
   errors: number
   denied: number

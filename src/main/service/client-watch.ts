@@ -113,7 +113,7 @@ export class ClientWatch {
   /** The list works without the store. */
   async #sessions(): Promise<SessionRow[]> {
     try {
-      return await this.#store['sessions.list']({})
+      return (await this.#store['sessions.list']({})).filter(({ imported }) => !imported)
     } catch {
       return []
     }

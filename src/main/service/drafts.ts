@@ -38,8 +38,9 @@ export class Drafts {
       limit: CALLS_SEARCHED,
       scan: 'all',
     })
-    const called = rows.flatMap(({ server: owner, name }) =>
-      owner === server && name !== null
+    const own = new Set((await this.#recordedHere()).map(({ id }) => id))
+    const called = rows.flatMap(({ server: owner, session, name }) =>
+      owner === server && own.has(session) && name !== null
         ? { name, description: null, inputSchema: null, readOnly: false }
         : [],
     )
@@ -72,11 +73,16 @@ export class Drafts {
     await Promise.allSettled(this.#scans)
   }
 
+  /** A file may name any command, and any tool. */
+  async #recordedHere() {
+    return (await this.#store['sessions.list']({})).filter(({ imported }) => !imported)
+  }
+
   async #targetOf(name: string): Promise<ScanTarget> {
     const routed = (await this.#routes.list()).find(({ config }) => config.name === name)?.config.server
     if (routed) return routed.kind === 'remote' ? this.#remote(name, routed) : routed
 
-    const latest = (await this.#store['sessions.list']({})).find((session) => session.name === name)
+    const latest = (await this.#recordedHere()).find((session) => session.name === name)
     if (!latest)
       throw new UserError(`There is no route or session of "${name}" that says how to reach it.`, 'not-found')
     const { command, cwd, path, upstream } = await this.#store['sessions.get']({ id: latest.id })

@@ -34,7 +34,9 @@ export function openPolicies(
   }
 
   const recordedServers = async () =>
-    [...new Set((await store['sessions.list']({})).map(({ name }) => name))].toSorted()
+    [
+      ...new Set((await store['sessions.list']({})).flatMap(({ name, imported }) => (imported ? [] : name))),
+    ].toSorted()
 
   /** The policy for all servers counts for each of them apart. */
   async function quotasOf(owner: string | null): Promise<Quota[]> {

@@ -15,8 +15,9 @@ const SESSION_FAULT_MS = 24 * 3_600_000
 
 /** Sessions that run, or after whose end their server has not been started again. */
 const CURRENT = `(SELECT key FROM sessions
-  JOIN (SELECT name, max(started_at) AS newest FROM sessions WHERE NOT hidden GROUP BY name) USING (name)
-  WHERE ended_at IS NULL OR max(started_at, ended_at) >= newest)`
+  JOIN (SELECT name, max(started_at) AS newest FROM sessions WHERE NOT hidden AND imported_at IS NULL
+        GROUP BY name) USING (name)
+  WHERE imported_at IS NULL AND (ended_at IS NULL OR max(started_at, ended_at) >= newest))`
 
 type StoredProblem = Omit<Problem, 'severity' | 'isCurrent'> & { gravest: number; isCurrent: number }
 

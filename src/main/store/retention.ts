@@ -13,6 +13,9 @@ const TRIMMED = 'Earlier traffic is missing here: it was deleted to keep the sto
 /** A star or a note on a call keeps its session, as a pin does. */
 const IS_KEPT = '(pinned OR key IN (SELECT session FROM annotations CROSS JOIN calls ON calls.id = call))'
 
+/** An imported session ages from its arrival. */
+const AGE = 'coalesce(imported_at, ended_at)'
+
 function markDeleted(db: Database, key: number): void {
   db.run(
     'UPDATE sessions SET hidden = 1, pinned = 0, in_gap = 0, purge_through = (SELECT last_frame FROM counters) WHERE key = ?',
@@ -125,7 +128,7 @@ export function pruneSome(db: Database, settings: Settings, now: number): boolea
   if (purgeSome(db)) return true
   const candidates = `SELECT key FROM sessions WHERE NOT ${IS_KEPT} AND NOT hidden`
   const oldestEnded = (before: number) =>
-    db.number(`${candidates} AND ended_at < ? ORDER BY ended_at LIMIT 1`, before)
+    db.number(`${candidates} AND ${AGE} < ? ORDER BY ${AGE} LIMIT 1`, before)
   const expiry = now - settings.retentionDays * DAY_MS
   const keptShare = db.number(`SELECT total(bytes * ${IS_KEPT}) / total(bytes) FROM sessions`)
   const excess = storedBytes(db) * (1 - keptShare) - settings.retentionMegabytes * MEGABYTE

@@ -40,6 +40,8 @@ export interface StoredSession {
   checked_record: number
   error_findings: number
   warning_findings: number
+  imported_at: number | null
+  provenance: string | null
 }
 
 export interface StoredCall {
@@ -89,6 +91,7 @@ export const toSessionRow = (stored: StoredSession): SessionRow => ({
   endedAt: stored.ended_at,
   ending: fromJson<Ending>(stored.ending),
   pinned: stored.pinned === 1,
+  imported: stored.imported_at !== null,
   calls: stored.calls,
   errors: stored.errors,
   denied: stored.denied,

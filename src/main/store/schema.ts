@@ -183,6 +183,10 @@ export const MIGRATIONS: readonly string[] = [
     ) WHERE until IS NOT NULL
   ) WHERE id IN (SELECT call FROM frames WHERE kind = 'note');
 
+  -- Sessions that came from a file.
+  ALTER TABLE sessions ADD imported_at REAL;
+  ALTER TABLE sessions ADD provenance TEXT;  -- JSON: what it is a copy of
+
   -- Catalogues.
   CREATE INDEX catalogue_calls ON calls (session, method)
     WHERE method IN ('initialize', 'server/discover', 'tools/list', 'resources/list', 'resources/templates/list', 'prompts/list');

@@ -21,7 +21,8 @@ export const sessionsBeside = (
 ): SessionRow[] =>
   db
     .all<StoredSession>(
-      `SELECT * FROM sessions WHERE NOT hidden AND name = ? AND id != ? AND started_at BETWEEN ? AND ? ${NEWEST_FIRST}`,
+      `SELECT * FROM sessions WHERE NOT hidden AND imported_at IS NULL
+         AND name = ? AND id != ? AND started_at BETWEEN ? AND ? ${NEWEST_FIRST}`,
       name,
       id,
       from,
@@ -37,12 +38,13 @@ export function storedSession(db: Database, id: string): StoredSession {
 
 export const getSession = (db: Database, id: string): SessionDetail => toSessionDetail(storedSession(db, id))
 
-/** The id that a person means by an id, the start of one, or `last`. */
+/** The id that a person means by an id, the start of one, or `last`: the last to be started or imported. */
 export function resolveSession(db: Database, given: string): string {
   const prefix = given === 'last' ? '' : given.toLowerCase()
   const ids = db
     .all<{ id: string }>(
-      `SELECT id FROM sessions WHERE NOT hidden AND instr(id, ?) = 1 ${NEWEST_FIRST} LIMIT 4`,
+      `SELECT id FROM sessions WHERE NOT hidden AND instr(id, ?) = 1
+       ORDER BY coalesce(imported_at, started_at) DESC, key DESC LIMIT 4`,
       prefix,
     )
     .map(({ id }) => id)

@@ -28,9 +28,12 @@ export const callsAfter = (db: Database, id: number, limit: number): CountedCall
 export const callsAmong = (db: Database, ids: number[]): CountedCall[] =>
   db.all(`SELECT ${COLUMNS} FROM calls WHERE id IN (SELECT value FROM json_each(?))`, JSON.stringify(ids))
 
-/** Null for a session that is being deleted. */
+/** Null for a session that is being deleted, or was imported. */
 export const serverOfSession = (db: Database, key: number): string | null =>
-  db.get<{ name: string }>('SELECT name FROM sessions WHERE key = ? AND NOT hidden', key)?.name ?? null
+  db.get<{ name: string }>(
+    'SELECT name FROM sessions WHERE key = ? AND NOT hidden AND imported_at IS NULL',
+    key,
+  )?.name ?? null
 
 export const callsOfServer = (db: Database, server: string): number =>
-  db.number('SELECT total(calls) FROM sessions WHERE name = ? AND NOT hidden', server)
+  db.number('SELECT total(calls) FROM sessions WHERE name = ? AND NOT hidden AND imported_at IS NULL', server)

@@ -13,7 +13,8 @@ const callsOf = (db: Database, method: string, where: string, values: SqlValue[]
   db.all<{ id: number; server: string; at: number; status: string }>(
     `SELECT calls.id, sessions.name AS server, calls.started_at AS at, calls.status
      FROM calls JOIN sessions ON sessions.key = calls.session
-     WHERE calls.method = ? AND calls.requester = 'client' AND NOT sessions.hidden AND ${where}
+     WHERE calls.method = ? AND calls.requester = 'client' AND NOT sessions.hidden
+       AND sessions.imported_at IS NULL AND ${where}
      ORDER BY calls.started_at DESC, calls.id DESC LIMIT ?`,
     method,
     ...values,
