@@ -26,7 +26,7 @@ export function tryParse(text: string): unknown {
 
 const isSpace = (char: string | undefined) => char === ' ' || char === '\n' || char === '\r' || char === '\t'
 
-function skipSpace(text: string, at: number): number {
+export function skipSpace(text: string, at: number): number {
   while (isSpace(text[at])) at++
   return at
 }
@@ -48,7 +48,7 @@ export function tokenEnd(text: string, start: number): number {
   return Math.max(at, start + 1)
 }
 
-function valueEnd(text: string, start: number): number {
+export function valueEnd(text: string, start: number): number {
   if (text[start] !== '{' && text[start] !== '[') return tokenEnd(text, start)
   let depth = 0
   for (let at = start; at < text.length; at++) {
@@ -130,7 +130,7 @@ export function prettyPrint(text: string): string {
 const NUMBER = /^(-?)(\d+)(?:\.(\d+))?(?:[eE]([+-]?\d+))?$/
 
 /** One spelling for each number: `1.50`, `15e-1` and `1.5` all give `15e-1`. */
-function canonicalNumber(token: string): string {
+export function canonicalNumber(token: string): string {
   const match = NUMBER.exec(token)
   if (!match) return token
   const [, sign = '', whole = '', fraction = '', exponent = '0'] = match

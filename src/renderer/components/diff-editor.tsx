@@ -1,3 +1,4 @@
+import { useEffect, useRef } from 'react'
 import { editor } from './monaco.ts'
 import { PLAIN_BRACKETS, useEditor } from './use-editor.ts'
 
@@ -5,10 +6,13 @@ export interface DiffProps {
   language: 'json' | 'yaml'
   before: { label: string; text: string }
   after: { label: string; text: string }
+  /** A line to bring into view and mark. */
+  place?: { side: 'before' | 'after'; line: number } | undefined
 }
 
 /** Shows the texts that it was first given. */
-export default function DiffEditor({ language, before, after }: DiffProps) {
+export default function DiffEditor({ language, before, after, place }: DiffProps) {
+  const made = useRef<editor.IDiffEditor>(null)
   const host = useEditor((element, options) => {
     const created = editor.createDiffEditor(element, {
       ...options,
@@ -30,10 +34,22 @@ export default function DiffEditor({ language, before, after }: DiffProps) {
     const compared = created.createViewModel({ original, modified })
     created.setModel(compared)
     created.revealFirstDiff()
+    made.current = created
     return () => {
       created.setModel(null)
       for (const part of [compared, created, original, modified]) part.dispose()
     }
   })
+  useEffect(() => {
+    if (!place) return
+    const side =
+      place.side === 'before' ? made.current?.getOriginalEditor() : made.current?.getModifiedEditor()
+    const range = { startLineNumber: place.line, startColumn: 1, endLineNumber: place.line, endColumn: 1 }
+    const mark = side?.createDecorationsCollection([
+      { range, options: { isWholeLine: true, className: 'diff-place' } },
+    ])
+    side?.revealLineInCenter(place.line)
+    return () => mark?.clear()
+  }, [place])
   return <div ref={host} className="fill mono" />
 }
