@@ -50,8 +50,12 @@ test('drafts, checks, tries and saves a policy, and meters its quota', async ({ 
     await page.keyboard.press('Tab')
   }
   await expect(pane.locator('.view-lines')).toContainText(/action:\srequire_approval/)
-  await pane.locator('.view-lines').getByText('action', { exact: true }).hover()
-  await expect(page.locator('.monaco-hover:visible')).toContainText('deny')
+  // Monaco drops a hover if the text's markers change while it is being worked out.
+  await expect(async () => {
+    await page.mouse.move(0, 0)
+    await pane.locator('.view-lines').getByText('action', { exact: true }).hover()
+    await expect(page.locator('.monaco-hover:visible')).toContainText('deny', { timeout: 3000 })
+  }).toPass()
 
   await replaceText(pane, POLICY)
   const asked = []

@@ -12,7 +12,7 @@ import { indexSome } from '../store/text-index.ts'
 const SORTS = ['time', 'server', 'method', 'name', 'status', 'duration', 'size']
 const TERMS =
   `server:FILES server:*e* client:* tool:read* name:ZÜRICH name:* method:ping status:pending status:error
-  status:unanswered requester:server duration:>=0 duration:<0.2ms size:>150 size:<=120 id:>20 is:starred note:ÉTÉ
+  status:unanswered requester:server duration:>=0 duration:>1h size:>150 size:<=120 id:>20 is:starred note:ÉTÉ
   args.n:1* args.word:apple apple pear ap ap*pie pie*ap late needle`.split(/\s+/)
 const WORDS = ['apple', 'apple pie', 'pear', 'plum']
 

@@ -4,7 +4,7 @@ import { parseFilter } from '../../shared/filter/parse.ts'
 import type { CallDetail, CallRow } from '../../shared/model.ts'
 import type { Database } from './database.ts'
 import { exchangesOfCall } from './exchanges.ts'
-import { conditionFor, joinConditions, type Condition } from './filter-sql.ts'
+import { conditionFor, IS_OPEN, joinConditions, type Condition } from './filter-sql.ts'
 import { framesOfCall } from './frames.ts'
 import { selectCallRows } from './rows.ts'
 
@@ -16,7 +16,7 @@ const SORT_KEYS: Record<CallQuery['sort'], string[]> = {
   method: ['calls.method'],
   name: ["coalesce(calls.name, '')"],
   status: ['calls.status'],
-  duration: ['coalesce(calls.duration_ms, -1)'],
+  duration: [`coalesce(calls.duration_ms, iif(${IS_OPEN}, 1e300, -1))`],
   size: ['calls.request_bytes + calls.response_bytes'],
 }
 
@@ -145,7 +145,7 @@ export const openCallsOf = (db: Database, session: number): CallRow[] =>
   selectCallRows(
     db,
     `WHERE calls.id IN (SELECT id FROM calls INDEXED BY unfinished_calls
-       WHERE session = ? AND links IS NOT NULL AND status IN ('pending', 'held') LIMIT ?) ORDER BY calls.id`,
+       WHERE session = ? AND links IS NOT NULL AND ${IS_OPEN} LIMIT ?) ORDER BY calls.id`,
     session,
     OPEN_CALLS,
   )

@@ -37,8 +37,10 @@ const TEXT_CONDITIONS: Record<TextField, string> = {
   is: `calls.id IN (SELECT call FROM annotations WHERE starred AND ${like("'starred'")})`,
 }
 
+export const IS_OPEN = "calls.status IN ('pending', 'held')"
+
 const NUMBER_COLUMNS: Record<NumberField, string> = {
-  duration: 'calls.duration_ms',
+  duration: `coalesce(calls.duration_ms, iif(${IS_OPEN}, max(0, ? - calls.started_at), NULL))`,
   size: 'calls.request_bytes + calls.response_bytes',
   id: 'calls.id',
 }
@@ -86,7 +88,10 @@ export function conditionFor(filter: Filter): Condition {
       return { sql: TEXT_CONDITIONS[field], values: [pattern] }
     }
     case 'number':
-      return { sql: `${NUMBER_COLUMNS[filter.field]} ${filter.comparison} ?`, values: [filter.value] }
+      return {
+        sql: `${NUMBER_COLUMNS[filter.field]} ${filter.comparison} ?`,
+        values: filter.field === 'duration' ? [Date.now(), filter.value] : [filter.value],
+      }
     case 'argument':
       return {
         sql: 'SELECT argument_fits(body, ?, ?) FROM frames WHERE frames.id = calls.id',

@@ -29,7 +29,7 @@ test.each([
 })
 
 test.each([
-  ['a tol:x', /no field "tol"/, 2],
+  ['a tol:x', /no field "tol". Use tool,/, 2],
   ['status:broken', /no status "broken"/, 0],
   ['duration:soon', /duration:>500ms/, 0],
   ['duration>5s', /duration:>5s/, 0],

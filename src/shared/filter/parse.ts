@@ -1,4 +1,5 @@
 // The filter language: `server:github -method:ping (status:error OR duration:>500ms) timeout`.
+import { closest, distance } from 'fastest-levenshtein'
 import { UserError } from '../errors.ts'
 import { CALL_STATUSES } from '../model.ts'
 
@@ -48,7 +49,7 @@ export class FilterError extends UserError {
 
 const MAX_LENGTH = 2000
 const MAX_DEPTH = 32
-const FIELD_LIST = [...TEXT_FIELDS, ...Object.keys(UNITS), 'args.NAME'].join(', ')
+const FIELDS = [...TEXT_FIELDS, ...Object.keys(UNITS)]
 /** A name before a colon, unless it is a URL's scheme or a Windows drive. */
 const FIELD = /(args\.[^\s:()"]+|[a-z]{2,}):(?!\/\/)/iy
 const BARE_WORD = /[^\s()]*/y
@@ -69,11 +70,15 @@ function fieldTerm(name: string, pattern: string, position: number): Filter {
   const field = name.toLowerCase()
   if (field.startsWith('args.')) return { kind: 'argument', path: name.split('.').slice(1), pattern }
   if (isNumberField(field)) return numberTerm(field, pattern, position)
-  if (!isOneOf(TEXT_FIELDS, field))
+  if (!isOneOf(TEXT_FIELDS, field)) {
+    const nearest = closest(field, FIELDS)
+    const isSlip = distance(field, nearest) <= field.length / 3
+    const choice = isSlip ? nearest : [...FIELDS, 'args.NAME'].join(', ')
     throw new FilterError(
-      `There is no field "${name}". Use ${FIELD_LIST}, or quote the text to search for it.`,
+      `There is no field "${name}". Use ${choice}, or quote the text to search for it.`,
       position,
     )
+  }
   if (field === 'status' && !pattern.includes('*') && !isOneOf(CALL_STATUSES, pattern.toLowerCase()))
     throw new FilterError(`There is no status "${pattern}". Use ${CALL_STATUSES.join(', ')}.`, position)
   if (field === 'is' && pattern.toLowerCase() !== 'starred')

@@ -111,7 +111,7 @@ function notFound(file: string, cwd: string, machine: Machine): Report {
     ? `${file} does not exist: no shell reads the command, so ~ and variables are not expanded.`
     : hasFolder(file)
       ? `${local} does not exist.`
-      : `"${file}" is in no folder of the PATH that the client gave.${best ? " It is on this machine, but a desktop client does not get your shell's PATH." : ' Nor is it in the usual places on this machine.'}`
+      : `"${file}" is in no folder of the PATH that it was started with.${best ? " It is on this machine, but a desktop client does not get your shell's PATH." : ' Nor is it in the usual places on this machine.'}`
   const expanded = file.replace(/^(?:~|\$HOME|\$\{HOME\}|%USERPROFILE%)(?=[\\/])/, () => machine.home)
   const path = expanded !== file && kindOf(expanded) === 'executable' ? expanded : best
   const fix = path
@@ -153,7 +153,7 @@ export function whatWasMissing(
   const places = findCommand(basename(name), machine)
   const [best] = places
   return {
-    message: `${file} started, but needs "${name}", which is ${hasFolder(name) ? 'not there' : 'in no folder of the PATH that the client gave'}.`,
+    message: `${file} started, but needs "${name}", which is ${hasFolder(name) ? 'not there' : 'in no folder of the PATH that it was started with'}.`,
     fix: !best
       ? installAdvice(name)
       : hasFolder(name)

@@ -11,7 +11,7 @@ export const PATIENCE_MS = 3000
 /** A client that falls back to another revision or transport begins its next session within this time. */
 export const SEQUEL_MS = 15_000
 
-const STEPS = [3600, 600, 300, 60, 30, 10, 3]
+const STEPS = [3600, 1800, 600, 300, 180, 120, 60, 30, 10, 3]
 const MOST_REMEMBERED = 10_000
 
 /** A wait that goes on is told in steps, so that its finding is not rewritten all the time. */

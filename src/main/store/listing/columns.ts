@@ -7,6 +7,8 @@ const CHUNK_CALLS = 2000
 /** The status code of a deleted call. */
 export const GONE = 0
 export const NO_DURATION = -Infinity
+/** The duration of a call that is still open, which sorts as the longest. */
+export const STILL_OPEN = Infinity
 /** How many calls may begin between a request and its answer for the two to be linked without the database. */
 const NEARBY_CALLS = 128
 
@@ -150,7 +152,7 @@ export class Columns {
     this.name[slot] = this.texts.name.codeOf(name)
     this.status[slot] = this.texts.status.codeOf(status)
     this.start[slot] = start
-    this.duration[slot] = duration ?? NO_DURATION
+    this.duration[slot] = duration ?? (status === 'pending' || status === 'held' ? STILL_OPEN : NO_DURATION)
     this.size[slot] = size
     this.#lastFrames[slot] = last ?? id
   }

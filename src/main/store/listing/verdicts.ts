@@ -5,7 +5,7 @@ import { fitsPattern } from '../../../shared/filter/wildcard.ts'
 import type { CallSelection } from '../calls.ts'
 import type { Database } from '../database.ts'
 import { conditionFor } from '../filter-sql.ts'
-import { GONE, NO_DURATION, type Columns, type KnownSession } from './columns.ts'
+import { GONE, NO_DURATION, STILL_OPEN, type Columns, type KnownSession } from './columns.ts'
 
 export const NO = 0
 export const UNDECIDED = 1
@@ -82,6 +82,13 @@ function byNumber(length: number, values: Float64Array, comparison: Comparison, 
   return verdicts
 }
 
+function durationsSoFar({ duration, start }: Columns, now: number): Float64Array {
+  const durations = duration.slice()
+  for (let slot = durations.indexOf(STILL_OPEN); slot >= 0; slot = durations.indexOf(STILL_OPEN, slot + 1))
+    durations[slot] = Math.max(0, now - (start[slot] ?? now))
+  return durations
+}
+
 /** For what few calls have, such as findings and notes. */
 function byDatabase({ db, columns }: Sources, term: Filter): Uint8Array {
   const { sql, values } = conditionFor(term)
@@ -124,8 +131,10 @@ function byFilter(sources: Sources, filter: Filter): Uint8Array {
       return opposite(byFilter(sources, filter.term))
     case 'text':
       return byField(sources, filter.field, filter.pattern)
-    case 'number':
-      return byNumber(columns.length, columns[filter.field], filter.comparison, filter.value)
+    case 'number': {
+      const values = filter.field === 'duration' ? durationsSoFar(columns, Date.now()) : columns[filter.field]
+      return byNumber(columns.length, values, filter.comparison, filter.value)
+    }
     case 'argument':
     case 'body':
       return sources.verdictsOn(filter)

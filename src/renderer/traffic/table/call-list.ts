@@ -12,6 +12,7 @@ import { selectCall, useView } from '../view.ts'
 
 /** Rows fetched beyond each edge of the screen. */
 const MARGIN = 40
+const DURATION_REFRESH_MS = 1000
 /** Nobody reads rows that change faster than this, so a flood of calls is shown no more often. */
 const FLOOD_REST_MS = 150
 const FLOOD_CALLS = 20
@@ -247,6 +248,10 @@ function applyBatch(batch: Batch): void {
 export function syncCallList(): void {
   onEpoch(refreshCalls)
   onBatch(applyBatch)
+  // An open call comes to match a duration with nothing happening.
+  setInterval(() => {
+    if (/\bduration:/i.test(useView.getState().query.filter) && isConnected()) refreshCalls()
+  }, DURATION_REFRESH_MS)
   useView.subscribe((view, before) => {
     if (view.query === before.query && (!view.following || before.following)) return
     awaitedPosition = null
