@@ -222,7 +222,9 @@ export class Link {
     if (!this.#transport && !post.isStateless && isWrongDoor) {
       const failure = await this.#connect().then(() => undefined, messageOf)
       if (failure === undefined) return this.deliver(post, true)
-      if (!error) throw new UpstreamError(`${reply.refusal(body).message} HTTP+SSE was tried too. ${failure}`)
+      const { message } = reply.refusal(body)
+      const second = failure === message ? ', with the same answer.' : `. ${failure}`
+      if (!error) throw new UpstreamError(`${message} HTTP+SSE was tried too${second}`)
     }
     this.#take(post, reply, body)
   }
