@@ -10,6 +10,8 @@ import { syncClients } from './connect/state.ts'
 import { syncIntercept } from './intercept/state.ts'
 import { guardUnsavedPolicies } from './policies/state.ts'
 import { syncProblems } from './problems/state.ts'
+import { syncOpenCalls } from './replay/open-calls.ts'
+import { syncReplays } from './replay/players.ts'
 import { syncRoutes } from './routes/state.ts'
 import { syncServers } from './servers/state.ts'
 import { App } from './shell/app.tsx'
@@ -35,6 +37,8 @@ syncSignIns()
 syncHolds()
 syncAlerts()
 syncIntercept()
+syncReplays()
+syncOpenCalls()
 syncView()
 syncCallList()
 connect()

@@ -2,6 +2,8 @@ import { Activity, Check, GitCompareArrows, List, Search, Server } from 'lucide-
 import type { Sighting } from '../../shared/catalogue.ts'
 import { rpc } from '../api/connection.ts'
 import { spellHidden } from '../components/hidden-characters.ts'
+import { Json } from '../components/json.ts'
+import { composeCall } from '../replay/actions.ts'
 import { SHORTCUTS, type Action, type ActionGroup } from '../state/actions.ts'
 import { showScreen } from '../state/navigation.ts'
 import { attempt } from '../state/toast.ts'
@@ -45,6 +47,8 @@ export function serverActions(): ActionGroup[] {
   const own = detail.changes.filter((change) => change.name === tool)
   const search = () => document.getElementById(SEARCH_ID)?.focus()
   const hasChanges = detail.changes.length > 0
+  const list = tab === 'about' || tab === 'changes' ? undefined : tab
+  const chosen = list && detail.catalogue[list]?.items.findLast((each) => each.name === item)
   const actions: (Action | false)[] = [
     tab !== 'about' &&
       tab !== 'changes' && {
@@ -53,6 +57,7 @@ export function serverActions(): ActionGroup[] {
         key: SHORTCUTS.filter.key,
         run: search,
       },
+    list && chosen ? composeCall(name, list, chosen.name, new Json(chosen.definition)) : false,
     tool !== null && showCalls(name, tool),
     own.length > 0 && { label: 'Accept the change to this tool', icon: Check, run: () => accept(own) },
     hasChanges && reviewChanges,

@@ -1,11 +1,13 @@
 import { X } from 'lucide-react'
 import { useMemo, useState } from 'react'
+import type { ListKind } from '../../shared/catalogue.ts'
 import { ActionButton } from '../components/action-button.tsx'
 import { CopyButton } from '../components/copy-button.tsx'
 import { LongText } from '../components/gradual.tsx'
 import { IconButton } from '../components/icon-button.tsx'
 import type { Json } from '../components/json.ts'
 import { Segmented } from '../components/segmented.tsx'
+import { composeCall } from '../replay/actions.ts'
 import { showCalls } from './actions.ts'
 import { ChangeCard } from './change-card.tsx'
 import { Flags } from './columns.tsx'
@@ -110,12 +112,12 @@ function Readable({ definition, description }: { definition: Json; description: 
 interface Props {
   server: string
   entry: Entry
-  isTool: boolean
+  list: ListKind
   /** Whether all of the server's calls have been counted. */
   isCounted: boolean
 }
 
-export function EntryPane({ server, entry, isTool, isCounted }: Props) {
+export function EntryPane({ server, entry, list, isCounted }: Props) {
   const [view, setView] = useState<(typeof VIEWS)[number]['value']>('readable')
   const { name, definition, description, changes, usage, hidesText } = entry
   return (
@@ -126,6 +128,7 @@ export function EntryPane({ server, entry, isTool, isCounted }: Props) {
         </h2>
         <Flags entry={entry} />
         <span className="grow" />
+        {definition && <ActionButton look="quiet" action={composeCall(server, list, name, definition)} />}
         {usage && <ActionButton look="quiet" action={showCalls(server, name)} />}
         {definition && <Segmented label="View" options={VIEWS} value={view} onChange={setView} />}
         {definition && <CopyButton label="Copy the definition" text={definition.text} />}
@@ -147,7 +150,7 @@ export function EntryPane({ server, entry, isTool, isCounted }: Props) {
             </p>
           )}
         </div>
-        {isTool && <ToolFigures server={server} entry={entry} isCounted={isCounted} />}
+        {list === 'tools' && <ToolFigures server={server} entry={entry} isCounted={isCounted} />}
       </div>
     </section>
   )

@@ -109,7 +109,7 @@ export function ListTab({ server, kind, detail: { catalogue, changes }, figures:
               <EntryPane
                 server={server}
                 entry={selected}
-                isTool={isTools}
+                list={kind}
                 isCounted={usage !== undefined && !usage.isCounting}
               />
             </Panel>

@@ -3,6 +3,7 @@ import { WaitingBar } from '../approvals/waiting-bar.tsx'
 import { ErrorBoundary } from '../components/error-boundary.tsx'
 import { ConnectDialogs } from '../connect/dialogs.tsx'
 import { NewServersNotice } from '../connect/new-servers.tsx'
+import { ReplayQuestion } from '../replay/consent-dialog.tsx'
 import { useNavigation } from '../state/navigation.ts'
 import { runShortcut } from './actions.ts'
 import { ConnectionGate } from './connection-gate.tsx'
@@ -43,6 +44,7 @@ export function App() {
         </main>
       </div>
       <ConnectDialogs />
+      <ReplayQuestion />
       {overlay === 'palette' && <Palette />}
       {overlay === 'shortcuts' && <ShortcutsDialog />}
       <Toaster />

@@ -2,6 +2,7 @@ import logo from '../../../resources/icon.svg'
 import { useHolds } from '../approvals/state.ts'
 import { IconButton } from '../components/icon-button.tsx'
 import { needsAttention, useProblems } from '../problems/state.ts'
+import { isBusy, useReplays } from '../replay/state.ts'
 import { useChangeCount } from '../servers/state.ts'
 import { useNavigation, type ScreenId } from '../state/navigation.ts'
 import { goTo, openPalette, openShortcuts } from './actions.ts'
@@ -14,6 +15,7 @@ export function Rail() {
   const counts: Partial<Record<ScreenId, number>> = {
     approvals: waiting || undefined,
     problems: problems || undefined,
+    replay: useReplays(({ replays }) => replays.filter(isBusy).length) || undefined,
     servers: useChangeCount() || undefined,
   }
   return (

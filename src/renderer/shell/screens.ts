@@ -3,6 +3,7 @@ import {
   Drama,
   Hand,
   Plug,
+  Repeat2,
   Server,
   Settings,
   Shield,
@@ -19,6 +20,8 @@ import { policyActions } from '../policies/actions.ts'
 import { PoliciesScreen } from '../policies/policies-screen.tsx'
 import { problemScreenActions } from '../problems/actions.ts'
 import { ProblemsScreen } from '../problems/problems-screen.tsx'
+import { replayScreenActions } from '../replay/actions.ts'
+import { ReplayScreen } from '../replay/replay-screen.tsx'
 import { routeActions } from '../routes/actions.ts'
 import { RoutesScreen } from '../routes/routes-screen.tsx'
 import { serverActions } from '../servers/actions.ts'
@@ -49,6 +52,7 @@ export const SCREENS: Record<ScreenId, Screen> = {
     actions: problemScreenActions,
   },
   servers: { title: 'Servers', icon: Server, View: ServersScreen, actions: serverActions },
+  replay: { title: 'Replays', icon: Repeat2, View: ReplayScreen, actions: replayScreenActions },
   approvals: { title: 'Approvals', icon: Hand, View: ApprovalsScreen },
   policies: { title: 'Policies', icon: Shield, View: PoliciesScreen, actions: policyActions },
   mocks: { title: 'Mocks', icon: Drama, View: MocksScreen },

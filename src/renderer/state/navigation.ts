@@ -2,7 +2,16 @@ import { flushSync } from 'react-dom'
 import { create } from 'zustand'
 
 export type ScreenId =
-  'traffic' | 'problems' | 'approvals' | 'servers' | 'policies' | 'mocks' | 'routes' | 'connect' | 'settings'
+  | 'traffic'
+  | 'replay'
+  | 'problems'
+  | 'approvals'
+  | 'servers'
+  | 'policies'
+  | 'mocks'
+  | 'routes'
+  | 'connect'
+  | 'settings'
 type Overlay = 'palette' | 'shortcuts'
 
 export const useNavigation = create<{ screen: ScreenId; overlay: Overlay | null }>(() => ({

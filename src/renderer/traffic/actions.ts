@@ -22,6 +22,7 @@ import type { CallRow, SessionRow } from '../../shared/model.ts'
 import { MASK } from '../../shared/secrets.ts'
 import { rpc } from '../api/connection.ts'
 import { breakOnTool, openIntercept } from '../intercept/actions.ts'
+import { replayMatching, replaySession, resendActions } from '../replay/actions.ts'
 import { SHORTCUTS, type Action, type ActionGroup } from '../state/actions.ts'
 import { updateSession, useSessions } from '../state/sessions.ts'
 import { attempt, copyText } from '../state/toast.ts'
@@ -57,8 +58,9 @@ export const closeDetail: Action = {
   },
 }
 
-export function sessionActions({ id, pinned }: SessionRow): Action[] {
+export function sessionActions({ id, name, pinned }: SessionRow): Action[] {
   return [
+    replaySession({ id, name }),
     {
       label: 'Rename',
       icon: Pencil,
@@ -95,6 +97,7 @@ function filterBy(field: string, value: string): Action {
 export function callActions(call: CallRow): Action[] {
   const { id, name, method, server, session, status, responseBytes } = call
   const actions: (Action | false)[] = [
+    ...resendActions(call),
     ...annotationActions(call),
     { label: 'Copy the request', icon: Copy, run: () => attempt(copyFrame(id, 'request')) },
     responseBytes > 0 && {
@@ -140,6 +143,7 @@ function tableActions(): Action[] {
   return [
     { label: 'Filter calls', icon: Search, key: SHORTCUTS.filter.key, run: () => focusOn(FILTER_ID) },
     ...(filterText ? [clearFilter, saveCurrentFilter] : []),
+    ...(query.filter || query.range ? [replayMatching(query)] : []),
     {
       label: following ? 'Stop following' : 'Follow new calls',
       icon: ArrowDownToLine,

@@ -1,6 +1,7 @@
 import { ArrowDownToLine } from 'lucide-react'
 import { plural } from '../../shared/format.ts'
 import { InterceptButton } from '../intercept/intercept-button.tsx'
+import { ReplayMatchingButton } from '../replay/buttons.tsx'
 import { SHORTCUTS } from '../state/actions.ts'
 import { FilterBox } from './filter-box.tsx'
 import { useCallList } from './table/call-list.ts'
@@ -26,6 +27,7 @@ export function Toolbar() {
       <FilterBox />
       <Count />
       <ScanStatus />
+      <ReplayMatchingButton />
       <button
         type="button"
         className="button"

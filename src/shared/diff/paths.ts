@@ -57,6 +57,14 @@ export function parsePath(path: string): Pattern {
   return steps.reduceRight<Pattern>((rest, fits) => ({ fits, rest }), null)
 }
 
+/** The reverse of `formatPath`. */
+export function keysOf(path: string): Key[] {
+  if (path === ROOT) return []
+  return [...path.matchAll(new RegExp(STEP.source, 'g'))].map(([, index, quoted, bare = '']) =>
+    index ? Number(index) : quoted ? String(tryParse(quoted)) : bare,
+  )
+}
+
 /** What remains of the patterns inside the member `key`. A null among them means that one has matched. */
 export function patternsWithin(patterns: readonly Pattern[], key: Key): readonly Pattern[] {
   if (patterns.length === 0) return patterns

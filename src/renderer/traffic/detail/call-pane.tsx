@@ -9,6 +9,7 @@ import { IconButton } from '../../components/icon-button.tsx'
 import { Awaited } from '../../components/placeholder.tsx'
 import { countSecrets, RevealButton, RevealContext } from '../../components/secrets.tsx'
 import { CallProblems } from '../../problems/banners.tsx'
+import { ResendButtons } from '../../replay/buttons.tsx'
 import { closeDetail } from '../actions.ts'
 import { AnnotationButtons, NoteField } from '../annotation-controls.tsx'
 import { PreviewTab } from '../preview/preview-tab.tsx'
@@ -81,6 +82,7 @@ export function CallPane({ id }: { id: number }) {
           {tab !== 'Logs' && tab !== 'HTTP' && (
             <RevealButton count={secrets} revealed={shown?.revealed ?? false} onToggle={toggleReveal} />
           )}
+          <ResendButtons />
           <AnnotationButtons />
           <IconButton action={closeDetail} />
         </div>

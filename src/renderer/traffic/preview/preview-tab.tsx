@@ -39,7 +39,7 @@ function ProtocolError({ error }: { error: Json }) {
   )
 }
 
-function Answer({ text }: { text: string }) {
+export function Answer({ text }: { text: string }) {
   const message = useMemo(() => messageIn(text), [text])
   const result = message.get('result')
   const error = message.get('error')

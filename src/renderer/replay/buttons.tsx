@@ -1,0 +1,15 @@
+// The ways into the Replay screen from Traffic.
+import { IconButton } from '../components/icon-button.tsx'
+import { useView } from '../traffic/view.ts'
+import { replayMatching, resendActions } from './actions.ts'
+
+/** For the selected call. */
+export function ResendButtons() {
+  const call = useView((view) => view.selected)
+  return call && resendActions(call).map((action) => <IconButton key={action.label} action={action} />)
+}
+
+export function ReplayMatchingButton() {
+  const query = useView((view) => view.query)
+  return (query.filter !== '' || query.range !== undefined) && <IconButton action={replayMatching(query)} />
+}

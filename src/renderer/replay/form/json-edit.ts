@@ -1,0 +1,28 @@
+// Changes one member of a JSON object or array, and leaves the text of the others as it is.
+import type { Json } from '../../components/json.ts'
+import { childrenOf } from '../../servers/parameters.ts'
+
+/** A new key or index goes last. Undefined removes the member. */
+export function withMember(parent: Json, key: string | number, text: string | undefined): string {
+  const members = childrenOf(parent).map((child) => ({ key: child.key, text: child.text }))
+  const at = members.findLastIndex((member) => member.key === key)
+  const kept =
+    text === undefined
+      ? members.filter((member) => member.key !== key)
+      : members.toSpliced(at < 0 ? members.length : at, 1, { key, text })
+  return parent.kind === 'array'
+    ? `[${kept.map((member) => member.text).join()}]`
+    : `{${kept.map((member) => `${JSON.stringify(member.key)}:${member.text}`).join()}}`
+}
+
+export const isNumber = (text: string): boolean => /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/.test(text)
+
+/** Why a text cannot be sent as arguments. */
+export function syntaxFault(text: string): string | undefined {
+  try {
+    JSON.parse(text)
+  } catch (error) {
+    return `This is not JSON: ${error instanceof Error ? error.message : String(error)}`
+  }
+  return text.trimStart().startsWith('{') ? undefined : 'This must be a JSON object, in { }.'
+}
