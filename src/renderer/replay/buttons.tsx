@@ -6,7 +6,19 @@ import { replayMatching, resendActions } from './actions.ts'
 /** For the selected call. */
 export function ResendButtons() {
   const call = useView((view) => view.selected)
-  return call && resendActions(call).map((action) => <IconButton key={action.label} action={action} />)
+  return (call ? resendActions(call) : []).map(({ label, icon: Icon, key, run }) => (
+    <button
+      key={label}
+      type="button"
+      className="button quiet"
+      aria-label={label}
+      title={`${label} (${key})`}
+      onClick={run}
+    >
+      <Icon />
+      <span data-spare>{label.split(' ')[0]}</span>
+    </button>
+  ))
 }
 
 export function ReplayMatchingButton() {

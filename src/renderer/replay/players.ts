@@ -3,7 +3,6 @@ import type { CallQuery, Input } from '../../shared/api.ts'
 import type { CallRow } from '../../shared/model.ts'
 import type { ManyCalls, ReplayedCall, Run, RunStatus } from '../../shared/replay.ts'
 import { onEpoch, rpc } from '../api/connection.ts'
-import { attempt } from '../state/toast.ts'
 import { begin } from './consent.ts'
 import { change, ignoredOf, isUnderWay, open, useReplays, type Player } from './state.ts'
 
@@ -125,7 +124,8 @@ async function catchUp(): Promise<void> {
 }
 
 export function syncReplays(): void {
-  onEpoch(() => attempt(catchUp()))
+  // Nobody asked for this, and a service that is out of reach has its own banner.
+  onEpoch(() => void catchUp().catch(() => {}))
   rpc.listen((message) => {
     if (message.event === 'replay') follow(message.data.run, message.data.results)
   })

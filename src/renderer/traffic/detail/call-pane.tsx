@@ -70,7 +70,7 @@ export function CallPane({ id }: { id: number }) {
   return (
     <Tabs.Root asChild value={tab} onValueChange={(value) => useView.setState({ tab: value as DetailTab })}>
       <section className="stack pane" aria-label="Call">
-        <div className="bar pane-bar">
+        <div className="bar pane-bar call-bar">
           <Tabs.List className="tabs" aria-label="Views of the call">
             {tabs.map((name) => (
               <Tabs.Trigger key={name} value={name}>
