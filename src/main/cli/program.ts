@@ -15,6 +15,7 @@ const COMMANDS: [names: string[], load: () => Promise<AddCommands>][] = [
   [['sessions'], async () => (await import('./sessions.ts')).addSessions],
   [['calls'], async () => (await import('./calls.ts')).addCalls],
   [['frames'], async () => (await import('./frames.ts')).addFrames],
+  [['export', 'import'], async () => (await import('./share.ts')).addShare],
   [['doctor'], async () => (await import('./doctor.ts')).addDoctor],
   [['login', 'logout'], async () => (await import('./login.ts')).addLogin],
   [['scan'], async () => (await import('./scan.ts')).addScan],

@@ -23,7 +23,12 @@ const COLUMNS: Column<SessionDetail>[] = [
   {
     title: 'STATE',
     text: (session) =>
-      [formatState(session), session.gaps && 'has gaps', session.pinned && 'pinned']
+      [
+        formatState(session),
+        session.imported && 'imported',
+        session.gaps && 'has gaps',
+        session.pinned && 'pinned',
+      ]
         .filter(Boolean)
         .join(', '),
     colour: (session) => (!session.ending ? 'green' : exitCodeOf(session) === 0 ? undefined : 'red'),

@@ -7,7 +7,7 @@ import { readFrame, type Request } from '../protocol/message.ts'
 import { callsById, openCallsOf } from '../store/calls.ts'
 import type { Database } from '../store/database.ts'
 import { unfinishedLineOf, type RawFrame } from '../store/frames.ts'
-import { toSessionDetail, type StoredSession } from '../store/rows.ts'
+import { provenanceOf, toSessionDetail, type StoredSession } from '../store/rows.ts'
 import { sessionsBeside } from '../store/sessions.ts'
 import type { Check, CheckMaker, Examined, Fault, Present, Report, SeenFrame } from './check.ts'
 import { History, type Happening } from './history.ts'
@@ -49,7 +49,8 @@ export class Examination implements Examined {
     this.session = toSessionDetail(stored)
     this.#place = { at: stored.started_at, frame: null, call: null, evidence: () => [] }
     this.#history = new History(db, stored.key)
-    this.#checks = new Set(makers.map((make) => make(this)))
+    // A log does not show what was on the wire, so its faults would be those of the rebuilding.
+    this.#checks = new Set(provenanceOf(stored)?.rebuilt ? [] : makers.map((make) => make(this)))
   }
 
   get revision(): string | null {
@@ -82,7 +83,7 @@ export class Examination implements Examined {
       unfinishedLine: (side) => unfinishedLineOf(this.#db, this.#key, side),
       sessionsBetween: (from, to) => {
         this.isProvisional ||= to > now
-        return sessionsBeside(this.#db, this.session, from, to)
+        return this.session.imported ? [] : sessionsBeside(this.#db, this.session, from, to)
       },
     }
     this.#place = { at: present.now, frame: null, call: null, evidence: () => [] }

@@ -74,6 +74,18 @@ export const flagsFrom = (text: string): Flag[] => (text ? (text.split(' ') as F
 export const startOf = (stored: Pick<StoredSession, 'start'>): SessionStart =>
   JSON.parse(stored.start) as SessionStart
 
+/** What an imported session is a copy of, and how much of that it holds. */
+export interface Provenance {
+  source: string
+  filter: string
+  /** Those read from the file. Zero until the import is complete. */
+  frames: number
+  /** Its messages were rebuilt from a log. */
+  rebuilt?: true
+}
+
+export const provenanceOf = (stored: StoredSession): Provenance | null => fromJson(stored.provenance)
+
 /** Marks a session as changed, for every process that watches the store. */
 export function touchSession(db: Database, key: number): void {
   const revision = db.number('UPDATE counters SET revision = revision + 1 RETURNING revision')

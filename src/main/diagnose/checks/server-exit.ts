@@ -87,7 +87,9 @@ export const serverExit: CheckMaker = (examined) => {
     const output = stderr.text()
     const isEarly = !hasAnswered && !examined.hasGap
     const mayBeMissing = NOT_FOUND_CODES.includes(exit.exitCode) || output.includes('is not recognized as')
-    const missing = isEarly && mayBeMissing && whatWasMissing(output, session, thisMachine())
+    // This machine's files say nothing about a session from another, and its paths are not ours to open.
+    const missing =
+      isEarly && mayBeMissing && !session.imported && whatWasMissing(output, session, thisMachine())
     if (missing) return notStarted(missing, output)
 
     const methods = [...new Set(open.values())]
@@ -145,7 +147,8 @@ export const serverExit: CheckMaker = (examined) => {
       if (ending?.reason === 'exited') exited(ending, present)
       if (ending?.reason === 'spawn-failed') {
         const recorded = ending.message.replace(/ PATH searched: .*/s, '')
-        notStarted(whyNotStarted(session, thisMachine()) ?? { message: recorded }, '')
+        const cause = session.imported ? undefined : whyNotStarted(session, thisMachine())
+        notStarted(cause ?? { message: recorded }, '')
       }
       const earlier = present.sessionsBetween(startedAt - LOOP_MS, startedAt)
       const lastGood = earlier.findIndex((each) => !isCrash(each.ending))

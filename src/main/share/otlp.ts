@@ -1,0 +1,97 @@
+// OTLP's JSON encoding, with OpenTelemetry's conventions for MCP: a client span for each call.
+import { createHash } from 'node:crypto'
+import { textAt } from '../../shared/json-text.ts'
+import type { CallRow } from '../../shared/model.ts'
+import { stringAt } from '../protocol/lists.ts'
+import { callsById } from '../store/calls.ts'
+import { frameBytes } from '../store/frames.ts'
+import { VERSION } from '../system/version.ts'
+import type { Selection } from './selection.ts'
+
+const KIND_CLIENT = 3
+const STATUS_ERROR = 2
+const LONGEST_ATTRIBUTE = 32_000
+const TRACEPARENT = /^[\da-f]{2}-(?!0{32})([\da-f]{32})-(?!0{16})([\da-f]{16})-/
+
+const nanoseconds = (ms: number) => String(BigInt(Math.round(ms * 1000)) * 1000n)
+const valueOf = (value: string | number) =>
+  typeof value === 'number'
+    ? { doubleValue: value }
+    : { stringValue: Buffer.from(value.slice(0, LONGEST_ATTRIBUTE)).toString() }
+const attributes = (all: Record<string, string | number | null | undefined | false>) =>
+  Object.entries(all).flatMap(([key, value]) => (value ? { key, value: valueOf(value) } : []))
+
+/** A call with no parent begins a trace, unless its request names the one that it is part of. */
+function contextOf(selection: Selection, call: CallRow) {
+  const idOf = ({ id }: CallRow, digits: number) =>
+    createHash('sha256')
+      .update(`${selection.source} ${selection.session.startedAt} ${id} ${digits}`)
+      .digest('hex')
+      .slice(0, digits)
+  const [parent] =
+    call.parent && selection.has(call.parent.id) ? callsById(selection.db, [call.parent.id]) : []
+  const root = parent ?? call
+  const traceparent = stringAt(frameBytes(selection.db, root.id).toString(), 'params', '_meta', 'traceparent')
+  const [, traceId = idOf(root, 32), outerSpan] = TRACEPARENT.exec(traceparent ?? '') ?? []
+  return { traceId, spanId: idOf(call, 16), parentSpanId: parent ? idOf(parent, 16) : outerSpan }
+}
+
+function spanOf(selection: Selection, given: CallRow) {
+  const { session } = selection
+  const call = selection.cleanCall(given)
+  const { method, name, status, startedAt, durationMs } = call
+  const frames = selection.framesOf(call.id)
+  const [request = '', answer = ''] = [frames[0], frames.findLast(({ kind }) => kind === 'response')].map(
+    (frame) => frame && selection.textOf(frame, given),
+  )
+  const isTool = method === 'tools/call'
+  const isPrompt = method === 'prompts/get'
+  const code = textAt(answer, ['error', 'code'])
+  const hasFailed = status === 'error' || status === 'denied' || status === 'unanswered'
+  const end = durationMs === null ? (session.endedAt ?? selection.stored.last_at) : startedAt + durationMs
+  return {
+    ...contextOf(selection, given),
+    name: (isTool || isPrompt) && name ? `${method} ${name}` : method,
+    kind: KIND_CLIENT,
+    startTimeUnixNano: nanoseconds(startedAt),
+    endTimeUnixNano: nanoseconds(Math.max(startedAt, end)),
+    attributes: attributes({
+      'mcp.method.name': method,
+      'mcp.session.id': session.id,
+      'mcp.protocol.version': session.protocolVersion,
+      'mcp.resource.uri': method.startsWith('resources/') && name,
+      'jsonrpc.request.id': stringAt(request, 'id') ?? textAt(request, ['id']),
+      'network.transport': session.transport === 'stdio' ? 'pipe' : 'tcp',
+      'network.protocol.name': session.transport !== 'stdio' && 'http',
+      'gen_ai.operation.name': isTool && 'execute_tool',
+      'gen_ai.tool.name': isTool && name,
+      'gen_ai.tool.call.arguments': isTool && textAt(request, ['params', 'arguments']),
+      'gen_ai.tool.call.result': isTool && status === 'ok' && textAt(answer, ['result']),
+      'gen_ai.prompt.name': isPrompt && name,
+      'rpc.response.status_code': code,
+      'error.type': hasFailed && (code ?? (status === 'error' && isTool && answer ? 'tool_error' : status)),
+      'sluice.status': status,
+      'sluice.requester': call.requester,
+      'sluice.rule': call.rule,
+      'sluice.held_ms': call.heldMs,
+      'sluice.note': call.note,
+    }),
+    status: hasFailed ? { code: STATUS_ERROR, message: call.problem ?? status } : {},
+  }
+}
+
+/** On one line, as the Collector reads files. */
+export function* otlpOf(selection: Selection): Generator<string> {
+  const { name, serverInfo } = selection.session
+  const service = { 'service.name': name, 'service.version': serverInfo?.version }
+  const resource = { attributes: attributes(selection.redactor.value("the session's details", service)) }
+  const scope = { name: 'sluice', version: VERSION }
+  yield `{"resourceSpans":[{"resource":${JSON.stringify(resource)},"scopeSpans":[{"scope":${JSON.stringify(scope)},"spans":[`
+  let separator = ''
+  for (const happening of selection.happenings()) {
+    if ('exchange' in happening || happening.call?.id !== happening.frame.id) continue
+    yield separator + JSON.stringify(spanOf(selection, happening.call))
+    separator = ','
+  }
+  yield ']}]}]}\n'
+}
