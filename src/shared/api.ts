@@ -3,6 +3,7 @@ import { z } from 'zod'
 import { nothing, takes } from './api-call.ts'
 import { clientsApi, type ClientsEvents } from './clients.ts'
 import { desktopApi, type DesktopEvents } from './desktop.ts'
+import { diffApi } from './diff/api.ts'
 import { filtersApi } from './filter/api.ts'
 import { findingsApi } from './findings.ts'
 import { decision, intercept, type Intercept, type ShownHold } from './holds.ts'
@@ -82,6 +83,7 @@ const upstreamOwner = z.union([z.object({ route: z.string() }), z.object({ url: 
 export const api = {
   ...clientsApi,
   ...desktopApi,
+  ...diffApi,
   ...filtersApi,
   ...findingsApi,
   ...serversApi,
@@ -206,6 +208,7 @@ export const api = {
           .trim()
           .regex(/^(?:rediss?:\/\/\S+)?$/, 'Give a redis:// or rediss:// URL.'),
         statePrefix: z.string(),
+        ignoredPaths: z.array(z.string()),
       })
       .partial(),
   ).gives<Settings>(),

@@ -15,6 +15,8 @@ export interface Settings {
   /** A team's Redis, which the app watches for holds and its routes keep their state in. Empty for none. */
   stateDsn: string
   statePrefix: string
+  /** What the window's diffs leave out. */
+  ignoredPaths: string[]
 }
 
 export const DEFAULT_SETTINGS: Settings = {
@@ -26,6 +28,7 @@ export const DEFAULT_SETTINGS: Settings = {
   journalMegabytes: 2000,
   stateDsn: '',
   statePrefix: '',
+  ignoredPaths: [],
 }
 
 export const MEGABYTE = 1_000_000

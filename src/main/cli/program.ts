@@ -17,6 +17,8 @@ const COMMANDS: [names: string[], load: () => Promise<AddCommands>][] = [
   [['frames'], async () => (await import('./frames.ts')).addFrames],
   [['export', 'import'], async () => (await import('./share.ts')).addShare],
   [['doctor'], async () => (await import('./doctor.ts')).addDoctor],
+  [['diff'], async () => (await import('./diff.ts')).addDiff],
+  [['mcp'], async () => (await import('./mcp.ts')).addMcp],
   [['login', 'logout'], async () => (await import('./login.ts')).addLogin],
   [['scan'], async () => (await import('./scan.ts')).addScan],
   [['validate'], async () => (await import('./validate.ts')).addValidate],

@@ -10,6 +10,7 @@ const STORE_GROUPS = [
   'sessions',
   'calls',
   'frames',
+  'diff',
   'filters',
   'findings',
   'problems',

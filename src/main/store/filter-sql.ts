@@ -45,14 +45,16 @@ const NUMBER_COLUMNS: Record<NumberField, string> = {
   id: 'calls.id',
 }
 
+/** With no help from the text index. */
+export const readingOfBodies = (pattern: string): Condition => ({
+  sql: `EXISTS (SELECT 1 FROM frames
+ WHERE (frames.id = calls.id OR (call = calls.id AND call != frames.id)) AND body_has(body, ?))`,
+  values: [pattern],
+})
+
 function bodyCondition(pattern: string): Condition {
   const lookup = lookupOf(pattern)
-  if (!lookup)
-    return {
-      sql: `EXISTS (SELECT 1 FROM frames
- WHERE (frames.id = calls.id OR (call = calls.id AND call != frames.id)) AND body_has(body, ?))`,
-      values: [pattern],
-    }
+  if (!lookup) return readingOfBodies(pattern)
   const check = lookup.isExact ? { sql: '', values: [] } : { sql: 'AND body_has(body, ?)', values: [pattern] }
   return {
     sql: `calls.id IN (

@@ -14,6 +14,8 @@ function readStored(file: string): JsonObject {
 function expectationOf(key: keyof Settings, value: unknown): [isMet: boolean, expected: string] {
   const usual = DEFAULT_SETTINGS[key]
   if (key === 'theme') return [THEMES.some((theme) => theme === value), THEMES.join(' or ')]
+  if (Array.isArray(usual))
+    return [Array.isArray(value) && value.every((item) => typeof item === 'string'), 'a list of strings']
   if (typeof usual === 'number') return [typeof value === 'number' && value > 0, 'a number above 0']
   return [typeof value === typeof usual, typeof usual === 'string' ? 'a string' : 'true or false']
 }

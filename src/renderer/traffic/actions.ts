@@ -21,6 +21,7 @@ import { filterTerm } from '../../shared/filter/parse.ts'
 import type { CallRow, SessionRow } from '../../shared/model.ts'
 import { MASK } from '../../shared/secrets.ts'
 import { rpc } from '../api/connection.ts'
+import { compareCallActions, compareSession } from '../diff/actions.ts'
 import { breakOnTool, openIntercept } from '../intercept/actions.ts'
 import { replayMatching, replaySession, resendActions } from '../replay/actions.ts'
 import { SHORTCUTS, type Action, type ActionGroup } from '../state/actions.ts'
@@ -58,7 +59,8 @@ export const closeDetail: Action = {
   },
 }
 
-export function sessionActions({ id, name, pinned }: SessionRow): Action[] {
+export function sessionActions(session: SessionRow): Action[] {
+  const { id, name, pinned } = session
   return [
     replaySession({ id, name }),
     {
@@ -72,6 +74,7 @@ export function sessionActions({ id, name, pinned }: SessionRow): Action[] {
       icon: pinned ? PinOff : Pin,
       run: () => attempt(updateSession({ id, pinned: !pinned })),
     },
+    compareSession(session),
     { label: 'Delete', icon: Trash2, destructive: true, run: () => useView.setState({ deleting: id }) },
   ]
 }
@@ -99,6 +102,7 @@ export function callActions(call: CallRow): Action[] {
   const actions: (Action | false)[] = [
     ...resendActions(call),
     ...annotationActions(call),
+    ...compareCallActions(call),
     { label: 'Copy the request', icon: Copy, run: () => attempt(copyFrame(id, 'request')) },
     responseBytes > 0 && {
       label: 'Copy the response',

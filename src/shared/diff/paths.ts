@@ -21,7 +21,7 @@ export function formatPath(keys: readonly Key[]): string {
 export type Pattern = { fits: ((key: Key) => boolean) | 'any depth'; rest: Pattern } | null
 type Step = NonNullable<Pattern>['fits']
 
-const STEP = /\[(\d+|\*)\]|\[("(?:[^"\\]|\\.)*")\]|(?:^(?!\.)|\.)([^.[\]"\s]+)/y
+const STEP = /\[(\d+|\*)\]|\[("(?:[^"\\]|\\.)*")\]|(?:^|\.)([^.[\]"\s]+)/y
 
 function stepOf([, index, quoted, bare = '']: RegExpExecArray): Step | undefined {
   if (index) return (key) => (index === '*' ? typeof key === 'number' : key === Number(index))

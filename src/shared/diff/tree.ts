@@ -1,5 +1,5 @@
 // JSON texts as trees in which equal values have equal numbers, so that comparing two takes one step.
-import { canonicalNumber, skipSpace, tokenEnd, tryParse, valueEnd } from '../json-text.ts'
+import { canonical, canonicalNumber, skipSpace, tokenEnd, tryParse, valueEnd } from '../json-text.ts'
 import { patternsWithin, type Key, type Pattern } from './paths.ts'
 import { isSecretKey } from './shown.ts'
 
@@ -136,4 +136,13 @@ export class TreeReader {
     if (isSecret === undefined) this.#secretKeys.set(key, (isSecret = isSecretKey(key)))
     return isSecret
   }
+}
+
+/** A text that is equal for values that mean the same, whichever reader made them. */
+export function fingerprint({ kind, text, members }: Value): string {
+  if (kind === 'scalar' || kind === 'whole') return canonical(text)
+  const parts = members
+    .filter(({ isIgnored }) => !isIgnored)
+    .map((member) => (kind === 'object' ? JSON.stringify(member.key) : '') + fingerprint(member))
+  return `${kind}(${parts.join()})`
 }
