@@ -13,6 +13,7 @@ export default defineConfig({
           'store-worker': 'src/main/store-worker.ts',
           'clients-worker': 'src/main/clients-worker.ts',
           'tokens-worker': 'src/main/tokens-worker.ts',
+          'hook-worker': 'src/main/hook-worker.ts',
           'demo-client': 'src/main/demo/client.ts',
           'demo-server': 'src/main/demo/server.ts',
         },

@@ -8,6 +8,7 @@ import { syncAlerts } from './approvals/alerts.ts'
 import { syncHolds } from './approvals/state.ts'
 import { syncClients } from './connect/state.ts'
 import { syncIntercept } from './intercept/state.ts'
+import { syncOverrides } from './overrides/state.ts'
 import { guardUnsavedPolicies } from './policies/state.ts'
 import { syncProblems } from './problems/state.ts'
 import { syncOpenCalls } from './replay/open-calls.ts'
@@ -37,6 +38,7 @@ syncSignIns()
 syncHolds()
 syncAlerts()
 syncIntercept()
+syncOverrides()
 syncReplays()
 syncOpenCalls()
 syncView()

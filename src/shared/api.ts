@@ -10,6 +10,7 @@ import { decision, intercept, type Intercept, type ShownHold } from './holds.ts'
 import type { DryRun, PolicyFile, PolicyProblem, PolicyText, Quota, ToolInfo } from './policies.ts'
 import type { CallDetail, CallRow, FrameBody, Notice, SessionDetail, SessionRow } from './model.ts'
 import { LONGEST_NOTE } from './model.ts'
+import { overridesApi, type OverridesEvents } from './overrides.ts'
 import { problemsApi } from './problems.ts'
 import { replayApi, type ReplayEvents } from './replay.ts'
 import { routeConfig, type Route } from './routes.ts'
@@ -87,6 +88,7 @@ export const api = {
   ...filtersApi,
   ...findingsApi,
   ...serversApi,
+  ...overridesApi,
   ...problemsApi,
   ...replayApi,
   ...timelineApi,
@@ -222,7 +224,7 @@ export interface Batch {
   calls: CallRow[]
 }
 
-export interface Events extends ClientsEvents, ReplayEvents, DesktopEvents {
+export interface Events extends OverridesEvents, ClientsEvents, ReplayEvents, DesktopEvents {
   batch: Batch
   /** All that hold now. */
   notices: Notice[]

@@ -28,11 +28,21 @@ export const FLAGS = {
   'invalid-utf8': 'The bytes are not valid UTF-8.',
   unterminated: 'The stream ended before the frame did.',
   edited: 'A person changed the message before it went on.',
+  hooked: 'A hook changed or answered the message.',
+  overridden: 'An override gave this answer; the server was not asked.',
+  delayed: 'An override kept this call waiting.',
   'shadow-denied': 'A policy in shadow mode would have stopped this call.',
   reused: 'An identical earlier call gave this result; the server was not asked again.',
   oversize: 'The frame is too large to read, and is stored in parts.',
 } as const
 export type Flag = keyof typeof FLAGS
+
+/** How the notes on a call begin that say who is behind one of its flags. */
+export const NOTE_OPENINGS = {
+  hooked: 'The hook',
+  overridden: 'Answered by the override',
+  delayed: 'Delayed by the override',
+} as const satisfies Partial<Record<Flag, string>>
 
 /** How a session ended. */
 export type Ending =

@@ -1,12 +1,7 @@
 import { once } from 'node:events'
+import { escaped, plain, UNSAFE } from '../../shared/terminal-text.ts'
 
-// Control characters could drive the terminal, and direction marks could reorder what is shown.
-const UNSAFE = /[\p{Cc}\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/gu
-const escaped = (char: string) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`
-
-/** Text from a server, made harmless for a terminal. */
-export const plain = (text: string): string =>
-  text.replaceAll(UNSAFE, (char) => (char === '\t' ? char : char === '\n' ? '\\n' : escaped(char)))
+export { plain }
 
 const COLOURS = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33 }
 export type Colour = keyof typeof COLOURS

@@ -8,6 +8,7 @@ const NEEDED = {
   upstream: '--upstream',
   listener: '--transport http or --transport sse',
   admin: '--enable-admin-api',
+  hook: '--hook',
 }
 
 interface Flag {
@@ -34,6 +35,20 @@ export const PROXY_FLAGS = {
     value: 'LEVEL',
     choices: LOG_LEVELS,
     help: `${LOG_LEVELS.join(', ')} (default: info)`,
+  },
+  verbose: { type: 'boolean', help: 'print each message readably on stderr' },
+  'log-file': { type: 'string', value: 'FILE', help: 'append each request and response as JSON Lines' },
+  hook: {
+    type: 'string',
+    multiple: true,
+    value: 'FILE',
+    help: 'a JavaScript module called for each request and response; repeatable',
+  },
+  'hook-timeout': {
+    type: 'string',
+    value: 'TIME',
+    needs: 'hook',
+    help: 'how long a hook may take (default: 5s)',
   },
   transport: {
     type: 'string',
@@ -205,6 +220,7 @@ export function checkMode(flags: ProxyFlags, command: string[]): void {
     upstream: flags.upstream !== undefined,
     listener: (flags.transport ?? 'stdio') !== 'stdio',
     admin: flags['enable-admin-api'],
+    hook: flags.hook !== undefined,
   }
   if (has.upstream && command.length > 0) throw usageError('Give either --upstream or a command, not both.')
   if (!has.upstream && !command[0])
@@ -227,7 +243,7 @@ export function portOf(flags: ProxyFlags, name: 'port' | 'callback-port'): numbe
   throw usageError(`--${name} must be a number from 0 to 65535, not "${text}".`)
 }
 
-export function durationOf(flags: ProxyFlags, name: 'idle-timeout'): number | undefined {
+export function durationOf(flags: ProxyFlags, name: 'idle-timeout' | 'hook-timeout'): number | undefined {
   const text = flags[name]
   const ms = text === undefined ? undefined : parseDuration(text)
   if (text !== undefined && !ms)

@@ -1,4 +1,5 @@
 import { Guard, type GuardOptions } from '../guard/guard.ts'
+import type { Observers } from '../hooks/observers.ts'
 import type { ProxyContext } from '../proxy/context.ts'
 import { StderrCopy } from '../proxy/own-stdio.ts'
 import { nameFromCommand } from '../proxy/server-name.ts'
@@ -7,7 +8,7 @@ import { stateOptionsOf } from '../state/options.ts'
 import { dataFolder } from '../system/home.ts'
 import type { Installation } from '../system/installation.ts'
 import { createLog } from '../system/log.ts'
-import { parseProxyCall, type ProxyFlags } from './proxy-flags.ts'
+import { durationOf, parseProxyCall, type ProxyFlags } from './proxy-flags.ts'
 
 const NOT_PROXYING = new Set(['-h', '--help', '-v', '--version'])
 
@@ -38,6 +39,17 @@ function guardFor(
   })
 }
 
+async function observersFor(
+  flags: ProxyFlags,
+  context: ProxyContext,
+  { hookWorker }: Installation,
+): Promise<Observers> {
+  const { verbose: isVerbose = false, 'log-file': logFile, hook: hooks = [] } = flags
+  const limitMs = durationOf(flags, 'hook-timeout')
+  const { Observers } = await import('../hooks/observers.ts')
+  return new Observers(context, { isVerbose, logFile, hooks, limitMs, hookWorker })
+}
+
 /** Gives the exit code. */
 export async function runProxy(args: string[], installation: Installation): Promise<number> {
   const { flags, command } = parseProxyCall(args)
@@ -56,12 +68,18 @@ export async function runProxy(args: string[], installation: Installation): Prom
     stderr: (bytes) => stderr.write(bytes),
   }
   const isAllStdio = flags.upstream === undefined && (flags.transport ?? 'stdio') === 'stdio'
+  let observers: Observers | undefined
   try {
     await guard.start()
+    if (flags.verbose || flags['log-file'] || flags.hook) {
+      context.observer = observers = await observersFor(flags, context, installation)
+      await observers.start()
+    }
     return await (isAllStdio
       ? runStdioWrapper(context, command)
       : (await import('./proxy-http.ts')).runHttpProxy(context, flags, command))
   } finally {
+    observers?.close()
     await guard.close()
     await stderr.flush()
   }

@@ -5,7 +5,7 @@ import { matches, type Subject } from '../../shared/filter/match.ts'
 import type { Hold } from '../../shared/holds.ts'
 import { isObject, tryParse } from '../../shared/json-text.ts'
 import type { Side } from '../../shared/model.ts'
-import { failureOf, subjectOf } from '../protocol/describe.ts'
+import { failureOf } from '../protocol/describe.ts'
 import { asLine } from '../protocol/edit.ts'
 import { errorResponse } from '../protocol/envelope.ts'
 import { readFrame, type Request, type Response } from '../protocol/message.ts'
@@ -110,18 +110,7 @@ export class BreakpointStage implements Stage {
     request: Request,
     outcome: Pick<Subject, 'status' | 'size' | 'duration' | 'response'>,
   ) {
-    const { id: session, client } = this.#view
-    const { server } = this.#enforcer.options
-    const subject = {
-      session,
-      client,
-      server,
-      requester: 'client',
-      method: request.method,
-      name: subjectOf(request),
-      request: request.text,
-      ...outcome,
-    }
+    const subject = { ...this.#view.subjectOf(request), ...outcome }
     return this.#enforcer.breakpoints.find(
       ({ on, filter }) => on === side && (!filter || matches(filter, subject)),
     )

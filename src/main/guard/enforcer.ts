@@ -3,10 +3,11 @@ import { existsSync } from 'node:fs'
 import { messageOf, UserError } from '../../shared/errors.ts'
 import { parseFilter, type Filter } from '../../shared/filter/parse.ts'
 import type { Hold } from '../../shared/holds.ts'
+import type { Override } from '../../shared/overrides.ts'
 import { AcceptedFile } from '../catalogue/accepted-file.ts'
 import { sourceOf } from '../catalogue/accepted.ts'
 import { EventLog } from '../policy/events.ts'
-import { counterKey, interceptFile } from '../policy/files.ts'
+import { counterKey, interceptFile, stateFolder } from '../policy/files.ts'
 import { readIntercept, type StoredIntercept } from '../policy/intercept-file.ts'
 import type { Policy } from '../policy/model.ts'
 import { describeProblems, parsePolicy } from '../policy/parse.ts'
@@ -19,6 +20,7 @@ import { readTextFile } from '../system/files.ts'
 import { isAlive, ownIdentity } from '../system/liveness.ts'
 import { BreakpointStage } from './breakpoint-stage.ts'
 import type { GuardOptions, PolicySource } from './guard.ts'
+import { OverrideStage } from './override-stage.ts'
 import { PolicyStage } from './policy-stage.ts'
 import { SessionView } from './session-view.ts'
 
@@ -36,9 +38,15 @@ export interface Breakpoint {
   on: 'request' | 'response'
 }
 
+export interface LiveOverride extends Override {
+  parsed: Filter | null
+}
+
 export class Enforcer {
   readonly options: GuardOptions
   readonly state: StateStore
+  /** The data folder's own, whatever the flags say. The app reads the hits of overrides there. */
+  readonly localState: StateStore
   readonly holds: Holds
   readonly accepted: AcceptedFile
   /** A call must pass each. */
@@ -48,6 +56,7 @@ export class Enforcer {
   /** The text last read from each file, good or bad. Undefined where there was none. */
   readonly #texts = new Map<string, string | undefined>()
   #breakpoints: Breakpoint[] = []
+  #overrides: LiveOverride[] = []
   #owner = { checkedAt: -Infinity, isAlive: false }
   #events: EventLog | undefined
   readonly #soon: { type: string; fields: () => object }[] = []
@@ -58,6 +67,7 @@ export class Enforcer {
     this.options = options
     this.#sources = sources
     this.state = openState(options.state, options.installation)
+    this.localState = openState({ dir: stateFolder(options.home) }, options.installation)
     this.holds = new Holds(this.state)
     this.accepted = new AcceptedFile(options.home, options.server)
   }
@@ -80,6 +90,10 @@ export class Enforcer {
     return this.#breakpoints.length > 0 && this.hasApp ? this.#breakpoints : []
   }
 
+  get overrides(): LiveOverride[] {
+    return this.#overrides.length > 0 && this.hasApp ? this.#overrides : []
+  }
+
   get hasApp(): boolean {
     const owner = this.intercept?.owner
     if (!owner) return false
@@ -91,7 +105,11 @@ export class Enforcer {
   /** Breakpoints come first, so that what a person edits there is judged like any other message. */
   stagesFor(session: GuardedSession): Stage[] {
     const view = new SessionView(session.id, this.options)
-    return [new BreakpointStage(this, view), new PolicyStage(this, view, sourceOf(session))]
+    return [
+      new BreakpointStage(this, view),
+      new OverrideStage(this, view),
+      new PolicyStage(this, view, sourceOf(session)),
+    ]
   }
 
   async start(): Promise<void> {
@@ -159,7 +177,7 @@ export class Enforcer {
     this.#admin?.close()
     this.event('shutdown', {})
     this.#events = undefined
-    await this.state.close().catch(() => {})
+    await Promise.allSettled([this.state.close(), this.localState.close()])
   }
 
   #catchUp(): void {
@@ -198,6 +216,9 @@ export class Enforcer {
       this.#breakpoints = intercept.breakpoints
         .filter(({ enabled }) => enabled)
         .map(({ filter, on }) => ({ text: filter, filter: parseFilter(filter), on }))
+      this.#overrides = intercept.overrides
+        .filter(({ enabled }) => enabled)
+        .map((override) => ({ ...override, parsed: parseFilter(override.filter) }))
       this.intercept = intercept
       this.#owner.checkedAt = -Infinity
     } catch (error) {

@@ -5,7 +5,7 @@ import { resolve } from 'node:path'
 import { messageOf } from '../../shared/errors.ts'
 import { interceptFile, policyFile } from '../policy/files.ts'
 import type { GuardedSession, Guardian } from '../proxy/context.ts'
-import type { Effect, Emit, Stage, StageEvent } from '../proxy/stage.ts'
+import type { Effect, Emit, Frame, Stage, StageEvent } from '../proxy/stage.ts'
 import type { StateOptions } from '../state/state-store.ts'
 import type { Installation } from '../system/installation.ts'
 import type { Log } from '../system/log.ts'
@@ -142,8 +142,9 @@ class Gate implements Stage {
     this.#install = install
   }
 
-  watches(from: string): boolean {
-    if (from !== 'client') return false
+  /** An earlier stage's answer may be a list of tools, and the first thing that a policy has to see. */
+  watches(from: string, frame?: Frame): boolean {
+    if (from !== 'client' && !frame?.isOwn) return false
     this.#guard.look()
     return this.#guard.loading !== undefined || this.#queue.length > 0 || this.#installed()
   }

@@ -75,9 +75,9 @@ export class Passage {
     if (this.channel !== undefined) this.answer(errorResponse('null', REFUSED_CODE, `Sluice: ${reason}`))
   }
 
-  pause(): Promise<void> {
+  pause(atMostMs = POLL_MS): Promise<void> {
     this.onLongWait()
-    return sleep(POLL_MS)
+    return sleep(Math.max(1, Math.min(atMostMs, POLL_MS)))
   }
 }
 

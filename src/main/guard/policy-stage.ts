@@ -56,7 +56,8 @@ export class PolicyStage implements Stage {
     return this.#enforcer.isEnforcing
   }
 
-  watches(from: Side): boolean {
+  watches(from: Side, frame?: Frame): boolean {
+    if (from === 'server' && frame?.isOwn && this.#enforcer.hasPolicy) return true
     if (from === 'server') return !this.#awaited.isEmpty || this.#changedTools.isWanted
     return this.#enforcer.hasPolicy || this.#enforcer.isAsking || !this.#passages.isEmpty
   }
@@ -196,9 +197,9 @@ export class PolicyStage implements Stage {
     })
   }
 
-  /** Clients match ids loosely, so a server could slip a changed tool past under an id that nothing awaits. */
+  /** Clients match ids loosely, so a server could slip a changed tool past under an id that nothing awaits. Nor is a list awaited that an earlier stage wrote. */
   #mayBeList(message: Message, frame?: Frame): boolean {
-    if (message.kind !== 'response' || !this.#changedTools.isWanted) return false
+    if (message.kind !== 'response' || !(this.#changedTools.isWanted || frame?.isOwn)) return false
     if (frame && isPeekedAt(message, frame)) return mayNameTools(frame)
     return Array.isArray(objectOr(message.value.result).tools)
   }

@@ -1,6 +1,8 @@
 // What Sluice says to a client in the server's stead.
 import { formatDuration } from '../../shared/format.ts'
 import type { Hold } from '../../shared/holds.ts'
+import { spanAt } from '../../shared/json-text.ts'
+import { setAt } from '../protocol/edit.ts'
 import { errorResponse, statelessVersionOf } from '../protocol/envelope.ts'
 import type { Request } from '../protocol/message.ts'
 
@@ -12,6 +14,18 @@ const PENDING = '[APPROVAL PENDING] '
 
 export const resultResponse = (id: string, result: string): Buffer =>
   Buffer.from(`{"jsonrpc":"2.0","id":${id},"result":${result}}`)
+
+const CACHEABLE =
+  /^(?:(?:tools|prompts|resources|resources\/templates)\/list|resources\/read|server\/discover)$/
+
+/** A response that a person or a hook wrote, with what the request's era requires of a result. No client should keep it. */
+export function fittedTo(request: Request, response: Buffer): Buffer {
+  if (statelessVersionOf(request) === null) return response
+  const hasType = spanAt(response.toString(), ['result', 'resultType'])
+  const typed = hasType ? response : setAt(response, ['result', 'resultType'], '"complete"')
+  if (!CACHEABLE.test(request.method)) return typed
+  return setAt(setAt(typed, ['result', 'ttlMs'], '0'), ['result', 'cacheScope'], '"private"')
+}
 
 /** A tool result where it can be, because that is what reaches the model. A client that asked for a task expects none. */
 export function refusal(request: Request, text: string): Buffer {

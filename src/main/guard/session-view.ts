@@ -1,8 +1,9 @@
 import { resolve } from 'node:path'
+import type { Subject } from '../../shared/filter/match.ts'
 import { textAt } from '../../shared/json-text.ts'
 import type { ToolInfo } from '../../shared/policies.ts'
-import { maskSecrets, REDACTED } from '../../shared/secrets.ts'
-import { redactPayment } from '../journal/redact.ts'
+import { storable } from '../journal/redact.ts'
+import { subjectOf } from '../protocol/describe.ts'
 import { clientTitle, noteIntroductions, type Introductions } from '../protocol/introductions.ts'
 import { stringOr, type Message, type Request, type Response } from '../protocol/message.ts'
 import { toolsIn } from '../protocol/tools.ts'
@@ -41,6 +42,21 @@ export class SessionView {
     for (const tool of toolsIn(textAt(text, ['result', 'tools']) ?? '[]')) this.tools.set(tool.name, tool)
   }
 
+  /** What a filter can know of a request before it is sent. */
+  subjectOf(request: Request): Omit<Subject, 'status' | 'size'> {
+    const { method, text } = request
+    const { id: session, client } = this
+    return {
+      session,
+      client,
+      server: this.#options.server,
+      requester: 'client',
+      method,
+      name: subjectOf(request),
+      request: text,
+    }
+  }
+
   factsOf({ method, params }: Request): HoldFacts {
     const tool = stringOr(params.name ?? params.uri)
     const { description = null, inputSchema = null } =
@@ -59,6 +75,6 @@ export class SessionView {
 
   /** The state store keeps no more of a message than the journal would. */
   storable(text: string): string {
-    return this.#isRedacting ? maskSecrets(redactPayment(text), REDACTED) : redactPayment(text)
+    return storable(text, this.#isRedacting)
   }
 }

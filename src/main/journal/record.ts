@@ -64,9 +64,19 @@ export type HttpEvent =
   | { type: 'http-event'; exchange: number; name?: string; id?: string; retry?: number; bytes: number }
   | { type: 'http-end'; exchange: number; events: number; error?: string }
 
-/** What a policy or a person did to a call. */
+/** What a policy, a hook or a person did to a call. */
 export interface Intervention {
-  kind: 'held' | 'released' | 'denied' | 'shadow-denied' | 'reused' | 'edited' | 'cancelled'
+  kind:
+    | 'held'
+    | 'released'
+    | 'denied'
+    | 'shadow-denied'
+    | 'reused'
+    | 'edited'
+    | 'cancelled'
+    | 'hooked'
+    | 'overridden'
+    | 'delayed'
   rule?: string
   /** The server's answer is already on record, and it is that which is held or replaced. */
   isAnswered?: boolean

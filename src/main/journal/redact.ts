@@ -69,6 +69,10 @@ export function redactPayment(text: string): string {
   )
 }
 
+/** No more of a message's text than the journal would keep under a policy. */
+export const storable = (text: string, isRedacting: boolean): string =>
+  isRedacting ? maskSecrets(redactPayment(text), REDACTED) : redactPayment(text)
+
 /** What is not UTF-8 is read as Latin-1, which maps each byte to a character and back. */
 function rewritten(frame: Buffer, change: (text: string) => string): Buffer {
   const encoding = isUtf8(frame) ? 'utf8' : 'latin1'

@@ -2,6 +2,7 @@
 import { existsSync } from 'node:fs'
 import type { Intercept } from '../../shared/holds.ts'
 import { isObject } from '../../shared/json-text.ts'
+import type { Override } from '../../shared/overrides.ts'
 import { replaceFile } from '../system/files.ts'
 import { readJsonFile } from '../system/json-file.ts'
 import type { ProcessIdentity } from '../system/liveness.ts'
@@ -10,13 +11,21 @@ import { interceptFile } from './files.ts'
 const FORMAT = 1
 
 export interface StoredIntercept extends Intercept {
-  /** The app that the breakpoints belong to. */
+  overrides: Override[]
+  /** The app that the breakpoints and overrides belong to. */
   owner: ProcessIdentity | null
   /** Tools last seen marked read-only, by server, for proxies that passed the tool list unread. */
   readOnly: Record<string, string[]>
 }
 
-const NONE: StoredIntercept = { ask: 'off', except: {}, breakpoints: [], owner: null, readOnly: {} }
+const NONE: StoredIntercept = {
+  ask: 'off',
+  except: {},
+  breakpoints: [],
+  overrides: [],
+  owner: null,
+  readOnly: {},
+}
 
 /** Throws if the file cannot be understood. */
 export function readIntercept(home: string): StoredIntercept {
@@ -28,6 +37,8 @@ export function readIntercept(home: string): StoredIntercept {
   const isWhole =
     ['off', 'all', 'writes'].includes(merged.ask ?? '') &&
     Array.isArray(merged.breakpoints) &&
+    Array.isArray(merged.overrides) &&
+    merged.overrides.every((each) => isObject(each) && isObject(each.effect)) &&
     isObject(merged.except) &&
     isObject(merged.readOnly)
   if (!isWhole) throw new Error('it does not hold Intercept settings')

@@ -3,7 +3,7 @@ import { Recorder, type SessionFacts } from '../journal/recorder.ts'
 import type { Log } from '../system/log.ts'
 import { NoiseFilter } from './noise-filter.ts'
 import { Relay, type RelayOutputs } from './relay.ts'
-import type { Stage } from './stage.ts'
+import type { Frame, Stage } from './stage.ts'
 
 export type GuardedSession = Pick<SessionStart, 'id' | 'command' | 'upstream'>
 
@@ -12,6 +12,12 @@ export interface Guardian {
   hasPolicy(): boolean
   /** It may add further stages to the same list later. */
   addStages(stages: Stage[], session: GuardedSession): void
+}
+
+/** What logs messages and runs hooks. */
+export interface Observer {
+  /** Gives what must be shown each frame that the client gets. */
+  addStages(stages: Stage[], recorder: Recorder): (toClient: Frame) => void
 }
 
 /** What every session of one proxy has in common, whatever its transports. */
@@ -23,6 +29,7 @@ export interface ProxyContext {
   redact: boolean
   log: Log
   guard: Guardian
+  observer?: Observer
   /** Takes a copy of the server's stderr. */
   stderr(bytes: Buffer): void
 }
@@ -52,10 +59,15 @@ export function startSession(
 ): Session {
   const recorder = startRecording(context, { ...facts, filtersStdout: context.filterStdout || undefined })
   const stages: Stage[] = context.filterStdout ? [new NoiseFilter()] : []
+  const observe = context.observer?.addStages(stages, recorder)
+  const client = (frame: Frame) => {
+    observe?.(frame)
+    outputs.client(frame)
+  }
   context.guard.addStages(stages, { id: recorder.id, ...recorder.target })
   recorder.hidesPayments = () => context.guard.hasPolicy()
   return {
     recorder,
-    relay: new Relay(recorder, stages, { ...outputs, stderr: (bytes) => context.stderr(bytes) }),
+    relay: new Relay(recorder, stages, { ...outputs, client, stderr: (bytes) => context.stderr(bytes) }),
   }
 }

@@ -83,10 +83,18 @@ export class Relay {
   }
 
   /** Answers the client in the server's stead. */
-  answer(bytes: Buffer, channel?: number, position = 0): void {
+  answer(bytes: Buffer, channel?: number, position = 0, instead?: Frame): void {
     this.#recorder.message('sluice', bytes, channel)
+    const { event, isOnCommonStream } = instead ?? {}
     this.pass(
-      { from: 'server', bytes: this.#outputs.unread ? asLine(bytes) : bytes, channel, isOwn: true },
+      {
+        from: 'server',
+        bytes: this.#outputs.unread ? asLine(bytes) : bytes,
+        channel,
+        isOwn: true,
+        event,
+        isOnCommonStream,
+      },
       position,
     )
   }
@@ -100,7 +108,7 @@ export class Relay {
   pass(frame: Frame, position = 0): void {
     const stage = this.#stages[position]
     if (!stage) this.#deliver(frame)
-    else if (!stage.watches(frame.from)) this.pass(frame, position + 1)
+    else if (!stage.watches(frame.from, frame)) this.pass(frame, position + 1)
     else stage.handle({ type: 'frame', frame }, (effect) => this.#carryOut(effect, position))
   }
 
@@ -115,10 +123,15 @@ export class Relay {
     for (const stage of this.#stages) await stage.drain?.()
   }
 
+  /** Resolves once no stage holds a frame of the server's. */
+  async settled(): Promise<void> {
+    while (this.#deferred.size > 0) await Promise.all(this.#deferred)
+  }
+
   /** The session is over. Resolves once the stages have nothing more to send or record. */
   async close(): Promise<void> {
     await this.drain()
-    await Promise.all(this.#deferred)
+    await this.settled()
     for (const stage of this.#stages) await stage.close?.()
   }
 
@@ -127,7 +140,7 @@ export class Relay {
       case 'forward':
         return this.pass(effect.frame, position + 1)
       case 'answer':
-        return this.answer(effect.bytes, effect.channel, position + 1)
+        return this.answer(effect.bytes, effect.channel, position + 1, effect.instead)
       case 'record':
         return this.#recorder.event(effect.event)
       case 'divert':

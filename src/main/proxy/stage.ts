@@ -35,8 +35,8 @@ export type StageEvent =
 export type Effect =
   /** Hands a frame to the next stage, or after the last to the other side. */
   | { type: 'forward'; frame: Frame }
-  /** Sends the client a message in the server's stead. */
-  | { type: 'answer'; bytes: Buffer; channel: number | undefined }
+  /** Sends the client a message in the server's stead, or in the place of the server's frame `instead`. */
+  | { type: 'answer'; bytes: Buffer; channel: number | undefined; instead?: Frame }
   | { type: 'record'; event: JournalEvent }
   /** Writes to Sluice's own stderr. */
   | { type: 'divert'; bytes: Buffer }
@@ -50,7 +50,7 @@ export interface Stage {
   /** It must see every frame of the client's, so one that is too large to read may not pass. */
   readonly isStrict?: boolean
   /** Whether it needs this side's frames just now. While no stage does, bytes pass unread. */
-  watches(from: Side): boolean
+  watches(from: Side, frame?: Frame): boolean
   handle(event: StageEvent, emit: Emit): void
   /** The client is gone. Resolves when the stage holds nothing any more. */
   drain?(): Promise<void>

@@ -17,7 +17,7 @@ export async function runStdioWrapper(context: ProxyContext, command: string[]):
       stdout: (chunk) => relay.receive('server', chunk),
       stdoutEnded() {
         relay.finish('server')
-        front.endOutput()
+        void relay.settled().then(() => front.endOutput())
       },
       stderr(chunk) {
         recorder.chunk('stderr', chunk)

@@ -6,6 +6,7 @@ import type { Notice } from '../../shared/model.ts'
 import type { RpcEvent } from '../../shared/rpc.ts'
 import { stateFolder } from '../policy/files.ts'
 import { HoldFeed, waitingFirst } from '../state/hold-feed.ts'
+import { openState } from '../state/open.ts'
 import { showHold, tooLate } from '../state/shown.ts'
 import type { StateOptions } from '../state/state-store.ts'
 import { chosenState } from '../state/chosen.ts'
@@ -13,6 +14,8 @@ import type { Installation } from '../system/installation.ts'
 import { userName } from '../system/user.ts'
 import { HoldContext, type Recorded } from './hold-context.ts'
 import { InterceptSettings } from './intercept-settings.ts'
+import type { Calls } from './override-draft.ts'
+import { Overrides, type OverrideMethod } from './overrides.ts'
 
 type ApprovalMethod = Extract<Method, `holds.${string}` | `intercept.${string}`>
 
@@ -26,6 +29,7 @@ export class Approvals {
   readonly #emit: (event: RpcEvent) => void
   readonly #context: HoldContext
   readonly #intercept: InterceptSettings
+  readonly #overrides: Overrides
   /** By their options. */
   readonly #feeds = new Map<string, HoldFeed>()
   /** Arguments may be long, so each is searched for secrets once. */
@@ -34,17 +38,27 @@ export class Approvals {
   readonly #published = { holds: '[]', notices: '[]' }
 
   /** The `notices` that it emits are its own only. */
-  constructor(home: string, installation: Installation, store: Recorded, emit: (event: RpcEvent) => void) {
+  constructor(
+    home: string,
+    installation: Installation,
+    store: Recorded & Calls,
+    emit: (event: RpcEvent) => void,
+  ) {
     this.#home = home
     this.#installation = installation
     this.#emit = emit
     this.#context = new HoldContext(store, () => this.#publish())
     this.#intercept = new InterceptSettings(home, store, (data) => emit({ event: 'intercept', data }))
+    const state = openState({ dir: stateFolder(home) }, installation)
+    this.#overrides = new Overrides(this.#intercept, state, store, (data) =>
+      emit({ event: 'overrides', data }),
+    )
     this.#followSettings()
   }
 
-  get handlers(): Handlers<ApprovalMethod> {
+  get handlers(): Handlers<ApprovalMethod | OverrideMethod> {
     return {
+      ...this.#overrides.handlers,
       'holds.list': async () => {
         this.#followSettings()
         const reachable = [...this.#feeds.values()].filter(({ problem }) => !problem)
@@ -79,7 +93,11 @@ export class Approvals {
     clearInterval(this.#timer)
     const feeds = [...this.#feeds.values()]
     this.#feeds.clear()
-    await Promise.all([this.#intercept.close(), ...feeds.map((feed) => feed.close())])
+    await Promise.all([
+      this.#overrides.close(),
+      this.#intercept.close(),
+      ...feeds.map((feed) => feed.close()),
+    ])
   }
 
   #publish(): void {

@@ -4,6 +4,7 @@ import { messageOf, UserError } from '../../shared/errors.ts'
 import { lateFieldIn } from '../../shared/filter/match.ts'
 import { parseFilter } from '../../shared/filter/parse.ts'
 import type { Intercept } from '../../shared/holds.ts'
+import type { Override } from '../../shared/overrides.ts'
 import { interceptFile } from '../policy/files.ts'
 import { readIntercept, writeIntercept, type StoredIntercept } from '../policy/intercept-file.ts'
 import { isAlive, ownIdentity } from '../system/liveness.ts'
@@ -14,15 +15,13 @@ const POLL_MS = 1000
 
 const shown = ({ ask, except, breakpoints }: Intercept): Intercept => ({ ask, except, breakpoints })
 
-function checkFilters({ breakpoints = [] }: Partial<Intercept>): void {
-  for (const { filter } of breakpoints) {
-    try {
-      const parsed = parseFilter(filter)
-      const late = parsed && lateFieldIn(parsed)
-      if (late) throw new Error(`"${late}:" matches only calls that have already passed.`)
-    } catch (error) {
-      throw new UserError(`The breakpoint "${filter}" was not set. ${messageOf(error)}`, 'usage')
-    }
+export function checkFilter(filter: string, of: 'breakpoint' | 'override'): void {
+  try {
+    const parsed = parseFilter(filter)
+    const late = parsed && lateFieldIn(parsed)
+    if (late) throw new Error(`"${late}:" matches only calls that have already passed.`)
+  } catch (error) {
+    throw new UserError(`The ${of} "${filter}" was not set. ${messageOf(error)}`, 'usage')
   }
 }
 
@@ -50,7 +49,7 @@ export class InterceptSettings {
     quietly(() => {
       const stored = this.#read()
       this.#announced = JSON.stringify(shown(stored))
-      if (stored.breakpoints.length === 0) return
+      if (stored.breakpoints.length === 0 && readIntercept(home).overrides.length === 0) return
       if (!stored.owner || !isAlive(stored.owner, statSync(interceptFile(home)).mtimeMs))
         this.#write({ ...stored, owner: ownIdentity() })
     })
@@ -62,17 +61,26 @@ export class InterceptSettings {
 
   /** Updates take effect in the order in which they were asked for. */
   update(changes: Partial<Intercept>): Promise<Intercept> {
-    checkFilters(changes)
+    for (const { filter } of changes.breakpoints ?? []) checkFilter(filter, 'breakpoint')
     const updated = this.#turn.then(async () => {
       // Where the store cannot tell, no tool counts as read-only, and a person is asked.
       const readOnly = await this.#readOnlyTools().catch(() => ({}))
       const stored = this.#read()
       const { ask = stored.ask, except = stored.except, breakpoints = stored.breakpoints } = changes
-      this.#write({ ask, except, breakpoints, readOnly, owner: ownIdentity() })
+      this.#write({ ...stored, ask, except, breakpoints, readOnly, owner: ownIdentity() })
       return this.get()
     })
     this.#turn = updated.catch(() => {})
     return updated
+  }
+
+  overrides(): Override[] {
+    return this.#read().overrides
+  }
+
+  changeOverrides(change: (all: Override[]) => Override[]): void {
+    const stored = this.#read()
+    this.#write({ ...stored, overrides: change(stored.overrides), owner: ownIdentity() })
   }
 
   /** Stops the switch from asking about a tool. Gives what takes that back. */
@@ -83,14 +91,14 @@ export class InterceptSettings {
     return () => this.#write({ ...this.#read(), except: stored.except })
   }
 
-  /** With no owner, breakpoints let go. */
+  /** With no owner, breakpoints let go. Overrides are not kept for the next launch. */
   async close(): Promise<void> {
     clearInterval(this.#timer)
     await this.#turn
     quietly(() => {
       const stored = this.#read()
       if (JSON.stringify(stored.owner) === JSON.stringify(ownIdentity()))
-        this.#write({ ...stored, owner: null })
+        this.#write({ ...stored, overrides: [], owner: null })
     })
   }
 
@@ -105,7 +113,10 @@ export class InterceptSettings {
 
   #read(): StoredIntercept {
     try {
-      return readIntercept(this.#home)
+      const stored = readIntercept(this.#home)
+      // Those of an app that was killed must not come back with the next.
+      const isOrphaned = stored.overrides.length > 0 && !(stored.owner && isAlive(stored.owner, Date.now()))
+      return isOrphaned ? { ...stored, overrides: [] } : stored
     } catch (error) {
       throw new UserError(
         `${interceptFile(this.#home)} cannot be read: ${messageOf(error)}. Correct or delete it.`,
@@ -115,7 +126,9 @@ export class InterceptSettings {
 
   #write(stored: StoredIntercept): void {
     const except = Object.entries(stored.except).filter(([, tools]) => tools.length > 0)
-    const isEmpty = stored.ask === 'off' && stored.breakpoints.length === 0 && except.length === 0
+    const isEmpty =
+      stored.ask === 'off' &&
+      [stored.breakpoints, stored.overrides, except].every(({ length }) => length === 0)
     if (isEmpty) rmSync(interceptFile(this.#home), { force: true })
     else writeIntercept(this.#home, { ...stored, except: Object.fromEntries(except) })
     this.#announce()

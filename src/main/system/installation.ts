@@ -7,6 +7,7 @@ export interface Installation {
   storeWorker: string
   clientsWorker: string
   tokensWorker: string
+  hookWorker: string
   demoClient: string
   demoServer: string
   preload: string
@@ -29,6 +30,7 @@ export function installationAt(entryFolder: string): Installation {
     storeWorker: join(unpacked, 'store-worker.js'),
     clientsWorker: join(unpacked, 'clients-worker.js'),
     tokensWorker: join(unpacked, 'tokens-worker.js'),
+    hookWorker: join(unpacked, 'hook-worker.js'),
     demoClient: join(unpacked, 'demo-client.js'),
     demoServer: join(unpacked, 'demo-server.js'),
     preload: join(packed, '../preload/index.cjs'),

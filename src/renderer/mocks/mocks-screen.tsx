@@ -1,3 +1,5 @@
+import { OverrideList } from '../overrides/override-list.tsx'
+
 export function MocksScreen() {
   return (
     <div className="beside mocks">
@@ -5,7 +7,7 @@ export function MocksScreen() {
         <div className="bar">
           <h1>Mocks</h1>
         </div>
-        {/* The overrides on live sessions go here, under the list of files. */}
+        <OverrideList />
       </aside>
     </div>
   )

@@ -2,7 +2,7 @@
 import { X } from 'lucide-react'
 import { useCallback } from 'react'
 import type { Finding } from '../../shared/findings.ts'
-import { FLAGS, type CallRow, type Flag } from '../../shared/model.ts'
+import { FLAGS, NOTE_OPENINGS, type CallRow, type Flag, type FrameBody } from '../../shared/model.ts'
 import { rpc } from '../api/connection.ts'
 import { Banner } from '../components/banner.tsx'
 import { FLAG_TAGS } from '../traffic/status.tsx'
@@ -26,7 +26,22 @@ const EXPLAINED_BY: Partial<Record<Flag, string[]>> = {
   unterminated: ['wrong-framing', 'handshake-unanswered'],
 }
 
-export function CallProblems({ call: { id, rule }, flags }: { call: CallRow; flags: Flag[] }) {
+/** The call's own notes name the hook or override behind a flag. */
+function wordingOf(flag: Flag, frames: FrameBody[]): string {
+  const opening = (NOTE_OPENINGS as Partial<Record<Flag, string>>)[flag]
+  const notes = frames.filter(({ kind, text }) => kind === 'note' && opening && text.startsWith(opening))
+  return [...new Set(notes.map(({ text }) => text))].join(' ') || FLAGS[flag]
+}
+
+export function CallProblems({
+  call: { id, rule },
+  flags,
+  frames,
+}: {
+  call: CallRow
+  flags: Flag[]
+  frames: FrameBody[]
+}) {
   const { data: findings, error } = useFindings(useCallback(() => rpc.call('findings.ofCall', { id }), [id]))
   // The other tabs need their room.
   const isPreview = useView(({ tab }) => tab === 'Preview')
@@ -46,7 +61,7 @@ export function CallProblems({ call: { id, rule }, flags }: { call: CallRow; fla
       />
       {unexplained.map((flag) => (
         <Banner key={flag} tone={FLAG_TAGS[flag] ? 'info' : 'warning'}>
-          {FLAGS[flag]}
+          {wordingOf(flag, frames)}
           {flag === 'shadow-denied' && ` The rule is “${rule}”.`}
         </Banner>
       ))}

@@ -5,6 +5,7 @@ import { ConnectDialogs } from '../connect/dialogs.tsx'
 import { NewServersNotice } from '../connect/new-servers.tsx'
 import { ReplayQuestion } from '../replay/consent-dialog.tsx'
 import { CompareDialog } from '../diff/compare-dialog.tsx'
+import { OverrideDialog } from '../overrides/override-dialog.tsx'
 import { useNavigation } from '../state/navigation.ts'
 import { runShortcut } from './actions.ts'
 import { ConnectionGate } from './connection-gate.tsx'
@@ -45,6 +46,7 @@ export function App() {
         </main>
       </div>
       <ConnectDialogs />
+      <OverrideDialog />
       <ReplayQuestion />
       <CompareDialog />
       {overlay === 'palette' && <Palette />}

@@ -24,6 +24,7 @@ import { rpc } from '../api/connection.ts'
 import { compareCallActions, compareSession } from '../diff/actions.ts'
 import { breakOnTool, openIntercept } from '../intercept/actions.ts'
 import { replayMatching, replaySession, resendActions } from '../replay/actions.ts'
+import { overrideActions, overrideCallActions } from '../overrides/actions.ts'
 import { SHORTCUTS, type Action, type ActionGroup } from '../state/actions.ts'
 import { updateSession, useSessions } from '../state/sessions.ts'
 import { attempt, copyText } from '../state/toast.ts'
@@ -116,6 +117,7 @@ export function callActions(call: CallRow): Action[] {
     filterBy('status', status),
     filterBy('-method', method),
     name !== null && method === 'tools/call' && breakOnTool(server, name.replaceAll(MASK, '*')),
+    ...overrideCallActions(call),
     { label: 'Open its session', icon: Server, run: () => selectSession(session) },
   ]
   return actions.filter((action) => action !== false)
@@ -155,6 +157,7 @@ function tableActions(): Action[] {
       run: toggleFollow,
     },
     openIntercept,
+    ...overrideActions(),
     { label: 'Show all traffic', icon: Layers, run: () => selectSession(undefined) },
     ...SORTABLE_COLUMNS.map(({ sort, title, largestFirst }) => ({
       label: `Sort by ${title}`,

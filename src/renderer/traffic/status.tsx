@@ -28,6 +28,9 @@ export const FLAG_TAGS: Partial<Record<Flag, string>> = {
   edited: 'edited',
   'shadow-denied': 'would deny',
   reused: 'reused',
+  hooked: 'hook',
+  overridden: 'overridden',
+  delayed: 'delayed',
 }
 
 export const isOpen = ({ status }: CallRow): boolean => status === 'pending' || status === 'held'

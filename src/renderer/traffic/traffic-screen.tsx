@@ -3,6 +3,7 @@ import { Panel } from 'react-resizable-panels'
 import { ErrorBoundary } from '../components/error-boundary.tsx'
 import { Awaited } from '../components/placeholder.tsx'
 import { Split, SplitHandle } from '../components/split.tsx'
+import { OverrideBanner } from '../overrides/override-banner.tsx'
 import { PressingProblems } from '../problems/banners.tsx'
 import { loadSessions, useSessions } from '../state/sessions.ts'
 import { ActivityStrip } from './activity/activity-strip.tsx'
@@ -50,6 +51,7 @@ function Calls() {
   return (
     <div className="stack">
       <Toolbar />
+      <OverrideBanner />
       {!isWithoutCalls && <ActivityStrip />}
       <div className="fill">{isWithoutCalls ? pane : <TableAbove pane={pane} />}</div>
       <PressingProblems />

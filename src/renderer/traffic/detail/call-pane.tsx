@@ -8,6 +8,7 @@ import { ErrorBoundary } from '../../components/error-boundary.tsx'
 import { IconButton } from '../../components/icon-button.tsx'
 import { Awaited } from '../../components/placeholder.tsx'
 import { countSecrets, RevealButton, RevealContext } from '../../components/secrets.tsx'
+import { answerWith } from '../../overrides/actions.ts'
 import { CallProblems } from '../../problems/banners.tsx'
 import { ResendButtons } from '../../replay/buttons.tsx'
 import { closeDetail } from '../actions.ts'
@@ -83,6 +84,7 @@ export function CallPane({ id }: { id: number }) {
             <RevealButton count={secrets} revealed={shown?.revealed ?? false} onToggle={toggleReveal} />
           )}
           <ResendButtons />
+          {shown && shown.call.requester !== 'server' && <IconButton action={answerWith(shown.call)} />}
           <AnnotationButtons />
           <IconButton action={closeDetail} />
         </div>
@@ -92,7 +94,7 @@ export function CallPane({ id }: { id: number }) {
             Denied under <strong>{shown.call.rule}</strong>.
           </Banner>
         )}
-        {shown && <CallProblems key={shown.call.id} call={shown.call} flags={[...flags]} />}
+        {shown && <CallProblems key={shown.call.id} call={shown.call} flags={[...flags]} frames={frames} />}
         {shown && <RelativesBar call={shown.call} />}
         {cut && (
           <Banner tone="info" control={!shown?.whole && loadButton}>

@@ -75,7 +75,7 @@ export function Subject({ call }: Props) {
       </span>
       {rounds > 1 && <span className="tag">{plural(rounds, 'round')}</span>}
       {flags
-        .filter((flag) => FLAG_TAGS[flag])
+        .filter((flag) => FLAG_TAGS[flag] && !(flag === 'delayed' && flags.includes('overridden')))
         .map((flag) => (
           <span key={flag} className="tag" title={FLAGS[flag]}>
             {FLAG_TAGS[flag]}
