@@ -1,8 +1,8 @@
 import { expect } from 'vitest'
 import { openStore, record } from '../../../e2e/support/recording.ts'
 import { test } from '../../../e2e/support/test.ts'
-import { diffHandlers } from '../service/diff-handlers.ts'
-import { isSlower } from './sessions.ts'
+import { diffHandlers } from './diff-handlers.ts'
+import { isSlower } from '../diff/sessions.ts'
 
 function twoSessions(box) {
   const [a, b] = [record(box), record(box)]
