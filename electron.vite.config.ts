@@ -12,6 +12,7 @@ export default defineConfig({
           cli: 'src/main/cli.ts',
           'store-worker': 'src/main/store-worker.ts',
           'clients-worker': 'src/main/clients-worker.ts',
+          'replay-worker': 'src/main/replay-worker.ts',
           'tokens-worker': 'src/main/tokens-worker.ts',
           'hook-worker': 'src/main/hook-worker.ts',
           'demo-client': 'src/main/demo/client.ts',

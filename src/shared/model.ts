@@ -70,6 +70,8 @@ export interface SessionRow {
   pinned: boolean
   /** It came from a file. Nothing in it may be run or trusted without the user's yes. */
   imported: boolean
+  /** Sluice played the client, repeating calls of the session with this id. */
+  replayOf?: string
   calls: number
   errors: number
   denied: number

@@ -93,7 +93,7 @@ export interface ReplayPlan {
   obstacles: Record<Destination, string | null>
 }
 
-/** `skipped` was not sent, and counts as no difference. */
+/** `skipped` was not sent or had nothing to be compared with, and counts as no difference. */
 export const VERDICTS = ['same', 'changed', 'failed', 'skipped'] as const
 export type Verdict = (typeof VERDICTS)[number]
 

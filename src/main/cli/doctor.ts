@@ -38,7 +38,7 @@ async function show(heading: string[], findings: Finding[], json: boolean | unde
 /** A server that two clients use may work in only one, so each client's latest counts. */
 function latestSessions(db: Database): SessionRow[] {
   const latest: SessionRow[] = []
-  for (const session of listSessions(db).filter(({ imported }) => !imported)) {
+  for (const session of listSessions(db).filter(({ imported, replayOf }) => !imported && !replayOf)) {
     const later = latest.filter(({ name }) => name === session.name)
     const isOfOtherClient = session.client !== null && later.every(({ client }) => client !== session.client)
     if (later.length === 0 || (isOfOtherClient && session.ending === null)) latest.push(session)

@@ -19,6 +19,7 @@ const COMMANDS: [names: string[], load: () => Promise<AddCommands>][] = [
   [['doctor'], async () => (await import('./doctor.ts')).addDoctor],
   [['diff'], async () => (await import('./diff.ts')).addDiff],
   [['mcp'], async () => (await import('./mcp.ts')).addMcp],
+  [['replay'], async () => (await import('./replay.ts')).addReplay],
   [['login', 'logout'], async () => (await import('./login.ts')).addLogin],
   [['scan'], async () => (await import('./scan.ts')).addScan],
   [['validate'], async () => (await import('./validate.ts')).addValidate],

@@ -26,6 +26,7 @@ const COLUMNS: Column<SessionDetail>[] = [
       [
         formatState(session),
         session.imported && 'imported',
+        session.replayOf && 'replay',
         session.gaps && 'has gaps',
         session.pinned && 'pinned',
       ]

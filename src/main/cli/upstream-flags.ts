@@ -25,14 +25,17 @@ function headerFromVariable(text: string): [string, string][] {
 const bearerFrom = (variable: string | undefined): [string, string][] =>
   variable === undefined ? [] : [['Authorization', `Bearer ${variableOf('--bearer-env', variable)}`]]
 
+export const headersFrom = (flags: ProxyFlags): Record<string, string> =>
+  checkedHeaders([
+    ...(flags.header ?? []).map(headerFromText),
+    ...(flags['header-env'] ?? []).flatMap(headerFromVariable),
+    ...bearerFrom(flags['bearer-env']),
+  ])
+
 export const upstreamFrom = (url: string, flags: ProxyFlags): Upstream =>
   new Upstream({
     url: parseUpstreamUrl(url),
-    headers: checkedHeaders([
-      ...(flags.header ?? []).map(headerFromText),
-      ...(flags['header-env'] ?? []).flatMap(headerFromVariable),
-      ...bearerFrom(flags['bearer-env']),
-    ]),
+    headers: headersFrom(flags),
     caFile: flags['ca-file'],
     insecure: flags.insecure,
     isSse: flags['upstream-sse'],

@@ -1,4 +1,3 @@
-import { createInterface } from 'node:readline'
 import type { Command } from 'commander'
 import type { Change, ConfigFile, FileEdit, Outcome, Plan, Skipped } from '../../shared/clients.ts'
 import { UserError } from '../../shared/errors.ts'
@@ -7,6 +6,7 @@ import type { Installation } from '../system/installation.ts'
 import { chooseFiles, repeated, titlesOf, withPlaceOptions, type PlaceFlags } from './clients.ts'
 import { examples } from './options.ts'
 import { paint, plain, print, printJson, tell } from './output.ts'
+import { confirm } from './prompt.ts'
 
 type Action = Change['action']
 
@@ -43,17 +43,6 @@ const diffOf = ({ file, hunks, warnings }: FileEdit) => [
 
 const tellWhy = ({ file, server, reason }: Skipped) =>
   tell(`${server === null ? '' : `"${server}" in `}${file}: ${reason}`)
-
-function confirm(question: string): Promise<boolean> {
-  const lines = createInterface({ input: process.stdin, output: process.stderr })
-  return new Promise((resolve) => {
-    lines.once('close', () => resolve(false))
-    lines.question(`${question} [y/N] `, (answer) => {
-      resolve(/^y(?:es)?$/i.test(answer.trim()))
-      lines.close()
-    })
-  })
-}
 
 function rowsOf({ edits, skipped }: Plan, outcome?: Outcome): object[] {
   const edited = edits.map(({ file, servers, hunks, warnings }) => {

@@ -40,6 +40,7 @@ export interface SessionStart {
   listener: string | null
   redacted: boolean
   filtersStdout?: true
+  replayOf?: string
   writer: ProcessIdentity
 }
 

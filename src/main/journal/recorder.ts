@@ -24,6 +24,8 @@ export class Recorder {
   readonly target: Pick<SessionFacts, 'command' | 'upstream'>
   /** Whether payment credentials are left out just now, as they are under a policy. */
   hidesPayments = (): boolean => false
+  /** Secrets that need not look like any. They are left out only while it `isRedacting`. */
+  hidden: readonly string[] = []
   readonly #journal: JournalWriter
   /** Removing something takes whole lines, since it may straddle two chunks. */
   readonly #lines = new Map<Origin, LineFramer>()
@@ -81,7 +83,7 @@ export class Recorder {
       )
     const whole = Buffer.concat([...((from === 'server' && this.#pieces.get(channel)) || []), bytes])
     this.#pieces.delete(channel)
-    this.#journal.append('message', from, redactFrame(whole), channel)
+    this.#journal.append('message', from, redactFrame(whole, this.hidden), channel)
   }
 
   /** Part of a server's frame that is forwarded as it comes. */
@@ -130,7 +132,7 @@ export class Recorder {
   }
 
   #cleaned(frame: Buffer): Buffer {
-    return this.isRedacting ? redactFrame(frame) : withoutPayment(frame)
+    return this.isRedacting ? redactFrame(frame, this.hidden) : withoutPayment(frame)
   }
 
   #flush(from: Origin, framer: LineFramer): void {

@@ -85,5 +85,8 @@ export const mayHoldPayment = (bytes: Buffer): boolean => bytes.includes(PAYMENT
 export const withoutPayment = (frame: Buffer): Buffer =>
   mayHoldPayment(frame) ? rewritten(frame, redactPayment) : frame
 
-export const redactFrame = (frame: Buffer): Buffer =>
-  rewritten(frame, (text) => maskSecrets(redactPayment(text), REDACTED))
+export const withoutTexts = (text: string, hidden: readonly string[]): string =>
+  hidden.reduce((rest, secret) => rest.replaceAll(secret, REDACTED), text)
+
+export const redactFrame = (frame: Buffer, hidden: readonly string[] = []): Buffer =>
+  rewritten(frame, (text) => maskSecrets(withoutTexts(redactPayment(text), hidden), REDACTED))

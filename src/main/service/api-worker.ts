@@ -13,6 +13,8 @@ export type MethodOf<Group extends string> = Extract<Method, `${Group}.${string}
 
 interface Host {
   home: string
+  /** What else the worker starts with. */
+  data?: object
   /** The calls that the worker may make itself. */
   offered?: Partial<Handlers>
   emit(event: RpcEvent): void
@@ -27,7 +29,7 @@ export class ApiWorker {
   #isClosing = false
 
   constructor(file: string, host: Host) {
-    const worker = new Worker(file, { workerData: { home: host.home } })
+    const worker = new Worker(file, { workerData: { ...host.data, home: host.home } })
     this.#worker = worker
     this.client.listen((event) => host.emit(event))
     let cause: string | undefined

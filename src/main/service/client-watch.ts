@@ -144,7 +144,11 @@ export class ClientWatch {
       const entry = entries.find((each) => keyOf(each) === server.key)
       const [name, since] = [entry && sessionNameOf(entry), saved?.[server.key]?.wrappedAt ?? 0]
       const isIts = (session: SessionRow) =>
-        session.name === name && session.startedAt >= since && session.bytes > 0 && couldBeFrom(session, file)
+        session.name === name &&
+        !session.replayOf &&
+        session.startedAt >= since &&
+        session.bytes > 0 &&
+        couldBeFrom(session, file)
       server.session = sessions.find(isIts)?.id ?? null
     }
   }

@@ -73,9 +73,9 @@ export class Drafts {
     await Promise.allSettled(this.#scans)
   }
 
-  /** A file may name any command, and any tool. */
+  /** A file may name any command, and any tool, and so may its replay. */
   async #recordedHere() {
-    return (await this.#store['sessions.list']({})).filter(({ imported }) => !imported)
+    return (await this.#store['sessions.list']({})).filter(({ imported, replayOf }) => !imported && !replayOf)
   }
 
   async #targetOf(name: string): Promise<ScanTarget> {

@@ -17,6 +17,7 @@ import { ClientThread } from './client-thread.ts'
 import { dispatch } from './dispatch.ts'
 import { Drafts } from './drafts.ts'
 import { openPolicies } from './policy-handlers.ts'
+import { ReplayThread } from './replay-thread.ts'
 import { routeHandlers } from './route-handlers.ts'
 import { StoreThread } from './store-thread.ts'
 
@@ -35,6 +36,7 @@ export class Service {
   readonly #approvals: Approvals
   readonly #policies: ReturnType<typeof openPolicies>
   readonly #clients: ClientThread
+  readonly #replays: ReplayThread
   readonly #handlers: Partial<Handlers>
   readonly #notices: Record<NoticeSource, Notice[]> = { store: [], worker: [], state: [], launcher: [] }
   readonly #launcherChecked: Promise<unknown>
@@ -60,6 +62,7 @@ export class Service {
     const drafts = new Drafts(home, this.#store.handlers, this.#routes, (event) => this.#emit(event))
     this.#policies = openPolicies(home, installation, this.#store.handlers, drafts)
     this.#clients = new ClientThread(home, installation, this.#store.handlers, (event) => this.#emit(event))
+    this.#replays = new ReplayThread(home, installation, (event) => this.#emit(event))
     this.listen((event) => this.#clients.noteStoreEvent(event))
     this.#handlers = {
       ...(desktop ?? Object.fromEntries(Object.keys(desktopApi).map((method) => [method, needsDesktop]))),
@@ -67,6 +70,7 @@ export class Service {
       ...this.#store.handlers,
       ...this.#approvals.handlers,
       ...this.#policies.handlers,
+      ...this.#replays.handlers,
       ...routeHandlers(home, this.#routes, (event) => this.#emit(event)),
       'app.info': () => ({
         version: VERSION,
@@ -123,6 +127,7 @@ export class Service {
       this.#routes.close(),
       this.#approvals.close(),
       this.#policies.close(),
+      this.#replays.close(),
       this.#store.close(),
     ])
     fileLog.info('Stopped.')

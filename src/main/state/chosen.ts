@@ -10,6 +10,8 @@ export function chooseState(given: Partial<StateOptions>): void {
   flags = given
 }
 
+export const chosenFlags = (): Partial<StateOptions> => flags
+
 export function chosenState(home: string): StateOptions {
   const { stateDsn, statePrefix } = readSettings(home).settings
   const saved =

@@ -104,6 +104,7 @@ export const toSessionRow = (stored: StoredSession): SessionRow => ({
   ending: fromJson<Ending>(stored.ending),
   pinned: stored.pinned === 1,
   imported: stored.imported_at !== null,
+  replayOf: startOf(stored).replayOf,
   calls: stored.calls,
   errors: stored.errors,
   denied: stored.denied,

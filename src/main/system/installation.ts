@@ -6,6 +6,7 @@ export interface Installation {
   cli: string
   storeWorker: string
   clientsWorker: string
+  replayWorker: string
   tokensWorker: string
   hookWorker: string
   demoClient: string
@@ -29,6 +30,7 @@ export function installationAt(entryFolder: string): Installation {
     cli: join(unpacked, 'cli.js'),
     storeWorker: join(unpacked, 'store-worker.js'),
     clientsWorker: join(unpacked, 'clients-worker.js'),
+    replayWorker: join(unpacked, 'replay-worker.js'),
     tokensWorker: join(unpacked, 'tokens-worker.js'),
     hookWorker: join(unpacked, 'hook-worker.js'),
     demoClient: join(unpacked, 'demo-client.js'),

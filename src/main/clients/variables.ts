@@ -1,0 +1,74 @@
+// Expands the variables in an entry's text, as its client would.
+import { readFileSync } from 'node:fs'
+import { basename, dirname, sep } from 'node:path'
+import type { Machine } from './catalog.ts'
+import type { Entry } from './entry.ts'
+import { absolutePath, type Source } from './sources.ts'
+
+const BRACED = String.raw`\$\{(?<name>\w+)(?::-(?<fallback>[^}]*))?\}`
+const PREFIXED = String.raw`\$\{(?<kind>env|input|file|config|command):(?<subject>[^}]+)\}`
+const PLACES = String.raw`\$\{(?<place>userHome|workspaceFolder|workspaceFolderBasename|pathSeparator|/)\}`
+const BARE = String.raw`\$(?<bare>[A-Za-z_]\w*)`
+const WINDOWS = String.raw`%(?<windows>\w+)%`
+
+/** A client that is not listed expands nothing. */
+const SYNTAX: Record<string, string[]> = {
+  'claude-code': [BRACED],
+  cursor: [PREFIXED, PLACES],
+  vscode: [PREFIXED, PLACES, BRACED],
+  windsurf: [PREFIXED],
+  gemini: [BRACED, BARE, WINDOWS],
+  cline: [PREFIXED],
+}
+const OF_UNKNOWN_CLIENT = [PREFIXED, PLACES, BRACED]
+
+export function workspaceOf({ path, scope }: Source, entry: Entry): string | undefined {
+  if (entry.path[0] === 'projects') return entry.path[1]
+  if (scope !== 'project') return undefined
+  return basename(dirname(path)).startsWith('.') ? dirname(dirname(path)) : dirname(path)
+}
+
+function contentOf(file: string): string | undefined {
+  try {
+    return readFileSync(file, 'utf8').trim()
+  } catch {
+    return undefined
+  }
+}
+
+/** `unknown` stands in for a variable that has no value here, although it may have had one in the client. */
+export function expandVariables(
+  text: string,
+  { source, entry, machine }: { source: Source; entry: Entry; machine: Machine },
+  unknown: (name: string) => string,
+): string {
+  const known = source.clients.flatMap((client) => SYNTAX[client] ?? [])
+  const forms = new Set(source.clients.length > 0 ? known : OF_UNKNOWN_CLIENT)
+  if (machine.platform !== 'win32') forms.delete(WINDOWS)
+  if (forms.size === 0) return text
+  const workspace = workspaceOf(source, entry)
+  const places: Record<string, string | undefined> = {
+    userHome: machine.home,
+    workspaceFolder: workspace,
+    workspaceFolderBasename: workspace && basename(workspace),
+    pathSeparator: sep,
+    '/': sep,
+  }
+  return text.replaceAll(new RegExp([...forms].join('|'), 'g'), (...found: unknown[]) => {
+    const {
+      name,
+      fallback,
+      kind,
+      subject = '',
+      place,
+      bare,
+      windows,
+    } = found.at(-1) as Record<string, string | undefined>
+    if (place) return places[place] ?? unknown(place)
+    if (kind === 'file') return contentOf(absolutePath(subject, machine)) ?? unknown(`file:${subject}`)
+    if (kind && kind !== 'env') return unknown(`${kind}:${subject}`)
+    const variable = name ?? bare ?? windows ?? subject
+    const value = machine.env[variable]
+    return (fallback === undefined ? value : value || fallback) ?? unknown(variable)
+  })
+}

@@ -1,0 +1,146 @@
+// A new copy of a server behind a relay of its own, so that policy applies and all is recorded.
+import { maskSecrets } from '../../shared/secrets.ts'
+import type { SessionFacts } from '../journal/recorder.ts'
+import { asLine } from '../protocol/edit.ts'
+import { Bridge } from '../proxy/bridge/bridge.ts'
+import { startSession, type ProxyContext, type Session } from '../proxy/context.ts'
+import { Upstream } from '../proxy/http/upstream.ts'
+import { ServerProcess } from '../proxy/server-process.ts'
+import { factsOf, type ProcessEnding, type ServerCommand } from '../proxy/spawn.ts'
+import type { Frame, Stage } from '../proxy/stage.ts'
+
+export type Target = ServerCommand | Upstream
+
+export interface CopyListener {
+  /** A frame has passed the stages on its way to the server. */
+  delivered(frame: Frame): void
+  /** The server's frame, before any stage. */
+  answered(frame: Frame): void
+  /** What a client would get. */
+  received(frame: Frame): void
+  /** The server is gone. */
+  lost(cause: string): void
+}
+
+export interface Copy {
+  session: string
+  send(message: string): void
+  close(): Promise<void>
+}
+
+export interface CopyOptions {
+  context: ProxyContext
+  target: Target
+  /** Goes before what the target itself would put on record. */
+  facts: Partial<SessionFacts>
+  /** Texts that must not be recorded. */
+  hidden: string[]
+}
+
+const STDERR_KEPT = 2000
+/** A server gets this long to exit at the end of its input. */
+const EXIT_MS = 500
+
+function causeOf(ending: ProcessEnding, stderr: string): string {
+  if (ending.reason === 'spawn-failed') return ending.message
+  const lastWords = maskSecrets(stderr).trim().split(/\r?\n/).slice(-3).join(' | ')
+  const how = ending.signal ? `was ended by ${ending.signal}` : `exited with code ${ending.exitCode}`
+  return `The server ${how}.${lastWords && ` Its last stderr: ${lastWords}`}`
+}
+
+function begin(
+  { context, facts, hidden }: CopyOptions,
+  own: Parameters<typeof startSession>[1],
+  listener: CopyListener,
+  toServer: (frame: Frame) => void,
+): Session {
+  const tap: Stage = {
+    watches: (from) => from === 'server',
+    handle(event, emit) {
+      if (event.type !== 'frame') return
+      listener.answered(event.frame)
+      emit({ type: 'forward', frame: event.frame })
+    },
+  }
+  const guard: ProxyContext['guard'] = {
+    hasPolicy: () => context.guard.hasPolicy(),
+    addStages(stages, session) {
+      stages.push(tap)
+      context.guard.addStages(stages, session)
+    },
+  }
+  const session = startSession(
+    { ...context, guard },
+    { ...own, ...facts },
+    {
+      client: (frame) => listener.received(frame),
+      server(frame) {
+        listener.delivered(frame)
+        toServer(frame)
+      },
+    },
+  )
+  session.recorder.hidden = hidden
+  return session
+}
+
+function run(options: CopyOptions, command: ServerCommand, listener: CopyListener): Copy {
+  const { recorder, relay } = begin(options, { ...factsOf(command), transport: 'stdio' }, listener, (frame) =>
+    server.write(asLine(frame.bytes)),
+  )
+  // The server has a process group of its own, and would outlive a sudden end of ours.
+  const kill = () => server.signal('SIGKILL')
+  process.once('exit', kill)
+  let stderr = ''
+  let onEnded: (ending: ProcessEnding) => void
+  const ended = new Promise<ProcessEnding>((resolve) => (onEnded = resolve)).then(async (ending) => {
+    process.off('exit', kill)
+    relay.finish('server')
+    await relay.close()
+    recorder.end(ending)
+    listener.lost(causeOf(ending, stderr))
+  })
+  const server: ServerProcess = new ServerProcess(command, {
+    stdout: (chunk) => relay.receive('server', chunk),
+    stderr(chunk) {
+      recorder.chunk('stderr', chunk)
+      stderr = (stderr + chunk.toString()).slice(-STDERR_KEPT)
+    },
+    stdoutEnded: () => server.stop(),
+    drained() {},
+    ended: (ending) => onEnded(ending),
+  })
+  return {
+    session: recorder.id,
+    send: (message) => relay.receive('client', asLine(Buffer.from(message))),
+    async close() {
+      await relay.drain()
+      server.stop()
+      const impatience = setTimeout(() => server.signal('SIGTERM'), EXIT_MS)
+      await ended.finally(() => clearTimeout(impatience))
+    },
+  }
+}
+
+function reach(options: CopyOptions, upstream: Upstream, listener: CopyListener): Copy {
+  const session = begin(options, { transport: 'http', upstream: upstream.url.href }, listener, (frame) =>
+    bridge.send(frame),
+  )
+  const bridge: Bridge = new Bridge(upstream, session, options.context.log)
+  return {
+    session: session.recorder.id,
+    send: (message) => session.relay.message({ from: 'client', bytes: Buffer.from(message) }),
+    async close() {
+      await session.relay.close()
+      bridge.abandon()
+      await bridge.link.close()
+      upstream.close()
+      session.recorder.end({ reason: 'closed', message: 'The replay is over.' })
+    },
+  }
+}
+
+export const startCopy = (options: CopyOptions, listener: CopyListener): Copy =>
+  options.target instanceof Upstream
+    ? reach(options, options.target, listener)
+    : run(options, options.target, listener)

@@ -1,0 +1,56 @@
+// Whether a new answer is the same as the recorded one.
+import { diffJson, type JsonChange } from '../../shared/diff/json.ts'
+import { textAt } from '../../shared/json-text.ts'
+import type { ReplayedCall } from '../../shared/replay.ts'
+import { REDACTED } from '../../shared/secrets.ts'
+import { failureOf } from '../protocol/describe.ts'
+import { readFrame } from '../protocol/message.ts'
+import { withoutSecrets } from '../share/secrets.ts'
+import type { Reply } from './line.ts'
+
+export type Judgement = Pick<ReplayedCall, 'verdict' | 'reason'> & { changes: JsonChange[] }
+
+const LISTED_PATHS = 100
+
+/** `_meta` is the protocol's bookkeeping: trace ids, timings, the server's version. */
+const VOLATILE = ['id', 'jsonrpc', 'result._meta', 'params._meta', 'result.requestState', 'result.ttlMs']
+const OF_A_TASK = ['taskId', 'createdAt', 'lastUpdatedAt', 'pollInterval', 'pollIntervalMs']
+
+export const judged = (verdict: Judgement['verdict'], reason: string | null): Judgement => ({
+  verdict,
+  reason,
+  changes: [],
+})
+
+/** What an error or a tool's `isError` says. */
+export function problemIn(response: string): string | undefined {
+  const reading = readFrame(response)
+  return reading.kind === 'response' ? failureOf(reading) : undefined
+}
+
+function volatileIn(method: string, before: string, after: string): string[] {
+  const bothHave = (key: string) => [before, after].every((text) => textAt(text, ['result', key]))
+  const isTask = method.startsWith('tasks/') || bothHave('task') || bothHave('taskId')
+  const holders = isTask ? ['result', 'result.task', 'result.tasks[*]'] : []
+  return [
+    ...VOLATILE,
+    ...(bothHave('nextCursor') ? ['result.nextCursor'] : []),
+    ...holders.flatMap((holder) => OF_A_TASK.map((key) => `${holder}.${key}`)),
+  ]
+}
+
+/** `before` is null if there is nothing to compare with. */
+export function judge(method: string, before: string | null, reply: Reply, ignore: string[]): Judgement {
+  const problem = problemIn(reply.text)
+  const failure = problem === undefined ? undefined : judged('failed', problem || 'The answer is an error.')
+  if (failure && (reply.isOwn || before === null)) return failure
+  if (before === null) return judged('same', null)
+  const ignored = [...volatileIn(method, before, reply.text), ...ignore]
+  const changesTo = (after: string) => diffJson(before, after, ignored, LISTED_PATHS)
+  let changes = changesTo(reply.text)
+  // What was removed from the recording cannot be compared.
+  if (changes.length > 0 && before.includes(REDACTED)) changes = changesTo(withoutSecrets(reply.text))
+  const remark = reply.isOwn ? 'Sluice gave this answer, not the server.' : null
+  if (changes.length === 0) return judged('same', remark)
+  return { ...(failure && problemIn(before) === undefined ? failure : judged('changed', remark)), changes }
+}

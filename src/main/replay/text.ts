@@ -1,0 +1,39 @@
+// Builds and changes messages as text, so that numbers keep their digits.
+import type { Key } from '../../shared/diff/paths.ts'
+import { canonical, membersOf, textAt, type Span } from '../../shared/json-text.ts'
+import { setAt } from '../protocol/edit.ts'
+
+const DEEPEST = 64
+
+export const withValue = (text: string, path: string[], json: string): string =>
+  setAt(Buffer.from(text), path, json).toString()
+
+export const requestText = (method: string, params: string): string =>
+  `{"jsonrpc":"2.0","id":"replay","method":${JSON.stringify(method)},"params":${params}}`
+
+export const paramsOf = (message: string): string => textAt(message, ['params']) ?? '{}'
+
+export const entriesOf = (json: string | undefined = '{}'): [key: string, json: string][] =>
+  membersOf(json).map(({ key, start, end }) => [String(key), json.slice(start, end)])
+
+export const objectText = (entries: [key: string, json: string][]): string =>
+  `{${entries.map(([key, json]) => `${JSON.stringify(key)}:${json}`).join()}}`
+
+export const withoutKeys = (object: string, ...keys: string[]): string =>
+  objectText(entriesOf(object).filter(([key]) => !keys.includes(key)))
+
+/** Equal for two requests that ask the same. */
+export const questionOf = (request: string): string => canonical(withoutKeys(paramsOf(request), '_meta'))
+
+/** The innermost value around a position. */
+export function valueAround(text: string, at: number): Span & { path: Key[] } {
+  const found = { start: 0, end: text.length, path: [] as Key[] }
+  while (found.path.length < DEEPEST) {
+    const member = membersOf(text, found.start).find(({ start, end }) => start <= at && at < end)
+    if (!member) break
+    Object.assign(found, { start: member.start, end: member.end, path: [...found.path, member.key] })
+  }
+  return found
+}
+
+export const inString = (value: string): string => JSON.stringify(value).slice(1, -1)
