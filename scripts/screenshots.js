@@ -83,6 +83,21 @@ async function shootServers(page, box) {
   await shoot(page, 'servers')
 }
 
+/** One of the demo's calls, edited and sent into its live session. */
+async function shootReplay(page) {
+  await page.emulateMedia({ colorScheme: 'light' })
+  await page.setViewportSize({ width: 1400, height: 800 })
+  await page.getByRole('button', { name: 'Traffic', exact: true }).click()
+  await page.getByRole('combobox', { name: 'Filter calls' }).fill('Zürich')
+  await page.getByRole('row').filter({ hasText: 'Zürich' }).click()
+  await page.getByRole('button', { name: 'Edit and replay' }).click()
+  await page.getByRole('textbox', { name: 'city' }).fill('Kyoto')
+  await page.getByRole('textbox', { name: 'days' }).fill('2')
+  await page.getByRole('button', { name: 'Send', exact: true }).click()
+  await page.locator('.line-insert').first().waitFor()
+  await shoot(page, 'replay')
+}
+
 const box = new Sandbox()
 try {
   for (const [name, mcpServers] of Object.entries(CONFIGS)) {
@@ -108,6 +123,7 @@ try {
   await shootDiagnosis(page, box)
   await shootConnect(page, box)
   await shootServers(page, box)
+  await shootReplay(page)
 } finally {
   await box.close()
 }

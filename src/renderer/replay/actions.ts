@@ -1,5 +1,6 @@
 import {
   Activity,
+  ArrowLeft,
   ListRestart,
   Pause,
   Pencil,
@@ -142,6 +143,12 @@ function ownActions(replay: Replay): Action[] {
   const { recorded, text, original } = replay
   return [
     sendDraft(replay),
+    {
+      label: recorded ? 'Back to Traffic' : 'Back to Servers',
+      icon: ArrowLeft,
+      key: SHORTCUTS.close.key,
+      run: () => showScreen(recorded ? 'traffic' : 'servers'),
+    },
     ...(text === original ? [] : [resetDraft(replay)]),
     ...(recorded ? [showInTraffic('Show the recorded call', recorded.call)] : []),
   ]

@@ -31,7 +31,7 @@ function Misfits({ misfits }: { misfits: Misfit[] }) {
   if (misfits.length === 0) return null
   return (
     <Banner tone="warning">
-      <p>This does not fit the schema. You can send it anyway.</p>
+      <p>Does not fit the schema, but can be sent.</p>
       <ul className="small soft">
         {misfits.slice(0, MISFITS_LISTED).map(({ path, message }, index) => (
           <li key={index} className="clipped">

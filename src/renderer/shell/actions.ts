@@ -55,7 +55,8 @@ export function runShortcut(event: KeyboardEvent): void {
   const target = event.target instanceof Element ? event.target : document.body
   if (event.defaultPrevented || event.altKey || target.closest('.popup')) return
   const key = keyOf(event)
-  if (target.matches('input, textarea:not([readonly]), .code-editor *') && !key.startsWith('Mod+')) return
+  if (target.matches('input, select, textarea:not([readonly]), .code-editor *') && !key.startsWith('Mod+'))
+    return
   const actions = [openPalette, ...availableActions().flatMap((group) => group.actions)]
   const action = actions.find((each) => each.key === key)
   if (!action) return

@@ -32,7 +32,7 @@ export const SHORTCUTS = {
   edit: { key: 'E', does: 'Edit the call and send it, or call the tool' },
   send: { key: 'Mod+Enter', does: 'Send the edited call' },
   stepOn: { key: '.', does: 'Replay the next call of a session' },
-  stop: { key: 'X', does: 'Stop a replay' },
+  stop: { key: 'Mod+.', does: 'Stop a replay' },
   problems: { key: 'P', does: 'Open the problems' },
   follow: { key: 'F', does: 'Follow new calls, or stop' },
   activity: { key: 'A', does: 'Choose a time in the activity strip' },

@@ -21,6 +21,7 @@ const INPUTS = {
   choice: ChoiceInput,
   json: JsonInput,
 }
+const CONTROLS = 'input, select, textarea'
 const DEEPEST = 6
 const LONGEST_DESCRIPTION = 1000
 
@@ -49,6 +50,11 @@ function secretHint(value: Json | undefined): string | undefined {
   return value?.string?.includes(REDACTED) ? 'This secret was never recorded.' : undefined
 }
 
+/** A button that adds or removes may go with it, so the focus moves to the last control or button of a field. */
+function refocus(within: Element | null | undefined, selector: string): void {
+  requestAnimationFrame(() => [...(within?.querySelectorAll<HTMLElement>(selector) ?? [])].at(-1)?.focus())
+}
+
 function Field({ name, schema, value, path, depth, remark, onChange }: FieldProps) {
   const id = useId()
   const misfit = use(MisfitContext).find((each) => each.path === path)?.message
@@ -66,7 +72,11 @@ function Field({ name, schema, value, path, depth, remark, onChange }: FieldProp
   const remove = {
     label: `${isItem ? 'Remove' : 'Leave out'} ${path}`,
     icon: X,
-    run: () => onChange(undefined),
+    run() {
+      const field = document.getElementById(`${id}about`)?.parentElement
+      refocus(isItem ? field?.parentElement : field, `${CONTROLS}, .button`)
+      onChange(undefined)
+    },
   }
 
   return (
@@ -119,7 +129,14 @@ function Field({ name, schema, value, path, depth, remark, onChange }: FieldProp
 
 function AddButton({ label, onAdd }: { label: string; onAdd: () => void }) {
   return (
-    <button type="button" className="button quiet" onClick={onAdd}>
+    <button
+      type="button"
+      className="button quiet"
+      onClick={({ currentTarget }) => {
+        refocus(currentTarget.closest('.form-field'), `${CONTROLS}, .button:only-child`)
+        onAdd()
+      }}
+    >
       <Plus />
       <span className="clipped">{label}</span>
     </button>
