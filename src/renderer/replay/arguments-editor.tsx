@@ -1,4 +1,4 @@
-import { Braces } from 'lucide-react'
+import { Braces, Eye } from 'lucide-react'
 import { lazy, Suspense, useEffect, useMemo, useRef } from 'react'
 import { plural } from '../../shared/format.ts'
 import { prettyPrint } from '../../shared/json-text.ts'
@@ -11,7 +11,7 @@ import { Segmented } from '../components/segmented.tsx'
 import { keyOf, SHORTCUTS } from '../state/actions.ts'
 import { attempt } from '../state/toast.ts'
 import { resetDraft } from './actions.ts'
-import { hasArguments, isEdited, send } from './drafts.ts'
+import { faultOf, hasArguments, isEdited, revealSecrets, send } from './drafts.ts'
 import { Members, MisfitContext } from './form/fields.tsx'
 import './form/form.css'
 import { syntaxFault } from './form/json-edit.ts'
@@ -50,8 +50,8 @@ export default function ArgumentsEditor({ draft }: { draft: Draft }) {
   const { text, view } = draft
   const label = hasArguments(draft.method) ? 'Arguments' : 'Parameters'
   const schema = useMemo(() => new Schema(new Json(draft.schema ?? '{}')), [draft.schema])
-  const fault = useMemo(() => syntaxFault(text), [text])
-  const value = useMemo(() => (fault ? undefined : new Json(text.trim())), [fault, text])
+  const fault = faultOf(draft, text)
+  const value = useMemo(() => (syntaxFault(text) ? undefined : new Json(text.trim())), [text])
   const misfits = useMemo(() => (value ? misfitsOf(schema, value) : []), [schema, value])
   const form = useRef<HTMLDivElement>(null)
   useEffect(() => {
@@ -75,6 +75,11 @@ export default function ArgumentsEditor({ draft }: { draft: Draft }) {
         <h3>{label}</h3>
         {draft.recorded && isEdited(draft, text) && <span className="tag">edited</span>}
         <span className="grow" />
+        {draft.recorded && value && text.includes(MASK) && (
+          <IconButton
+            action={{ label: 'Reveal secrets', icon: Eye, run: () => attempt(revealSecrets(draft)) }}
+          />
+        )}
         {text !== draft.original && <IconButton action={resetDraft(draft)} />}
         <Segmented
           label="Edit as"
@@ -111,7 +116,7 @@ export default function ArgumentsEditor({ draft }: { draft: Draft }) {
           </button>
         </Placeholder>
       )}
-      {view === 'json' && text.includes(MASK) && (
+      {view === 'json' && !fault && text.includes(MASK) && (
         <Banner tone="info">A masked secret that you leave alone is sent as it was recorded.</Banner>
       )}
       {fault ? <Banner tone="error">{fault}</Banner> : <Misfits misfits={misfits} />}

@@ -10,8 +10,7 @@ import { SHORTCUTS } from '../state/actions.ts'
 import { useWidth } from '../traffic/use-width.ts'
 import { closeReplay, sendDraft, showInTraffic } from './actions.ts'
 import { DestinationBar, usePlan } from './destination.tsx'
-import { isEdited, subjectOf } from './drafts.ts'
-import { syntaxFault } from './form/json-edit.ts'
+import { faultOf, isEdited, subjectOf } from './drafts.ts'
 import { IgnoredPaths } from './ignored-paths.tsx'
 import { useOpenCalls } from './open-calls.ts'
 import { Outcome, UnderWay, useStoredAnswer, type Side } from './outcome.tsx'
@@ -103,7 +102,7 @@ export function DraftView({ draft }: { draft: Draft }) {
           type="button"
           className={sending ? 'button' : 'button primary'}
           title={`${action.label} (${keyLabel(action.key ?? '')})`}
-          disabled={!sending && text !== original && syntaxFault(text) !== undefined}
+          disabled={!sending && faultOf(draft, text) !== undefined}
           onClick={(event) => event.detail < 2 && action.run()}
         >
           <action.icon />

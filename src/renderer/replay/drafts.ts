@@ -10,6 +10,7 @@ import { useSessions } from '../state/sessions.ts'
 import { attempt } from '../state/toast.ts'
 import { begin } from './consent.ts'
 import { syntaxFault, withMember } from './form/json-edit.ts'
+import { strayMask, unmask } from './form/masks.ts'
 import { Schema } from './form/schema.ts'
 import { change, ignoredOf, open, replayOf, type Draft } from './state.ts'
 
@@ -61,27 +62,31 @@ async function schemaFor({ server, session, method, name }: CallRow): Promise<st
   return schemaIn(method, prompt && new Json(prompt.definition))
 }
 
+async function recordedParams(id: number, reveal: boolean): Promise<string> {
+  const { frames } = await rpc.call('calls.get', { id, reveal })
+  const request = frames.find((frame) => frame.kind === 'request')
+  if (!request) throw new Error('The request of this call was not recorded.')
+  const { text } = request.truncated ? await rpc.call('frames.get', { id: request.id, reveal }) : request
+  return messageIn(text).get('params')?.text ?? '{}'
+}
+
+function editedPart(method: string, params: string): string {
+  const whole = new Json(params)
+  return prettyPrint((hasArguments(method) ? whole.get('arguments') : whole.without(['_meta']))?.text ?? '{}')
+}
+
 function draftOf(
   start: Pick<Draft, 'id' | 'server' | 'recorded' | 'method' | 'name' | 'params' | 'schema'>,
 ): Draft {
-  const params = new Json(start.params)
-  const edited = hasArguments(start.method) ? params.get('arguments') : params.without(['_meta'])
-  const text = prettyPrint(edited?.text ?? '{}')
+  const text = editedPart(start.method, start.params)
   const view = start.schema !== null && text.length < LONGEST_IN_FORM ? 'form' : 'json'
   return { ...start, kind: 'draft', original: text, text, view }
 }
 
-export async function openRecorded({ id }: CallRow): Promise<Draft> {
-  const { call, frames } = await rpc.call('calls.get', { id })
-  const request = frames.find((frame) => frame.kind === 'request')
-  if (!request) throw new Error('The request of this call was not recorded.')
-  const [{ text }, schema] = await Promise.all([
-    request.truncated ? rpc.call('frames.get', { id: request.id }) : request,
-    // A call can be edited without its schema.
-    schemaFor(call).catch(() => null),
-  ])
-  const { server, session, method, name, startedAt } = call
-  const params = messageIn(text).get('params')?.text ?? '{}'
+export async function openRecorded(call: CallRow): Promise<Draft> {
+  const { id, server, session, method, name, startedAt } = call
+  // A call can be edited without its schema.
+  const [params, schema] = await Promise.all([recordedParams(id, false), schemaFor(call).catch(() => null)])
   const recorded = { call: id, startedAt }
   const draft = draftOf({ id: `call ${session} ${id}`, server, recorded, method, name, params, schema })
   open(draft)
@@ -111,6 +116,25 @@ export function compose(server: string, list: ListKind, name: string, definition
 export const isEdited = ({ original }: Draft, text: string): boolean =>
   text !== original && (syntaxFault(text) !== undefined || canonical(text) !== canonical(original))
 
+/** Why a text cannot be sent. */
+export function faultOf({ original }: Draft, text: string): string | undefined {
+  if (text === original) return undefined
+  const syntax = syntaxFault(text)
+  const stray = syntax ? undefined : strayMask(new Json(text.trim()), new Json(original))
+  if (stray === undefined) return syntax
+  return `${stray || 'This'} has changed around a masked secret. Type the whole value, or reveal the secrets, which puts the recorded value back.`
+}
+
+/** They stay revealed until the draft is closed: masking again would hide what the user has typed. */
+export async function revealSecrets({ id, recorded, method }: Draft): Promise<void> {
+  if (!recorded) return
+  const original = editedPart(method, await recordedParams(recorded.call, true))
+  const draft = replayOf(id)
+  if (draft?.kind !== 'draft' || syntaxFault(draft.text)) return
+  const text = unmask(new Json(draft.text.trim()), new Json(draft.original), new Json(original))
+  change(draft, { original, text: prettyPrint(text) })
+}
+
 export function subjectOf(draft: Draft, text: string): OneCall {
   const { server, recorded, method } = draft
   if (recorded && text === draft.original) return { kind: 'call', call: recorded.call }
@@ -124,8 +148,7 @@ export function subjectOf(draft: Draft, text: string): OneCall {
 }
 
 export async function send(draft: Draft, text = draft.text): Promise<void> {
-  const fault = text === draft.original ? undefined : syntaxFault(text)
-  if (fault) return
+  if (faultOf(draft, text)) return
   const subject = subjectOf(draft, text)
   await begin(draft, subject, async (to, consent, plan) => {
     const ticket = crypto.randomUUID()

@@ -8,8 +8,8 @@ import type { Json } from '../../components/json.ts'
 import { Marked } from '../../servers/marked.tsx'
 import { childrenOf } from '../../servers/parameters.ts'
 import { ChoiceInput, JsonInput, NumberInput, TextInput } from './inputs.tsx'
-import { withMember } from './json-edit.ts'
-import { pathTo, typeOf, type Misfit } from './misfits.ts'
+import { pathTo, withMember } from './json-edit.ts'
+import { typeOf, type Misfit } from './misfits.ts'
 import type { FieldKind, Schema } from './schema.ts'
 
 export const MisfitContext = createContext<readonly Misfit[]>([])
@@ -46,7 +46,7 @@ function canShow(kind: FieldKind, value: Json | undefined): boolean {
 }
 
 function secretHint(value: Json | undefined): string | undefined {
-  if (value?.string?.includes(MASK)) return 'The masked secret is sent as it was recorded.'
+  if (value?.string?.includes(MASK)) return 'Left alone, the secret is sent as it was recorded.'
   return value?.string?.includes(REDACTED) ? 'This secret was never recorded.' : undefined
 }
 

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest'
 import { Json } from '../../components/json.ts'
 import { syntaxFault, withMember } from './json-edit.ts'
+import { strayMask, unmask } from './masks.ts'
 import { misfitsOf } from './misfits.ts'
 import { Schema } from './schema.ts'
 
@@ -59,4 +60,29 @@ test('a schema that refers to itself comes to an end', () => {
   })
   expect(loop.start()).toBe('{"a":{"a":{"a":{"a":{}}}}}')
   expect(misfitsOf(loop, new Json('{"a":1}'))).toEqual([])
+})
+
+test('a mask stands for a secret only where it was recorded', () => {
+  const json = (value) => new Json(JSON.stringify(value).replaceAll('*', '••••••••'))
+  const [a, b] = ['a', 'b'].map((host) => ({ host, token: '*' }))
+  const masked = json({ url: 'x?key=*', all: [a, b] })
+  const stray = (value) => strayMask(json(value), masked)
+  expect(stray({ url: 'x?key=*', all: [{ ...a, host: 'c' }, b, 1], more: 1 })).toBeUndefined()
+  expect([{ url: 'y?key=*' }, { moved: '*' }, { all: [b] }, { all: [b, a] }].map(stray)).toEqual([
+    'url',
+    'moved',
+    'all',
+    'all',
+  ])
+
+  const revealed = json({
+    url: 'x?key=1',
+    all: [
+      { ...a, token: '2' },
+      { ...b, token: '3' },
+    ],
+  })
+  expect(unmask(json({ url: 'mine', all: [{ ...a, host: 'c' }, b] }), masked, revealed)).toBe(
+    '{"url":"mine","all":[{"host":"c","token":"2"},{"host":"b","token":"3"}]}',
+  )
 })

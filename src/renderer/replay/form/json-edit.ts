@@ -15,6 +15,9 @@ export function withMember(parent: Json, key: string | number, text: string | un
     : `{${kept.map((member) => `${JSON.stringify(member.key)}:${member.text}`).join()}}`
 }
 
+export const pathTo = (parent: string, key: string | number): string =>
+  typeof key === 'number' ? `${parent}[${key}]` : parent ? `${parent}.${key}` : key
+
 export const isNumber = (text: string): boolean => /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/.test(text)
 
 /** Why a text cannot be sent as arguments. */

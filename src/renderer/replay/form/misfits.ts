@@ -5,6 +5,7 @@ import { canonical } from '../../../shared/json-text.ts'
 import { MASK, REDACTED } from '../../../shared/secrets.ts'
 import type { Json } from '../../components/json.ts'
 import { childrenOf } from '../../servers/parameters.ts'
+import { pathTo } from './json-edit.ts'
 import type { Schema } from './schema.ts'
 
 export interface Misfit {
@@ -24,9 +25,6 @@ const TYPE_NAMES: Record<string, string> = {
   array: 'a list',
   object: 'an object',
 }
-
-export const pathTo = (parent: string, key: string | number): string =>
-  typeof key === 'number' ? `${parent}[${key}]` : parent ? `${parent}.${key}` : key
 
 export function typeOf({ kind, text }: Json): string {
   if (kind !== 'literal') return kind
