@@ -13,6 +13,7 @@ export default defineConfig({
           'store-worker': 'src/main/store-worker.ts',
           'clients-worker': 'src/main/clients-worker.ts',
           'replay-worker': 'src/main/replay-worker.ts',
+          'mocks-worker': 'src/main/mocks-worker.ts',
           'tokens-worker': 'src/main/tokens-worker.ts',
           'hook-worker': 'src/main/hook-worker.ts',
           'demo-client': 'src/main/demo/client.ts',

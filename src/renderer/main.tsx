@@ -9,6 +9,7 @@ import { syncHolds } from './approvals/state.ts'
 import { syncClients } from './connect/state.ts'
 import { syncIntercept } from './intercept/state.ts'
 import { syncOverrides } from './overrides/state.ts'
+import { guardUnsavedMocks } from './mocks/state.ts'
 import { guardUnsavedPolicies } from './policies/state.ts'
 import { syncProblems } from './problems/state.ts'
 import { syncOpenCalls } from './replay/open-calls.ts'
@@ -45,6 +46,7 @@ syncView()
 syncCallList()
 connect()
 guardUnsavedPolicies()
+guardUnsavedMocks()
 guardUnsavedNotes()
 
 const root = document.getElementById('root')

@@ -11,6 +11,7 @@ import type { DryRun, PolicyFile, PolicyProblem, PolicyText, Quota, ToolInfo } f
 import type { CallDetail, CallRow, FrameBody, Notice, SessionDetail, SessionRow } from './model.ts'
 import { LONGEST_NOTE } from './model.ts'
 import { overridesApi, type OverridesEvents } from './overrides.ts'
+import { mocksApi } from './mocks.ts'
 import { problemsApi } from './problems.ts'
 import { replayApi, type ReplayEvents } from './replay.ts'
 import { routeConfig, type Route } from './routes.ts'
@@ -89,6 +90,7 @@ export const api = {
   ...findingsApi,
   ...serversApi,
   ...overridesApi,
+  ...mocksApi,
   ...problemsApi,
   ...replayApi,
   ...timelineApi,

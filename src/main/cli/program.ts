@@ -22,6 +22,7 @@ const COMMANDS: [names: string[], load: () => Promise<AddCommands>][] = [
   [['replay'], async () => (await import('./replay.ts')).addReplay],
   [['login', 'logout'], async () => (await import('./login.ts')).addLogin],
   [['scan'], async () => (await import('./scan.ts')).addScan],
+  [['mock'], async () => (await import('./mock.ts')).addMock],
   [['validate'], async () => (await import('./validate.ts')).addValidate],
   [['approvals'], async () => (await import('./approvals.ts')).addApprovals],
   [['changes'], async () => (await import('./changes.ts')).addChanges],

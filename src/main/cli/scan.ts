@@ -29,7 +29,7 @@ interface ScanFlags {
 
 function catalogue(
   target: ScanTarget,
-  { tools, resources, prompts, serverInfo, protocolVersion }: Offer,
+  { tools, resources, resourceTemplates, prompts, instructions, serverInfo, protocolVersion }: Offer,
 ): string {
   const lists = { tools, resources, prompts }
   const reached =
@@ -44,7 +44,18 @@ function catalogue(
     protocol_version: protocolVersion ?? null,
     sluice_version: VERSION,
   }
-  const text = JSON.stringify({ ...reached, server_info: serverInfo ?? null, ...lists, metadata }, null, 2)
+  const text = JSON.stringify(
+    {
+      ...reached,
+      server_info: serverInfo ?? null,
+      instructions,
+      ...lists,
+      resource_templates: resourceTemplates,
+      metadata,
+    },
+    null,
+    2,
+  )
   return `${text.split('\n').map(plain).join('\n')}\n`
 }
 
@@ -84,7 +95,7 @@ async function runScan(target: ScanTarget, { output, force, timeout, format }: S
   const name = 'command' in target ? nameFromCommand([...target.command]) : target.name
   if (process.stderr.isTTY) tell(`scanning ${name}…`)
   const offer = await scan(target, {
-    kinds: format === 'json' ? ['tools', 'resources', 'prompts'] : ['tools'],
+    kinds: format === 'json' ? ['tools', 'resources', 'resourceTemplates', 'prompts'] : ['tools'],
     timeoutMs: timeout ?? SCAN_TIMEOUT_MS,
     signal: interruption(),
   })

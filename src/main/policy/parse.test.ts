@@ -27,7 +27,7 @@ describe('errors', () => {
     ['version: 1\nhide: [a, a]', 'hide: duplicate entry "a"'],
     ['# Lone CRs\rversion: 1\rhide: a', 'hide must be a list'],
     ['version:\u00a01\nhide: []', 'this is a no-break space; type an ordinary one'],
-    ['```yaml\nversion: 1\n```', 'remove the Markdown fences around the policy'],
+    ['```yaml\nversion: 1\n```', 'remove the Markdown fences around it'],
     ['version: 1\nhide: a', 'hide must be a list'],
     ['version: 1\ndefualt: &a deny', 'unknown key "defualt"; did you mean "default"?'],
     ['version: 1\ntool: { a: &a {} }', 'unknown key "tool"; did you mean "tools"?'],

@@ -1,6 +1,7 @@
 // Asks a server what it offers.
 import { Client, ProtocolError, type ClientOptions } from '@modelcontextprotocol/client'
 import { z } from 'zod'
+import { LISTS, type ListKind } from '../../shared/catalogue.ts'
 import { messageOf, UserError } from '../../shared/errors.ts'
 import { formatDuration } from '../../shared/format.ts'
 import { maskSecrets } from '../../shared/secrets.ts'
@@ -12,7 +13,7 @@ export const SCAN_TIMEOUT_MS = 30_000
 const METHOD_NOT_FOUND = -32_601
 const UNSUPPORTED_VERSION = -32_022
 
-type Kind = 'tools' | 'resources' | 'prompts'
+type Kind = ListKind
 
 // Looser than the SDK's own schemas, which would fail a whole list for one odd item.
 const ITEMS = z.array(z.looseObject({ name: z.string().default('') }))
@@ -21,6 +22,7 @@ const PAGE = z.looseObject({ nextCursor: z.string().nullish() })
 /** Each list is in order of name, and empty if it was not asked for. */
 export type Offer = Record<Kind, z.output<typeof ITEMS>> & {
   serverInfo: { name: string } | undefined
+  instructions: string | undefined
   protocolVersion: string | undefined
 }
 
@@ -34,23 +36,27 @@ export interface ScanOptions {
 type Limits = { signal: AbortSignal; timeout: number }
 
 async function listAll(client: Client, kind: Kind, limits: Limits): Promise<Offer[Kind]> {
-  const isDeclared = client.getServerCapabilities()?.[kind] !== undefined
+  const { method } = LISTS[kind]
+  const isDeclared =
+    client.getServerCapabilities()?.[kind === 'resourceTemplates' ? 'resources' : kind] !== undefined
   // Some servers have tools and forget to say so.
   if (!isDeclared && kind !== 'tools') return []
   const pages: Offer[Kind][] = []
   const cursors = new Set<string>()
   for (let cursor: string | null | undefined; pages.length === 0 || cursor;) {
-    if (cursor && cursors.has(cursor)) throw new Error(`${kind}/list gives the same page again and again`)
+    if (cursor && cursors.has(cursor)) throw new Error(`${method} gives the same page again and again`)
     if (cursor) cursors.add(cursor)
     const page = await client
-      .request({ method: `${kind}/list`, params: cursor ? { cursor } : {} }, PAGE, limits)
+      .request({ method, params: cursor ? { cursor } : {} }, PAGE, limits)
       .catch((error: unknown) => {
-        const isAbsent = error instanceof ProtocolError && (!isDeclared || error.code === METHOD_NOT_FOUND)
+        const isAbsent =
+          error instanceof ProtocolError &&
+          (!isDeclared || kind === 'resourceTemplates' || error.code === METHOD_NOT_FOUND)
         if (isAbsent && !cursor) return { [kind]: [], nextCursor: null }
-        throw new Error(`${kind}/list: ${messageOf(error)}`)
+        throw new Error(`${method}: ${messageOf(error)}`)
       })
     const items = ITEMS.safeParse(page[kind]).data
-    if (!items) throw new Error(`the answer to ${kind}/list has no list of named ${kind}`)
+    if (!items) throw new Error(`the answer to ${method} has no list of named ${kind}`)
     pages.push(items)
     cursor = page.nextCursor as typeof cursor
   }
@@ -86,7 +92,9 @@ export async function scan(target: ScanTarget, { kinds, timeoutMs, signal }: Sca
     const offer: Offer = {
       tools: [],
       resources: [],
+      resourceTemplates: [],
       prompts: [],
+      instructions: client.getInstructions(),
       serverInfo: client.getServerVersion(),
       protocolVersion: client.getNegotiatedProtocolVersion(),
     }

@@ -152,11 +152,11 @@ const SLIPS: [RegExp, string][] = [
   [/\*(?<=^ *\*) *:/m, 'write "*" in quotes'],
   [/^ *\t[ \t]*[^\s#]/m, 'YAML is indented with spaces, not tabs'],
   [/\u00a0(?<=(?:^ *|:|-)\u00a0)/m, 'this is a no-break space; type an ordinary one'],
-  [/^```/m, 'remove the Markdown fences around the policy'],
+  [/^```/m, 'remove the Markdown fences around it'],
 ]
 
 /** `root` means nothing if there are faults. */
-export function readTree(text: string): Tree {
+export function readTree(text: string, what = 'policy'): Tree {
   const top = { start: 0, end: 0 }
   const failed = (faults: Fault[]) => ({ root: nullAt(top), contents: null, aliases: [], faults })
   try {
@@ -177,7 +177,7 @@ export function readTree(text: string): Tree {
         end,
         message:
           code === 'MULTIPLE_DOCS'
-            ? 'a policy is one YAML document, and a second begins here'
+            ? `a ${what} is one YAML document, and a second begins here`
             : `invalid YAML: ${message}`,
       }),
     )

@@ -25,6 +25,15 @@ export interface ServerListener {
   ended(ending: ProcessEnding): void
 }
 
+/** What a front needs of a server. */
+export type RunningServer = Pick<ServerProcess, 'write' | 'pause' | 'resume' | 'stop'>
+
+/** With `startInProcess`, the command only says what the session is. */
+export type FrontedServer = ServerCommand & { startInProcess?: (listener: ServerListener) => RunningServer }
+
+export const startServer = (server: FrontedServer, listener: ServerListener): RunningServer =>
+  server.startInProcess?.(listener) ?? new ServerProcess(server, listener)
+
 /** A stdio server, from its start until it and all that it started are gone. */
 export class ServerProcess {
   readonly #listener: ServerListener

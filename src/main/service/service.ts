@@ -16,6 +16,7 @@ import { Approvals } from './approvals.ts'
 import { ClientThread } from './client-thread.ts'
 import { dispatch } from './dispatch.ts'
 import { Drafts } from './drafts.ts'
+import { mockThread } from './mock-thread.ts'
 import { openPolicies } from './policy-handlers.ts'
 import { ReplayThread } from './replay-thread.ts'
 import { routeHandlers } from './route-handlers.ts'
@@ -35,6 +36,7 @@ export class Service {
   readonly #routes: Routes
   readonly #approvals: Approvals
   readonly #policies: ReturnType<typeof openPolicies>
+  readonly #mocks: ReturnType<typeof mockThread>
   readonly #clients: ClientThread
   readonly #replays: ReplayThread
   readonly #handlers: Partial<Handlers>
@@ -54,6 +56,7 @@ export class Service {
       (event) => this.#emit(event),
       (data) => this.#emit({ event: 'notices', data }, 'worker'),
     )
+    this.#mocks = mockThread(installation.mocksWorker, home)
     this.#demo = new Demo(home, installation)
     this.#routes = new Routes(home, installation, (routes) => this.#emit({ event: 'routes', data: routes }))
     this.#approvals = new Approvals(home, installation, this.#store.handlers, (event) =>
@@ -68,6 +71,7 @@ export class Service {
       ...(desktop ?? Object.fromEntries(Object.keys(desktopApi).map((method) => [method, needsDesktop]))),
       ...this.#clients.handlers,
       ...this.#store.handlers,
+      ...this.#mocks.handlers,
       ...this.#approvals.handlers,
       ...this.#policies.handlers,
       ...this.#replays.handlers,
@@ -123,6 +127,7 @@ export class Service {
     await Promise.all([
       this.#launcherChecked,
       this.#clients.close(),
+      this.#mocks.close(),
       this.#demo.stop(),
       this.#routes.close(),
       this.#approvals.close(),

@@ -7,6 +7,7 @@ export interface Installation {
   storeWorker: string
   clientsWorker: string
   replayWorker: string
+  mocksWorker: string
   tokensWorker: string
   hookWorker: string
   demoClient: string
@@ -31,6 +32,7 @@ export function installationAt(entryFolder: string): Installation {
     storeWorker: join(unpacked, 'store-worker.js'),
     clientsWorker: join(unpacked, 'clients-worker.js'),
     replayWorker: join(unpacked, 'replay-worker.js'),
+    mocksWorker: join(unpacked, 'mocks-worker.js'),
     tokensWorker: join(unpacked, 'tokens-worker.js'),
     hookWorker: join(unpacked, 'hook-worker.js'),
     demoClient: join(unpacked, 'demo-client.js'),

@@ -1,14 +1,86 @@
+import { Drama, FileText } from 'lucide-react'
+import { useEffect } from 'react'
+import type { MockFile } from '../../shared/mocks.ts'
+import { coalesce } from '../api/coalesce.ts'
+import { MenuButton } from '../components/menu-button.tsx'
+import { PickList } from '../components/pick-list.tsx'
+import { Awaited, Placeholder } from '../components/placeholder.tsx'
 import { OverrideList } from '../overrides/override-list.tsx'
+import { useSessions } from '../state/sessions.ts'
+import { sourceActions } from './actions.ts'
+import { MockPane } from './mock-pane.tsx'
+import './mocks.css'
+import { chooseMock, mockTitle, openMock, refreshMocks, useMocks } from './state.ts'
+
+/** Any editor may change the files. */
+const REFRESH_MS = 2000
+const refresh = coalesce(refreshMocks)
+
+function FileLine({ file: { name, file } }: { file: MockFile }) {
+  const isUnsaved = useMocks(({ unsaved }) => unsaved[file] !== undefined)
+  return (
+    <div className="line" data-tone="warning">
+      <FileText className="soft" />
+      <span className="clipped grow">{mockTitle(name)}</span>
+      {isUnsaved && <span className="small toned">unsaved</span>}
+    </div>
+  )
+}
 
 export function MocksScreen() {
+  const mocks = useMocks()
+  const { files, name, error } = mocks
+  const mock = openMock(mocks)
+  const sources = sourceActions(useSessions(({ sessions }) => sessions))
+
+  useEffect(() => {
+    refresh()
+    const timer = setInterval(refresh, REFRESH_MS)
+    return () => clearInterval(timer)
+  }, [])
+
   return (
     <div className="beside mocks">
       <aside className="stack">
         <div className="bar">
-          <h1>Mocks</h1>
+          <h1 className="grow">Mocks</h1>
+          {sources.length > 0 && <MenuButton actions={sources}>New</MenuButton>}
         </div>
+        {files?.length ? (
+          <PickList
+            label="Mocks"
+            items={files}
+            selected={files.find((file) => file.name === name)}
+            keyOf={(file) => file.name}
+            headingOf={() => ''}
+            onSelect={(file) => chooseMock(file.name)}
+          >
+            {(file) => <FileLine file={file} />}
+          </PickList>
+        ) : (
+          <div className="fill" />
+        )}
         <OverrideList />
       </aside>
+      {files?.length === 0 ? (
+        <Placeholder icon={Drama} title="No mocks yet">
+          <p>
+            A mock stands in for a server, with the answers that it once gave. Use one to work offline, to
+            test a client, or to try an error that is hard to cause.
+          </p>
+          {sources.length > 0 ? (
+            <MenuButton className="button primary" actions={sources}>
+              Make a mock
+            </MenuButton>
+          ) : (
+            <p className="small faint">Record a session first, and then make a mock of it here.</p>
+          )}
+        </Placeholder>
+      ) : mock && error === undefined ? (
+        <MockPane key={mock.saved.file} mock={mock} />
+      ) : (
+        <Awaited what={files ? 'the mock' : 'the mocks'} error={error} reload={refresh} />
+      )}
     </div>
   )
 }

@@ -1,13 +1,14 @@
-import { languages, MarkerSeverity, Range, type Position } from 'monaco-editor/editor'
-import { useEffect, useImperativeHandle, useRef, type Ref } from 'react'
+import { languages, Range, type Position } from 'monaco-editor/editor'
 import { isObject, tryParse } from '../../shared/json-text.ts'
-import type { PolicyProblem } from '../../shared/policies.ts'
 import { rpc } from '../api/connection.ts'
-import { CodeEditor } from '../components/code-editor.tsx'
-import { editor } from '../components/monaco.ts'
+import type { editor } from '../components/monaco.ts'
+import YamlEditor, { type YamlEditorProps } from '../components/yaml-editor.tsx'
 import { usePolicies } from './state.ts'
 import { describe, suggest, type Suggestion, type Vocabulary } from './suggestions.ts'
 import { placeAfter, type Place } from './yaml-place.ts'
+
+/** Monaco's providers serve every YAML editor, and a mock is no policy. */
+const policyModels = new WeakSet<editor.ITextModel>()
 
 /** Asked for each time, since a server may list its tools at any moment. */
 async function loadVocabulary(): Promise<Vocabulary> {
@@ -43,7 +44,7 @@ function completionOf({ name, kind, opens, description }: Suggestion, place: Pla
 languages.registerCompletionItemProvider('yaml', {
   async provideCompletionItems(model, position) {
     const place = placeAfter(textBefore(model, position.lineNumber, position.column))
-    if (!place) return undefined
+    if (!place || !policyModels.has(model)) return undefined
     const vocabulary = await loadVocabulary().catch(() => undefined)
     const suggestions = vocabulary ? suggest(vocabulary, place) : []
     return { suggestions: suggestions.map((suggestion) => completionOf(suggestion, place, position)) }
@@ -54,7 +55,7 @@ languages.registerHoverProvider('yaml', {
   async provideHover(model, { lineNumber, column }) {
     const restOfKey = /^[^\s:,{}[\]]*:(?= |$)/.exec(model.getLineContent(lineNumber).slice(column - 1))?.[0]
     const place = restOfKey && placeAfter(`${textBefore(model, lineNumber, column)}${restOfKey} `)
-    if (!place) return undefined
+    if (!place || !policyModels.has(model)) return undefined
     const vocabulary = await loadVocabulary().catch(() => undefined)
     const description = vocabulary && describe(vocabulary, place.path)
     // A tool's description comes from its server, so no markup in it may take effect.
@@ -64,48 +65,6 @@ languages.registerHoverProvider('yaml', {
   },
 })
 
-export interface PolicyEditorHandle {
-  goTo: (problem: PolicyProblem) => void
-}
-
-interface Props {
-  text: string
-  problems: PolicyProblem[]
-  onChange: (text: string) => void
-  ref: Ref<PolicyEditorHandle>
-}
-
-export default function PolicyEditor({ text, problems, onChange, ref }: Props) {
-  const view = useRef<editor.IStandaloneCodeEditor>(null)
-
-  useImperativeHandle(ref, () => ({
-    goTo: ({ line, column }) => {
-      view.current?.setPosition({ lineNumber: line, column })
-      view.current?.revealLineInCenterIfOutsideViewport(line)
-      view.current?.focus()
-    },
-  }))
-
-  useEffect(() => {
-    const model = view.current?.getModel()
-    const markers = problems.map(({ severity, message, line, column, endLine, endColumn }) => ({
-      severity: severity === 'error' ? MarkerSeverity.Error : MarkerSeverity.Warning,
-      message,
-      startLineNumber: line,
-      startColumn: column,
-      endLineNumber: endLine,
-      endColumn,
-    }))
-    if (model) editor.setModelMarkers(model, 'policy', markers)
-  }, [problems])
-
-  return (
-    <CodeEditor
-      language="yaml"
-      label="Policy"
-      text={text}
-      onChange={onChange}
-      onCreate={(created) => void (view.current = created)}
-    />
-  )
+export default function PolicyEditor(props: Omit<YamlEditorProps, 'label' | 'onModel'>) {
+  return <YamlEditor {...props} label="Policy" onModel={(model) => policyModels.add(model)} />
 }

@@ -1,5 +1,5 @@
-import { CircleX, LoaderCircle, Shield, TriangleAlert } from 'lucide-react'
-import { lazy, Suspense, useEffect, useRef, useState } from 'react'
+import { LoaderCircle, Shield } from 'lucide-react'
+import { lazy, Suspense, useEffect, useState } from 'react'
 import type { PolicyProblem } from '../../shared/policies.ts'
 import { rpc } from '../api/connection.ts'
 import { ActionButton } from '../components/action-button.tsx'
@@ -7,12 +7,12 @@ import { Banner } from '../components/banner.tsx'
 import { IconButton } from '../components/icon-button.tsx'
 import { MenuButton } from '../components/menu-button.tsx'
 import { Loading, Placeholder } from '../components/placeholder.tsx'
+import { ProblemList } from '../components/problem-list.tsx'
 import { Refusal } from '../components/refusal.tsx'
 import { attempt } from '../state/toast.ts'
 import { draftActions, fileActions, showDialog } from './actions.ts'
 import { PolicyDialogs } from './dialogs.tsx'
 import { DryRunPane } from './dry-run.tsx'
-import type { PolicyEditorHandle } from './policy-editor.tsx'
 import { policyTitle, setText, usePolicies, type OpenPolicy } from './state.ts'
 
 const PolicyEditor = lazy(() => import('./policy-editor.tsx'))
@@ -36,30 +36,18 @@ function useProblems(text: string): PolicyProblem[] {
 
 function Editing({ policy }: { policy: OpenPolicy }) {
   const problems = useProblems(policy.text)
-  const editor = useRef<PolicyEditorHandle>(null)
+  const [place, setPlace] = useState<PolicyProblem>()
   return (
     <>
       <Suspense fallback={<Loading />}>
         <PolicyEditor
-          ref={editor}
+          place={place}
           text={policy.text}
           problems={problems}
           onChange={(text) => setText(policy, text)}
         />
       </Suspense>
-      {problems.length > 0 && (
-        <ul className="problems" aria-label="Problems">
-          {problems.map((problem, index) => (
-            <li key={index} data-tone={problem.severity}>
-              <button type="button" onClick={() => editor.current?.goTo(problem)}>
-                {problem.severity === 'error' ? <CircleX /> : <TriangleAlert />}
-                <span className="grow">{problem.message}</span>
-                <span className="faint">line {problem.line}</span>
-              </button>
-            </li>
-          ))}
-        </ul>
-      )}
+      <ProblemList problems={problems} onChoose={setPlace} />
     </>
   )
 }

@@ -4,6 +4,7 @@ import { rpc } from '../api/connection.ts'
 import { spellHidden } from '../components/hidden-characters.ts'
 import { Json } from '../components/json.ts'
 import { composeCall } from '../replay/actions.ts'
+import { makeMockAction } from '../mocks/actions.ts'
 import { SHORTCUTS, type Action, type ActionGroup } from '../state/actions.ts'
 import { showScreen } from '../state/navigation.ts'
 import { attempt } from '../state/toast.ts'
@@ -60,6 +61,7 @@ export function serverActions(): ActionGroup[] {
     list && chosen ? composeCall(name, list, chosen.name, new Json(chosen.definition)) : false,
     tool !== null && showCalls(name, tool),
     own.length > 0 && { label: 'Accept the change to this tool', icon: Check, run: () => accept(own) },
+    makeMockAction({ server: name, source: detail.source }),
     hasChanges && reviewChanges,
     hasChanges &&
       tab === 'changes' && { label: 'Accept all changes', icon: Check, run: () => accept(detail.changes) },

@@ -9,7 +9,9 @@ import { ActionButton } from '../components/action-button.tsx'
 import { Banner } from '../components/banner.tsx'
 import { LongList } from '../components/gradual.tsx'
 import { spellHidden } from '../components/hidden-characters.ts'
+import { IconButton } from '../components/icon-button.tsx'
 import { RevealContext } from '../components/secrets.tsx'
+import { makeMockAction } from '../mocks/actions.ts'
 import { AboutTab, toolTokens } from './about-tab.tsx'
 import { reviewChanges } from './actions.ts'
 import { ChangeCard } from './change-card.tsx'
@@ -111,6 +113,7 @@ export function ServerPane({ server, detail }: { server: ServerRow; detail: Serv
               <span className="faint small">estimate, {TOKEN_ENCODING}</span>
             </span>
           )}
+          <IconButton action={makeMockAction({ server: server.name, source: detail.source })} />
         </div>
         {server.sources.length > 1 && <Sources server={server} shown={detail.source} />}
         <Tabs.List className="server-tabs" aria-label="Catalogue">

@@ -15,6 +15,7 @@ import type { ComponentType } from 'react'
 import { ApprovalsScreen } from '../approvals/approvals-screen.tsx'
 import { connectActions } from '../connect/actions.ts'
 import { ConnectScreen } from '../connect/connect-screen.tsx'
+import { mockActions } from '../mocks/actions.ts'
 import { MocksScreen } from '../mocks/mocks-screen.tsx'
 import { policyActions } from '../policies/actions.ts'
 import { PoliciesScreen } from '../policies/policies-screen.tsx'
@@ -55,7 +56,7 @@ export const SCREENS: Record<ScreenId, Screen> = {
   replay: { title: 'Replays', icon: Repeat2, View: ReplayScreen, actions: replayScreenActions },
   approvals: { title: 'Approvals', icon: Hand, View: ApprovalsScreen },
   policies: { title: 'Policies', icon: Shield, View: PoliciesScreen, actions: policyActions },
-  mocks: { title: 'Mocks', icon: Drama, View: MocksScreen },
+  mocks: { title: 'Mocks', icon: Drama, View: MocksScreen, actions: mockActions },
   routes: { title: 'Routes', icon: Waypoints, View: RoutesScreen, actions: routeActions },
   connect: { title: 'Connect', icon: Plug, View: ConnectScreen, actions: connectActions },
   settings: { title: 'Settings', icon: Settings, key: SHORTCUTS.settings.key, View: SettingsScreen },

@@ -47,7 +47,7 @@ export const SHORTCUTS = {
   rename: { key: 'F2', does: 'Rename the session' },
   intercept: { key: 'I', does: 'Open Intercept and the breakpoints' },
   waiting: { key: 'Mod+J', does: 'Move the focus to the waiting call' },
-  save: { key: 'Mod+S', does: 'Save the policy' },
+  save: { key: 'Mod+S', does: 'Save the policy or the mock' },
   settings: { key: 'Mod+,', does: 'Open the settings' },
   shortcuts: { key: '?', does: 'List the shortcuts' },
 }

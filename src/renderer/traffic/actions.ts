@@ -25,6 +25,7 @@ import { compareCallActions, compareSession } from '../diff/actions.ts'
 import { breakOnTool, openIntercept } from '../intercept/actions.ts'
 import { replayMatching, replaySession, resendActions } from '../replay/actions.ts'
 import { overrideActions, overrideCallActions } from '../overrides/actions.ts'
+import { makeMockAction } from '../mocks/actions.ts'
 import { SHORTCUTS, type Action, type ActionGroup } from '../state/actions.ts'
 import { updateSession, useSessions } from '../state/sessions.ts'
 import { attempt, copyText } from '../state/toast.ts'
@@ -76,6 +77,7 @@ export function sessionActions(session: SessionRow): Action[] {
       run: () => attempt(updateSession({ id, pinned: !pinned })),
     },
     compareSession(session),
+    makeMockAction({ session: id }),
     { label: 'Delete', icon: Trash2, destructive: true, run: () => useView.setState({ deleting: id }) },
   ]
 }

@@ -13,7 +13,7 @@ import { MAX_FRAME_BYTES } from '../../protocol/line-framer.ts'
 import { readFrame, type Message, type Request } from '../../protocol/message.ts'
 import { MirroredHeaders } from '../../protocol/mirrored-headers.ts'
 import { startSession, type ProxyContext, type Session } from '../context.ts'
-import { ServerProcess } from '../server-process.ts'
+import { startServer, type RunningServer } from '../server-process.ts'
 import { factsOf, type ProcessEnding, type ServerCommand } from '../spawn.ts'
 import { messagesOf, type Frame } from '../stage.ts'
 import { ClientExchanges, type SessionKind } from './client-exchanges.ts'
@@ -35,7 +35,7 @@ export class CommandSession implements Conversation {
   readonly #kind: SessionKind
   readonly #context: ProxyContext
   readonly #session: Session
-  readonly #server: ServerProcess
+  readonly #server: RunningServer
   readonly #calls: OpenCalls
   readonly #exchanges: ClientExchanges
   #stderrTail = Buffer.alloc(0)
@@ -94,7 +94,7 @@ export class CommandSession implements Conversation {
     void this.#session.relay.drain().then(() => this.#server.stop())
   }
 
-  #start(command: ServerCommand, onEnded: () => void): ServerProcess {
+  #start(command: ServerCommand, onEnded: () => void): RunningServer {
     const { recorder } = this.#session
     const output = new ServerOutput({
       message: (message, bytes) => this.#fromServer(message, bytes),
@@ -107,7 +107,7 @@ export class CommandSession implements Conversation {
         this.#failAll(`The server sent a message of over ${MAX_FRAME_BYTES / 1e6} MB, which is the limit.`)
       },
     })
-    return new ServerProcess(command, {
+    return startServer(command, {
       stdout: (chunk) => output.push(chunk),
       stdoutEnded: () => {
         output.end()

@@ -1,6 +1,6 @@
 import type { ProxyContext } from '../context.ts'
 import { Upstream } from '../http/upstream.ts'
-import type { ServerCommand } from '../spawn.ts'
+import type { FrontedServer } from '../server-process.ts'
 import { CommandFront } from './command-front.ts'
 import { startListener, type Listener, type ListenOptions } from './listener.ts'
 import { ReverseProxy } from './reverse-proxy.ts'
@@ -8,7 +8,7 @@ import { ReverseProxy } from './reverse-proxy.ts'
 /** Puts a local URL in front of a remote server or a command. */
 export const serve = (
   context: ProxyContext,
-  server: Upstream | ServerCommand,
+  server: Upstream | FrontedServer,
   options: ListenOptions,
 ): Promise<Listener> =>
   startListener(options, context.log, (url) =>

@@ -1,0 +1,134 @@
+import { FileWarning } from 'lucide-react'
+import { lazy, Suspense, useEffect, useState } from 'react'
+import type { MockCheck } from '../../shared/mocks.ts'
+import { rpc } from '../api/connection.ts'
+import { ActionButton } from '../components/action-button.tsx'
+import { Banner } from '../components/banner.tsx'
+import { ConfirmDelete } from '../components/confirm-delete.tsx'
+import { IconButton } from '../components/icon-button.tsx'
+import { Loading, Placeholder } from '../components/placeholder.tsx'
+import { ProblemList } from '../components/problem-list.tsx'
+import { Refusal } from '../components/refusal.tsx'
+import { Segmented } from '../components/segmented.tsx'
+import type { Place } from '../components/yaml-editor.tsx'
+import { attempt } from '../state/toast.ts'
+import { fileActions, showDialog } from './actions.ts'
+import { EntryList } from './entry-list.tsx'
+import { ServeDialog } from './serve-dialog.tsx'
+import { deleteMock, mockTitle, save, setText, useMocks, type OpenMock } from './state.ts'
+
+const YamlEditor = lazy(() => import('../components/yaml-editor.tsx'))
+
+const TYPING_PAUSE_MS = 250
+const VIEWS = [
+  { value: 'entries', label: 'Entries' },
+  { value: 'yaml', label: 'YAML' },
+] as const
+
+function useCheck({ text, isUnsaved }: OpenMock): MockCheck | undefined {
+  const [check, setCheck] = useState<MockCheck>()
+  useEffect(() => {
+    let wanted = true
+    const run = () => attempt(rpc.call('mocks.check', { text }).then((found) => wanted && setCheck(found)))
+    const timer = setTimeout(run, isUnsaved ? TYPING_PAUSE_MS : 0)
+    return () => {
+      wanted = false
+      clearTimeout(timer)
+    }
+  }, [text, isUnsaved])
+  return check
+}
+
+function Content({ mock }: { mock: OpenMock }) {
+  const view = useMocks((state) => state.view)
+  const check = useCheck(mock)
+  const [place, setPlace] = useState<Place>()
+  const edit = (at: Place | undefined) => {
+    setPlace(at)
+    useMocks.setState({ view: 'yaml' })
+  }
+  if (!check) return <Loading />
+  const { entries, generates, problems } = check
+  return (
+    <>
+      {view === 'yaml' ? (
+        <Suspense fallback={<Loading />}>
+          <YamlEditor
+            label="Mock"
+            text={mock.text}
+            problems={problems}
+            place={place}
+            onChange={(text) => setText(mock, text)}
+          />
+        </Suspense>
+      ) : entries ? (
+        <EntryList entries={entries} generates={generates} onOpen={(line) => edit({ line, column: 5 })} />
+      ) : (
+        <Placeholder icon={FileWarning} title="This mock has errors">
+          <p>It cannot be served until they are fixed.</p>
+          <button type="button" className="button primary" onClick={() => edit(problems[0])}>
+            Edit the YAML
+          </button>
+        </Placeholder>
+      )}
+      <ProblemList problems={problems} onChoose={edit} />
+    </>
+  )
+}
+
+export function MockPane({ mock }: { mock: OpenMock }) {
+  const { view, refusal, dialog } = useMocks()
+  const { saved, isUnsaved, isInConflict } = mock
+  const actions = fileActions(mock)
+  const choice = (
+    <div className="button-row">
+      <button type="button" className="button" onClick={actions.discard.run}>
+        Load the file
+      </button>
+      <button type="button" className="button" onClick={() => void save(mock, saved.stamp)}>
+        Save over it
+      </button>
+    </div>
+  )
+  return (
+    <section className="stack" aria-label="Mock">
+      <div className="bar mock-bar">
+        <h2 className="clipped">{mockTitle(saved.name)}</h2>
+        <Segmented
+          label="View"
+          options={VIEWS}
+          value={view}
+          onChange={(chosen) => useMocks.setState({ view: chosen })}
+        />
+        <span className="clipped grow small faint" title={saved.file}>
+          {saved.file}
+        </span>
+        {isUnsaved && <IconButton action={actions.discard} />}
+        <IconButton action={actions.remove} />
+        <ActionButton action={actions.serve} />
+        <button
+          type="button"
+          className={isUnsaved ? 'button primary' : 'button'}
+          disabled={!isUnsaved}
+          onClick={actions.save.run}
+        >
+          {isUnsaved ? 'Save' : 'Saved'}
+        </button>
+      </div>
+      {isInConflict && (
+        <Banner tone="warning" control={choice}>
+          <strong>The file changed on disk</strong> while you edited it.
+        </Banner>
+      )}
+      <Refusal error={refusal} />
+      <Content mock={mock} />
+      {dialog === 'serve' && <ServeDialog mock={mock} />}
+      {dialog === 'delete' && (
+        <ConfirmDelete what="mock" onDelete={() => deleteMock(mock)} onClose={() => showDialog(null)}>
+          The file {saved.name} is removed for good, and clients that are set up to run it will fail to start
+          it.
+        </ConfirmDelete>
+      )}
+    </section>
+  )
+}

@@ -1,0 +1,123 @@
+// The mock that is open, and what has been typed but not saved.
+import { create } from 'zustand'
+import { persist } from 'zustand/middleware'
+import type { Input } from '../../shared/api.ts'
+import { messageOf } from '../../shared/errors.ts'
+import { plural } from '../../shared/format.ts'
+import type { MockFile, MockText } from '../../shared/mocks.ts'
+import { isConnected, rpc } from '../api/connection.ts'
+import { showScreen } from '../state/navigation.ts'
+import { useService } from '../state/service.ts'
+import { showToast } from '../state/toast.ts'
+
+interface Mocks {
+  /** Null until the first list arrives. */
+  files: MockFile[] | null
+  name: string | null
+  /** The chosen mock as it is on disk, once read. */
+  saved: MockText | null
+  error: string | undefined
+  /** By path, each with the stamp of the file that it began from. */
+  unsaved: Record<string, { text: string; stamp: string } | undefined>
+  refusal: string | undefined
+  view: 'entries' | 'yaml'
+  dialog: 'serve' | 'delete' | null
+}
+
+const NOTHING_OPEN = { saved: null, error: undefined, refusal: undefined, dialog: null }
+
+export const useMocks = create<Mocks>()(
+  persist((): Mocks => ({ files: null, name: null, unsaved: {}, view: 'entries', ...NOTHING_OPEN }), {
+    name: 'sluice.mocks',
+    partialize: ({ unsaved }) => ({ unsaved }),
+  }),
+)
+const getState = () => useMocks.getState()
+const setState = (change: Partial<Mocks>) => useMocks.setState(change)
+
+/** A browser keeps drafts by address, and the next `sluice ui` has another. */
+export function guardUnsavedMocks(): void {
+  addEventListener('beforeunload', (event) => {
+    const isBrowser = useService.getState().info?.isDesktop === false
+    if (isBrowser && Object.values(getState().unsaved).some(Boolean)) event.preventDefault()
+  })
+}
+
+export const mockTitle = (name: string): string => name.replace(/\.yaml$/, '')
+
+export function openMock({ saved, unsaved }: Mocks = getState()) {
+  if (!saved) return undefined
+  const edit = unsaved[saved.file]
+  return {
+    saved,
+    text: edit?.text ?? saved.text,
+    stamp: edit?.stamp ?? saved.stamp,
+    isUnsaved: edit !== undefined,
+    isInConflict: edit !== undefined && edit.stamp !== saved.stamp,
+  }
+}
+export type OpenMock = NonNullable<ReturnType<typeof openMock>>
+
+/** Counts our own writes and choices, so that a read from before one is dropped. */
+let changes = 0
+
+export async function refreshMocks(): Promise<void> {
+  const before = changes
+  try {
+    const files = await rpc.call('mocks.list', {})
+    if (changes !== before) return
+    const name = (files.find((file) => file.name === getState().name) ?? files[0])?.name ?? null
+    setState({ files, name, ...(name !== getState().name && NOTHING_OPEN) })
+    const saved = name === null ? null : await rpc.call('mocks.read', { name })
+    if (changes === before) setState({ saved, error: undefined })
+  } catch (error) {
+    if (isConnected() && changes === before) setState({ error: messageOf(error) })
+  }
+}
+
+export function chooseMock(name: string): void {
+  if (name === getState().name) return
+  changes++
+  setState({ name, ...NOTHING_OPEN })
+  void refreshMocks()
+}
+
+function setUnsaved(file: string, edit: Mocks['unsaved'][string]): void {
+  setState({ unsaved: { ...getState().unsaved, [file]: edit }, refusal: undefined })
+}
+
+export function setText({ saved, stamp }: OpenMock, text: string): void {
+  setUnsaved(saved.file, text === saved.text ? undefined : { text, stamp })
+}
+
+export const discardChanges = ({ saved }: OpenMock) => setUnsaved(saved.file, undefined)
+
+export async function save({ saved: { name, file }, text }: OpenMock, stamp: string): Promise<void> {
+  try {
+    const saved = await rpc.call('mocks.save', { name, text, stamp })
+    changes++
+    const typedSince = getState().unsaved[file]?.text ?? text
+    if (getState().name === name) setState({ saved })
+    setUnsaved(file, typedSince === text ? undefined : { text: typedSince, stamp: saved.stamp })
+    showToast('Saved. It applies when the mock next starts.')
+  } catch (error) {
+    if (getState().name === name) setState({ refusal: messageOf(error) })
+    else showToast(messageOf(error), true)
+  }
+}
+
+export async function deleteMock(mock: OpenMock): Promise<void> {
+  await rpc.call('mocks.delete', { name: mock.saved.name })
+  changes++
+  discardChanges(mock)
+  await refreshMocks()
+}
+
+export async function makeMock(from: Input<'mocks.create'>): Promise<void> {
+  showToast('Making the mock…')
+  const { name, removed } = await rpc.call('mocks.create', from)
+  setState({ view: 'entries' })
+  chooseMock(name)
+  showScreen('mocks')
+  showToast(`Made ${name}${removed > 0 ? `, without ${plural(removed, 'likely secret')}` : ''}`)
+}
