@@ -15,7 +15,7 @@ import {
 import { junitOf, type Reported } from '../replay/junit.ts'
 import type { Overrides } from '../replay/replay.ts'
 import { chosenState } from '../state/chosen.ts'
-import { listSessions } from '../store/sessions.ts'
+import { lastOriginal } from '../store/sessions.ts'
 import { makeFolder } from '../system/files.ts'
 import { dataFolder } from '../system/home.ts'
 import type { Installation } from '../system/installation.ts'
@@ -75,7 +75,7 @@ function writeReport(file: string, text: string): void {
 
 /** Otherwise a second `replay last` would compare the server with its own first replay. */
 const sessionOf = (given: string, { store, session }: Recording) =>
-  (given === 'last' ? store.use(listSessions).find(({ replayOf }) => !replayOf)?.id : undefined) ?? session
+  (given === 'last' ? store.use(lastOriginal) : undefined) ?? session
 
 function overridesOf(
   words: string[],

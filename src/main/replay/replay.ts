@@ -2,7 +2,7 @@
 // the checks of what the user has agreed to.
 import { parsePath } from '../../shared/diff/paths.ts'
 import { UserError } from '../../shared/errors.ts'
-import type { SessionDetail } from '../../shared/model.ts'
+import type { SessionDetail, SessionRow } from '../../shared/model.ts'
 import type { Consent, Destination, ReplayPlan, Subject } from '../../shared/replay.ts'
 import { thisMachine } from '../clients/sources.ts'
 import { obstaclesOf } from '../control/client.ts'
@@ -13,6 +13,7 @@ import { CredentialFile } from '../oauth/credentials.ts'
 import { oauthOptionsOf, upstreamOf } from '../routes/routes.ts'
 import { stateOptionsOf } from '../state/options.ts'
 import type { StateOptions } from '../state/state-store.ts'
+import { listSessions } from '../store/sessions.ts'
 import type { Store } from '../store/store.ts'
 import { transcriptOf } from '../store/transcript.ts'
 import type { Installation } from '../system/installation.ts'
@@ -69,6 +70,20 @@ function isSignedIn(home: string, { upstream }: SessionDetail): boolean {
   }
 }
 
+const wentBadly = ({ errors, ending }: SessionRow) =>
+  errors > 0 || (ending?.reason === 'exited' && ending.exitCode !== 0 && !ending.stoppedBy)
+
+/** Optional values alone are not worth a question, until a replay has gone badly without them. */
+function withoutIdleQuestions(plan: ReplayPlan, sessions: SessionRow[]): ReplayPlan {
+  const { fresh, tools, missing, session } = plan
+  const isAsking =
+    tools.length + missing.length > 0 ||
+    fresh?.needsConfirming ||
+    fresh?.missing.some(({ isOptional }) => !isOptional) ||
+    sessions.some((other) => other.replayOf === session && wentBadly(other))
+  return !fresh || isAsking ? plan : { ...plan, fresh: { ...fresh, missing: [] } }
+}
+
 async function liveObstacle(home: string, { session, steps }: Script): Promise<string | null> {
   if (session.imported) return 'This session was imported.'
   if (session.ending) return 'This session has ended.'
@@ -113,7 +128,7 @@ export class Replay {
     this.#server = server
     this.#overrides = overrides
     const { session, steps, blanks } = script
-    this.plan = {
+    const plan = {
       server: overrides.name ?? session.name,
       session: session.id,
       calls: steps.map(({ call, method, name, asks }) => ({ call, method, name, asks })),
@@ -122,6 +137,7 @@ export class Replay {
       fresh: overrides.target ? null : (server?.shown ?? null),
       obstacles: { live, fresh: server || overrides.target ? null : NO_SERVER },
     }
+    this.plan = withoutIdleQuestions(plan, setting.store.use(listSessions))
   }
 
   /** Throws, with nothing started, unless the user has agreed to and supplied all that the plan asks for. */

@@ -42,13 +42,14 @@ export interface ServerSession {
   lastListing: number
 }
 
-/** Of one server, or with null of all: the last to list its tools first. A file has no say in what a server offers. */
+/** Of one server, or with null of all: the last to list its tools first. A file or a replay has no say here. */
 export const serverSessions = (db: Database, server: string | null): ServerSession[] =>
   db.all(
     `SELECT key, id, name, start ->> 'command' AS command, start ->> 'upstream' AS upstream, ending IS NULL AS isLive,
        coalesce((SELECT calls.id FROM calls INDEXED BY catalogue_calls
          WHERE ${ANSWERED} AND session = key AND method = 'tools/list' ORDER BY calls.id DESC LIMIT 1), 0) AS lastListing
-     FROM sessions WHERE NOT hidden AND imported_at IS NULL AND name = coalesce(?, name)
+     FROM sessions WHERE NOT hidden AND imported_at IS NULL AND start ->> 'replayOf' IS NULL
+       AND name = coalesce(?, name)
      ORDER BY lastListing DESC, key DESC`,
     server,
   )

@@ -21,7 +21,7 @@ export const sessionsBeside = (
 ): SessionRow[] =>
   db
     .all<StoredSession>(
-      `SELECT * FROM sessions WHERE NOT hidden AND imported_at IS NULL
+      `SELECT * FROM sessions WHERE NOT hidden AND imported_at IS NULL AND start ->> 'replayOf' IS NULL
          AND name = ? AND id != ? AND started_at BETWEEN ? AND ? ${NEWEST_FIRST}`,
       name,
       id,
@@ -55,6 +55,13 @@ export function resolveSession(db: Database, given: string): string {
   if (given === 'last') throw new UserError('No session has been recorded yet.', 'not-found')
   throw new UserError(`There is no session "${given}". "sluice sessions" lists them.`, 'not-found')
 }
+
+/** As `last`, among those that are no replay. */
+export const lastOriginal = (db: Database): string | undefined =>
+  db.get<{ id: string }>(
+    `SELECT id FROM sessions WHERE NOT hidden AND start ->> 'replayOf' IS NULL
+     ORDER BY coalesce(imported_at, started_at) DESC, key DESC LIMIT 1`,
+  )?.id
 
 export function updateSession(
   db: Database,
