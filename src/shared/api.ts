@@ -7,6 +7,7 @@ import { diffApi } from './diff/api.ts'
 import { filtersApi } from './filter/api.ts'
 import { findingsApi } from './findings.ts'
 import { decision, intercept, type Intercept, type ShownHold } from './holds.ts'
+import { liveApi } from './live.ts'
 import type { DryRun, PolicyFile, PolicyProblem, PolicyText, Quota, ToolInfo } from './policies.ts'
 import type { CallDetail, CallRow, FrameBody, Notice, SessionDetail, SessionRow } from './model.ts'
 import { LONGEST_NOTE } from './model.ts'
@@ -88,6 +89,7 @@ export const api = {
   ...diffApi,
   ...filtersApi,
   ...findingsApi,
+  ...liveApi,
   ...serversApi,
   ...overridesApi,
   ...mocksApi,

@@ -9,6 +9,7 @@ const NEEDED = {
   listener: '--transport http or --transport sse',
   admin: '--enable-admin-api',
   hook: '--hook',
+  wrapper: 'a command and a stdio client',
 }
 
 interface Flag {
@@ -30,6 +31,13 @@ export const PROXY_FLAGS = {
     help: "send a server's non-protocol output to stderr instead of the client",
   },
   redact: { type: 'boolean', help: 'remove likely secrets before recording' },
+  watch: {
+    type: 'string',
+    multiple: true,
+    value: 'PATH',
+    needs: 'wrapper',
+    help: 'restart the server when this file or folder changes; repeatable',
+  },
   'log-level': {
     type: 'string',
     value: 'LEVEL',
@@ -221,6 +229,7 @@ export function checkMode(flags: ProxyFlags, command: string[]): void {
     listener: (flags.transport ?? 'stdio') !== 'stdio',
     admin: flags['enable-admin-api'],
     hook: flags.hook !== undefined,
+    wrapper: flags.upstream === undefined && (flags.transport ?? 'stdio') === 'stdio',
   }
   if (has.upstream && command.length > 0) throw usageError('Give either --upstream or a command, not both.')
   if (!has.upstream && !command[0])

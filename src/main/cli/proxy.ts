@@ -1,3 +1,4 @@
+import { Control } from '../control/control.ts'
 import { Guard, type GuardOptions } from '../guard/guard.ts'
 import type { Observers } from '../hooks/observers.ts'
 import type { ProxyContext } from '../proxy/context.ts'
@@ -58,6 +59,7 @@ export async function runProxy(args: string[], installation: Installation): Prom
   const log = createLog(flags['log-level'] ?? 'info', (line) => stderr.write(line))
   const guard = guardFor(flags, { home, server: name, redact, log, installation })
   const filterStdout = flags['filter-stdout'] ?? false
+  const control = new Control(home, log)
   const context: ProxyContext = {
     home,
     name,
@@ -65,6 +67,7 @@ export async function runProxy(args: string[], installation: Installation): Prom
     redact,
     log,
     guard,
+    control,
     stderr: (bytes) => stderr.write(bytes),
   }
   const isAllStdio = flags.upstream === undefined && (flags.transport ?? 'stdio') === 'stdio'
@@ -75,11 +78,14 @@ export async function runProxy(args: string[], installation: Installation): Prom
       context.observer = observers = await observersFor(flags, context, installation)
       await observers.start()
     }
+    if (flags.watch)
+      control.onSession = (await import('../control/watch.ts')).restartOnChange(flags.watch, home, log)
     return await (isAllStdio
       ? runStdioWrapper(context, command)
       : (await import('./proxy-http.ts')).runHttpProxy(context, flags, command))
   } finally {
     observers?.close()
+    control.close()
     await guard.close()
     await stderr.flush()
   }

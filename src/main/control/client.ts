@@ -16,7 +16,7 @@ const ENDED = 'This session has ended.'
 
 const unavailable = (message: string) => new UserError(message, 'unavailable')
 
-async function entryOf(home: string, session: string): Promise<Entry> {
+async function entryOf(home: string, session: string): Promise<Omit<Entry, 'owner'>> {
   const file = entryFile(home, session)
   const text = await readFile(file, 'utf8').catch((error: unknown) => {
     throw unavailable(codeOf(error) === 'ENOENT' ? NO_ENTRY : `Cannot read ${file}: ${messageOf(error)}`)
@@ -34,7 +34,7 @@ async function entryOf(home: string, session: string): Promise<Entry> {
 async function converse<Result>(
   home: string,
   session: string,
-  onReport: (report: Report, order: (order: Order) => void) => Result | undefined | Promise<undefined>,
+  onReport: (report: Report, order: (order: Order) => void) => Result | undefined | Promise<void>,
   { signal, timeoutMs }: Pick<InjectOptions, 'signal' | 'timeoutMs'> = {},
 ): Promise<Result> {
   const { address, token } = await entryOf(home, session)
@@ -129,8 +129,7 @@ export function restart(
 ): Promise<{ failedCalls: number }> {
   return converse<{ failedCalls: number }>(home, session, (report, order) => {
     if (report.type === 'welcome') order({ type: 'restart' })
-    if (report.type === 'recall')
-      return recall().then((messages) => void order({ type: 'recalled', messages }))
+    if (report.type === 'recall') return recall().then((messages) => order({ type: 'recalled', messages }))
     return report.type === 'restarted' ? { failedCalls: report.failedCalls } : undefined
   })
 }

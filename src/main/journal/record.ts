@@ -96,6 +96,8 @@ export type JournalEvent =
   | { type: 'transport'; transport: Transport }
   /** A call ended with no JSON-RPC answer. */
   | { type: 'outcome'; id: string; channel?: number; status: CallStatus; problem: string }
+  /** The server's own request is void, because its process has been replaced. */
+  | { type: 'withdrawn'; id: string }
   | { type: 'end'; ending: Ending }
   /** Stands in for the records that the size cap dropped, under the number of the last. */
   | { type: 'dropped' }

@@ -86,6 +86,11 @@ export class Recorder {
     this.#journal.append('message', from, redactFrame(whole, this.hidden), channel)
   }
 
+  /** What Sluice sends the server as a client would. */
+  request(bytes: Buffer, channel?: number): void {
+    this.message('sluice', this.hidesPayments() ? withoutPayment(bytes) : bytes, channel)
+  }
+
   /** Part of a server's frame that is forwarded as it comes. */
   piece(bytes: Buffer, channel: number | undefined): void {
     if (!this.isRedacting) return this.#journal.append('piece', 'server', bytes, channel)

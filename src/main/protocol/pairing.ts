@@ -116,6 +116,15 @@ export class Pairing {
     return child
   }
 
+  /** Cancels a request of the server's. The client's answer may still come, and belongs to it. */
+  withdraw(id: string, at: number): Call | undefined {
+    const call = this.#waitingOn('server', id)
+    const problem = 'The server that asked has ended.'
+    if (call)
+      Object.assign(call, { status: 'cancelled', problem, durationMs: Math.max(0, at - call.startedAt) })
+    return call
+  }
+
   /** Opens an answered call again, because its answer is held or will be replaced. */
   reopen(call: Call, rpcId: string, channel: number | undefined): void {
     this.#unlink(call)
@@ -162,7 +171,7 @@ export class Pairing {
 
   #request(request: Request, { frame, at, from, bytes, channel }: Arrival): Call {
     const name = subjectOf(request)
-    const call = this.#continuedBy(request, name) ?? {
+    const call = this.#continuedBy(request, name, from) ?? {
       id: frame,
       requester: from,
       method: request.method.slice(0, 256),
@@ -196,12 +205,12 @@ export class Pairing {
   }
 
   /** Rounds share no id: they are linked by method, subject, arguments and the server's state. */
-  #continuedBy(request: Request, name: string | null): Call | undefined {
+  #continuedBy(request: Request, name: string | null, from: Requester): Call | undefined {
     const { requestState, inputResponses } = request.params
     if (this.#awaitingRetry.size === 0 || (requestState === undefined && inputResponses === undefined))
       return undefined
     const alike = [...this.#awaitingRetry].filter(
-      (call) => call.method === request.method && call.name === name,
+      (call) => call.requester === from && call.method === request.method && call.name === name,
     )
     const key = argumentsKey(request)
     const sameState = (call: Call) => call.links?.retry?.state === stringOr(requestState)
@@ -222,7 +231,7 @@ export class Pairing {
     const requester = otherSide(from)
     const exact =
       this.#waitingOn(requester, response.id, channel) ??
-      (from === 'server' ? this.#waitingOn('sluice', response.id) : undefined)
+      (from !== 'client' ? this.#waitingOn('sluice', response.id) : undefined)
     const call = exact ?? this.#waitingOn(requester, withOtherType(response.id), channel)
     if (!call) {
       response.flags.push('no-request')
@@ -260,8 +269,9 @@ export class Pairing {
   #notification(notification: Notification, { at, from, channel }: Arrival): Call | undefined {
     const { method, params } = notification
     if (method === 'notifications/progress') {
+      const token = idAt(notification, 'params', 'progressToken')
       const call = likeliest(
-        this.#byToken.get(otherSide(from) + idAt(notification, 'params', 'progressToken')),
+        this.#byToken.get(otherSide(from) + token) ?? this.#byToken.get(`sluice${token}`),
         channel,
       )
       const { progress, total } = params
@@ -274,6 +284,7 @@ export class Pairing {
       const theirs = this.#waitingOn(otherSide(from), id, channel)
       const call =
         this.#waitingOn(from === 'sluice' ? 'client' : from, id, channel) ??
+        (from === 'sluice' ? this.#waitingOn(from, id) : undefined) ??
         (theirs?.method === 'subscriptions/listen' ? theirs : undefined)
       if (call && isUnfinished(call)) {
         endHold(call, at)
@@ -297,7 +308,7 @@ export class Pairing {
   #link(call: Call, links: Links | null): void {
     call.links = links
     if (links?.retry) this.#awaitingRetry.add(call)
-    if (links?.rpcId !== undefined && call.requester === 'client') this.#clientsOpen.add(call)
+    if (links?.rpcId !== undefined && call.requester !== 'server') this.#clientsOpen.add(call)
     if (links?.rpcId !== undefined) addTo(this.#byId, call.requester + links.rpcId, call)
     if (links?.progressToken !== undefined) addTo(this.#byToken, call.requester + links.progressToken, call)
   }

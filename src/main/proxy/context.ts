@@ -3,6 +3,7 @@ import { Recorder, type SessionFacts } from '../journal/recorder.ts'
 import type { Log } from '../system/log.ts'
 import { NoiseFilter } from './noise-filter.ts'
 import { Relay, type RelayOutputs } from './relay.ts'
+import type { ServerSlot } from './server-slot.ts'
 import type { Frame, Stage } from './stage.ts'
 
 export type GuardedSession = Pick<SessionStart, 'id' | 'command' | 'upstream'>
@@ -20,6 +21,18 @@ export interface Observer {
   addStages(stages: Stage[], recorder: Recorder): (toClient: Frame) => void
 }
 
+export interface LiveSession extends Session {
+  /** Its frames carry the channel of an HTTP request. */
+  hasChannels: boolean
+  /** Of a wrapped server, which can be restarted. */
+  slot: ServerSlot | undefined
+}
+
+/** What lets other processes reach a session. */
+export interface Controller {
+  attach(session: LiveSession): void
+}
+
 /** What every session of one proxy has in common, whatever its transports. */
 export interface ProxyContext {
   home: string
@@ -30,6 +43,7 @@ export interface ProxyContext {
   log: Log
   guard: Guardian
   observer?: Observer
+  control?: Controller
   /** Takes a copy of the server's stderr. */
   stderr(bytes: Buffer): void
 }
@@ -56,6 +70,7 @@ export function startSession(
   context: ProxyContext,
   facts: Facts,
   outputs: Omit<RelayOutputs, 'stderr'>,
+  slot?: ServerSlot,
 ): Session {
   const recorder = startRecording(context, { ...facts, filtersStdout: context.filterStdout || undefined })
   const stages: Stage[] = context.filterStdout ? [new NoiseFilter()] : []
@@ -66,8 +81,7 @@ export function startSession(
   }
   context.guard.addStages(stages, { id: recorder.id, ...recorder.target })
   recorder.hidesPayments = () => context.guard.hasPolicy()
-  return {
-    recorder,
-    relay: new Relay(recorder, stages, { ...outputs, client, stderr: (bytes) => context.stderr(bytes) }),
-  }
+  const relay = new Relay(recorder, stages, { ...outputs, client, stderr: (bytes) => context.stderr(bytes) })
+  context.control?.attach({ recorder, relay, slot, hasChannels: Boolean(facts.listener) })
+  return { recorder, relay }
 }

@@ -13,6 +13,16 @@ export interface RelayOutputs {
   unread?(from: Side, bytes: Buffer): void
 }
 
+/** Comes after every stage, and takes out of the client's way what answers Sluice's own requests. */
+export interface Tap {
+  readonly isWatching: boolean
+  /** Gives what is left for the client. */
+  sift(frame: Frame): Frame | undefined
+}
+
+const OPENING_BYTES = 32_000
+const LARGEST_KEPT_BYTES = 1_000_000
+
 class Direction {
   readonly framer = new LineFramer()
   /** Part of a frame has gone by unread, so the rest must follow before any stage takes over. */
@@ -23,10 +33,17 @@ class Direction {
   isDiscarding = false
 }
 
-type Records = Pick<Recorder, 'chunk' | 'message' | 'event'>
+type Records = Pick<Recorder, 'chunk' | 'message' | 'event' | 'request'>
 
 /** Records what each side sends, runs it through the stages, and hands it to the other side. */
 export class Relay {
+  tap: Tap | undefined
+  /** The client's first bytes, unread. They hold its handshake, should Sluice come to need it. */
+  readonly opening: Buffer[] = []
+  isOpeningFull = false
+  #openingBytes = 0
+  #onClosed = () => {}
+  readonly closed = new Promise<void>((resolve) => (this.#onClosed = resolve))
   readonly #recorder: Records
   readonly #stages: readonly Stage[]
   readonly #outputs: RelayOutputs
@@ -47,12 +64,13 @@ export class Relay {
 
   /** Whether any stage needs this side's frames just now. */
   watches(from: Side): boolean {
-    return this.#stages.some((stage) => stage.watches(from))
+    return this.#stages.some((stage) => stage.watches(from)) || (from === 'server' && !!this.tap?.isWatching)
   }
 
   /** Takes any piece of a side's stream of lines. */
   receive(from: Side, chunk: Buffer): void {
     this.#recorder.chunk(from, chunk)
+    if (from === 'client' && !this.isOpeningFull) this.#keep(chunk)
     const direction = this.#directions[from]
     const isAtRest =
       direction.framer.pendingBytes === 0 && direction.waiting.length === 0 && !direction.isDiscarding
@@ -60,7 +78,7 @@ export class Relay {
     const unread =
       direction.passingThrough || direction.isDiscarding ? chunk.indexOf(NEWLINE) + 1 || chunk.length : 0
     if (direction.isDiscarding) direction.isDiscarding = chunk[unread - 1] !== NEWLINE
-    else if (unread > 0) this.#passThrough(from, chunk.subarray(0, unread))
+    else if (unread > 0) this.#passRest(from, chunk.subarray(0, unread))
     for (const bytes of direction.framer.push(chunk.subarray(unread))) this.pass({ from, bytes })
     const oversize = direction.framer.pendingBytes > MAX_FRAME_BYTES && direction.framer.flush()
     if (!oversize) return
@@ -99,6 +117,12 @@ export class Relay {
     )
   }
 
+  /** Sends the server a message of Sluice's own, through every stage and between two of the client's frames. */
+  inject(bytes: Buffer, channel?: number): void {
+    this.#recorder.request(bytes, channel)
+    this.pass({ from: 'client', bytes: this.#outputs.unread ? asLine(bytes) : bytes, channel, isOwn: true })
+  }
+
   /** Tells the client why a request will get no answer from the server. */
   fail(id: string, cause: string, channel?: number): void {
     this.answer(errorResponse(id, ERROR_CODES.serverFailed, `Sluice: ${cause}`), channel)
@@ -106,8 +130,10 @@ export class Relay {
 
   /** Sends on a frame that is already on record. */
   pass(frame: Frame, position = 0): void {
+    if (position === 0 && !this.isOpeningFull && frame.from === 'client' && frame.channel && !frame.isOwn)
+      this.#keep(frame.bytes.length > LARGEST_KEPT_BYTES ? frame.bytes : asLine(frame.bytes))
     const stage = this.#stages[position]
-    if (!stage) this.#deliver(frame)
+    if (!stage) this.#sift(frame)
     else if (!stage.watches(frame.from, frame)) this.pass(frame, position + 1)
     else stage.handle({ type: 'frame', frame }, (effect) => this.#carryOut(effect, position))
   }
@@ -133,6 +159,7 @@ export class Relay {
     await this.drain()
     await this.settled()
     for (const stage of this.#stages) await stage.close?.()
+    this.#onClosed()
   }
 
   #carryOut(effect: Effect, position: number): void {
@@ -149,6 +176,23 @@ export class Relay {
         this.#deferred.add(effect.until)
         return void effect.until.finally(() => this.#deferred.delete(effect.until))
     }
+  }
+
+  #keep(bytes: Buffer): void {
+    if (bytes.length <= LARGEST_KEPT_BYTES) this.opening.push(bytes)
+    this.#openingBytes += bytes.length
+    this.isOpeningFull = this.#openingBytes >= OPENING_BYTES
+  }
+
+  #sift(frame: Frame): void {
+    const left = this.tap && frame.from === 'server' ? this.tap.sift(frame) : frame
+    if (left) this.#deliver(left)
+  }
+
+  /** A server that left a line unfinished, as with a prompt, glues its next answer to it. */
+  #passRest(from: Side, bytes: Buffer): void {
+    const left = this.tap && from === 'server' ? this.tap.sift({ from, bytes })?.bytes : bytes
+    if (left) this.#passThrough(from, left)
   }
 
   #deliver(frame: Frame): void {

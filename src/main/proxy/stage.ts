@@ -13,7 +13,7 @@ export interface Frame {
   channel?: number
   /** It came on a stream that may answer any of the client's requests, so its channel says nothing. */
   isOnCommonStream?: boolean
-  /** Sluice wrote it in the server's stead. */
+  /** Sluice wrote it, in the stead of the side that it is from. */
   isOwn?: boolean
   /** The event that it came in. */
   event?: SseEvent

@@ -1,6 +1,6 @@
 // `sluice -- COMMAND`: this process's stdio on one side, a child's on the other.
 import { startSession, type ProxyContext } from './context.ts'
-import { ServerProcess } from './server-process.ts'
+import { ServerSlot } from './server-slot.ts'
 import { factsOf, type ProcessEnding } from './spawn.ts'
 import { StdioFront } from './stdio-front.ts'
 
@@ -11,7 +11,7 @@ export async function runStdioWrapper(context: ProxyContext, command: string[]):
   const ended = new Promise<ProcessEnding>((resolve) => (onEnded = resolve))
 
   // The server starts first, and the rest is set up while it boots.
-  const server = new ServerProcess(
+  const server = new ServerSlot(
     { command },
     {
       stdout: (chunk) => relay.receive('server', chunk),
@@ -38,6 +38,7 @@ export async function runStdioWrapper(context: ProxyContext, command: string[]):
       server: ({ bytes }) => toServer(bytes),
       unread: (from, bytes) => (from === 'client' ? toServer(bytes) : front.write(bytes)),
     },
+    server,
   )
   front.connect(relay, server)
 

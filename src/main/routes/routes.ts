@@ -4,6 +4,7 @@ import { isDeepStrictEqual } from 'node:util'
 import { joinCommand } from '../../shared/command-line.ts'
 import { messageOf, UserError } from '../../shared/errors.ts'
 import { routeConfig, type Route, type RouteConfig } from '../../shared/routes.ts'
+import { Control } from '../control/control.ts'
 import { Guard } from '../guard/guard.ts'
 import { redactCommand, redactUrl } from '../journal/redact.ts'
 import { OAuthAuthorizer } from '../oauth/authorizer.ts'
@@ -50,6 +51,7 @@ export class Routes {
   readonly #problems = new Map<string, string>()
   /** What each listener or problem came from, to tell when the file has been edited. */
   readonly #started = new Map<string, SavedRoute>()
+  #control: Control | undefined
   #isClosed = false
   /** Changes take turns, since each waits on ports and processes. */
   #turn: Promise<unknown>
@@ -117,6 +119,7 @@ export class Routes {
 
   async close(): Promise<void> {
     this.#isClosed = true
+    this.#control?.close()
     await this.#turn
     await Promise.all([...this.#listeners.keys()].map((name) => this.#stop(name)))
   }
@@ -171,6 +174,7 @@ export class Routes {
         filterStdout: false,
         log: hostLog,
         guard,
+        control: (this.#control ??= new Control(this.#home, hostLog)),
         stderr() {},
       }
       const target = server.kind === 'remote' ? upstreamOf(server) : { ...server, cwd: pathOf(server.cwd) }

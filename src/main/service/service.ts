@@ -4,6 +4,7 @@ import { messageOf, UserError } from '../../shared/errors.ts'
 import type { ShownHold } from '../../shared/holds.ts'
 import type { Notice } from '../../shared/model.ts'
 import type { RpcEvent, RpcReply } from '../../shared/rpc.ts'
+import { restart } from '../control/client.ts'
 import { Demo } from '../demo/demo.ts'
 import { ensureLauncher } from '../launcher/launcher.ts'
 import { Routes } from '../routes/routes.ts'
@@ -95,6 +96,8 @@ export class Service {
         this.#emit({ event: 'settings', data })
         return data
       },
+      'live.restart': ({ session }) =>
+        restart(home, session, async () => this.#store.handlers['sessions.standing']({ session })),
       'demo.start': () => this.startDemo().then(() => null),
     }
   }

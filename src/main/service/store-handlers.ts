@@ -1,6 +1,8 @@
 // The part of the API that reads or writes the database, and so runs in the store's worker.
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import type { Handlers } from '../../shared/api.ts'
+import { UserError } from '../../shared/errors.ts'
+import { recall } from '../control/recall.ts'
 import { annotateCall } from '../store/annotations.ts'
 import { getCall } from '../store/calls.ts'
 import { fieldValues } from '../store/field-values.ts'
@@ -29,6 +31,12 @@ export const storeHandlers = (
   'sessions.list': () => store.use(listSessions),
   'sessions.get': ({ id }) => store.use((db) => getSession(db, id)),
   'sessions.update': (input) => store.use((db) => updateSession(db, input)),
+  'sessions.standing'({ session }) {
+    store.catchUp()
+    const behind = store.notices.find(({ code }) => code === 'database-locked' || code === 'store-failed')
+    if (behind) throw new UserError(behind.message, 'unavailable')
+    return store.use((db) => recall(db, session))
+  },
   async 'sessions.delete'({ id }) {
     store.use((db) => deleteSession(db, id))
     while (store.use(purgeSome)) await nextTurn()

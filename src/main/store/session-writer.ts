@@ -158,6 +158,12 @@ export class SessionWriter {
         if (event.status === 'error') session.errors++
         return this.#note(event.problem, call.id)
       }
+      case 'withdrawn': {
+        const call = this.#pairing.withdraw(event.id, session.last_at)
+        if (!call) return
+        this.#changedCalls.add(call)
+        return this.#note('The server that asked has ended, so the client was sent a cancellation.', call.id)
+      }
       case 'nested': {
         const call = this.#pairing.nest(event.id, event.within)
         if (call) this.#changedCalls.add(call)

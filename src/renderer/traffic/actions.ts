@@ -13,11 +13,13 @@ import {
   PinOff,
   Play,
   Search,
+  RotateCw,
   Server,
   Trash2,
   X,
 } from 'lucide-react'
 import { filterTerm } from '../../shared/filter/parse.ts'
+import { plural } from '../../shared/format.ts'
 import type { CallRow, SessionRow } from '../../shared/model.ts'
 import { MASK } from '../../shared/secrets.ts'
 import { rpc } from '../api/connection.ts'
@@ -28,7 +30,7 @@ import { overrideActions, overrideCallActions } from '../overrides/actions.ts'
 import { makeMockAction } from '../mocks/actions.ts'
 import { SHORTCUTS, type Action, type ActionGroup } from '../state/actions.ts'
 import { updateSession, useSessions } from '../state/sessions.ts'
-import { attempt, copyText } from '../state/toast.ts'
+import { attempt, copyText, showToast } from '../state/toast.ts'
 import { annotationActions } from './annotations.ts'
 import { saveCurrentFilter } from './filter/saved.ts'
 import { SORTABLE_COLUMNS } from './table/columns.tsx'
@@ -61,9 +63,17 @@ export const closeDetail: Action = {
   },
 }
 
+async function restartServer(session: string): Promise<void> {
+  showToast('Restarting the server…')
+  const { failedCalls } = await rpc.call('live.restart', { session })
+  showToast(`Restarted the server.${failedCalls > 0 ? ` ${plural(failedCalls, 'open call')} failed.` : ''}`)
+}
+
 export function sessionActions(session: SessionRow): Action[] {
-  const { id, name, pinned } = session
+  const { id, name, pinned, ending, transport } = session
+  const restart = { label: 'Restart the server', icon: RotateCw, run: () => attempt(restartServer(id)) }
   return [
+    ...(ending === null && transport === 'stdio' ? [restart] : []),
     replaySession({ id, name }),
     {
       label: 'Rename',

@@ -34,9 +34,14 @@ export const retries: CheckMaker = (examined) => {
   const streaks = new Map<string, { tries: number; since: number; lastAt: number }>()
   /** What has ever failed, so that other successes cost nothing. */
   const names = new Map<string, true>()
+  /** A person who sends a call again and again is no loop. */
+  const injected = new Map<string, true>()
   return {
     frame(frame) {
       const { request, message, at, from, call, flags } = frame
+      if (from === 'sluice' && message?.kind === 'request' && call !== null)
+        remember(injected, String(call), true)
+      if (injected.has(String(call))) return
       if (!request || call === null || request.method === 'ping' || flags.includes('late-answer')) return
       const failure = failureIn(frame)
       if (failure === undefined) {

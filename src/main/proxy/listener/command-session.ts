@@ -156,15 +156,15 @@ export class CommandSession implements Conversation {
   /** A batch is taken apart, since few stdio servers read one. */
   #toServer(frame: Frame): void {
     for (const message of messagesOf(frame)) {
-      const bytes = this.#onWire(message, bytesOf(message, frame.bytes), frame.channel)
+      const bytes = this.#onWire(message, bytesOf(message, frame.bytes), frame)
       if (bytes) this.#server.write(asLine(bytes))
     }
   }
 
   /** A message as the server should get it, if it should. */
-  #onWire(message: Message, bytes: Buffer, channel: number | undefined): Buffer | undefined {
+  #onWire(message: Message, bytes: Buffer, { channel, isOwn }: Frame): Buffer | undefined {
     // A request that a stage held back may have been cancelled or answered since.
-    const isWanted = channel === undefined || this.#exchanges.isWaiting(channel)
+    const isWanted = isOwn || channel === undefined || this.#exchanges.isWaiting(channel)
     if (message.kind === 'request') return isWanted ? this.#calls.open(message, bytes, channel) : undefined
     const id = cancelledBy(message)
     if (id === undefined) return bytes

@@ -7,6 +7,7 @@ import { messagesOf, type Frame } from '../stage.ts'
 import { clientKey, Conversations, newKey, sessionKey, type Conversation } from './conversations.ts'
 import { Forwarding, type ForwardingOwner } from './forwarding.ts'
 import { MESSAGES_PATH, refuse, type Handler, type Incoming, type ListenOptions } from './listener.ts'
+import { OwnPosts } from './own-posts.ts'
 
 /** Each holds a journal file open. */
 const MOST_CONVERSATIONS = 500
@@ -22,6 +23,7 @@ class ProxiedConversation implements Conversation, ForwardingOwner {
   connection: ForwardingOwner['connection']
   readonly #table: Conversations<ProxiedConversation>
   readonly #forwardings = new Map<number | undefined, Forwarding>()
+  readonly #ownPosts = new OwnPosts(this)
   readonly #context: ProxyContext
   /** The channel of the client's last GET, which takes what Sluice says unasked. */
   #standing: number | undefined
@@ -40,9 +42,13 @@ class ProxiedConversation implements Conversation, ForwardingOwner {
     this.#context = context
     this.ended = new Promise((resolve) => (this.#onEnded = resolve))
     this.session = startSession(context, facts, {
-      client: (frame) =>
-        (this.#forwardings.get(frame.channel ?? this.#standing) ?? this.connection?.stream)?.toClient(frame),
-      server: (frame) => this.#forwardings.get(frame.channel)?.toUpstream(frame),
+      client: (frame) => {
+        const channel = this.#ownPosts.has(frame.channel) ? undefined : frame.channel
+        const carrier = this.#forwardings.get(channel ?? this.#standing) ?? this.connection?.stream
+        carrier?.toClient(frame)
+      },
+      server: (frame) =>
+        frame.isOwn ? this.#ownPosts.send(frame) : this.#forwardings.get(frame.channel)?.toUpstream(frame),
     })
   }
 
@@ -58,6 +64,7 @@ class ProxiedConversation implements Conversation, ForwardingOwner {
     for (const id of messagesOf(frame).map(cancelledBy))
       if (id !== undefined) for (const earlier of this.#forwardings.values()) earlier.withdraw(id)
     this.#forwardings.set(channel, forwarding)
+    this.#ownPosts.learnFrom(incoming)
     if (incoming.request.method === 'GET') this.#standing = channel
     this.idleSince = undefined
     if (frame.bytes.length > 0) this.session.relay.message(frame)
@@ -97,6 +104,7 @@ class ProxiedConversation implements Conversation, ForwardingOwner {
   #endIfClosed(): void {
     if (this.#closeReason === undefined || this.#forwardings.size > 0) return
     const ending = { reason: 'closed', message: this.#closeReason } as const
+    this.#ownPosts.stop()
     void this.session.relay.close().then(() => {
       this.session.recorder.end(ending)
       this.#onEnded()
