@@ -18,6 +18,7 @@ import { replayApi, type ReplayEvents } from './replay.ts'
 import { routeConfig, type Route } from './routes.ts'
 import { serversApi } from './servers.ts'
 import { THEMES, type Settings } from './settings.ts'
+import { shareApi, type ShareEvents } from './share.ts'
 import { timelineApi } from './timeline.ts'
 
 const SORT_COLUMNS = ['time', 'server', 'method', 'name', 'status', 'duration', 'size'] as const
@@ -93,6 +94,7 @@ export const api = {
   ...serversApi,
   ...overridesApi,
   ...mocksApi,
+  ...shareApi,
   ...problemsApi,
   ...replayApi,
   ...timelineApi,
@@ -228,7 +230,7 @@ export interface Batch {
   calls: CallRow[]
 }
 
-export interface Events extends OverridesEvents, ClientsEvents, ReplayEvents, DesktopEvents {
+export interface Events extends ShareEvents, OverridesEvents, ClientsEvents, ReplayEvents, DesktopEvents {
   batch: Batch
   /** All that hold now. */
   notices: Notice[]

@@ -37,6 +37,8 @@ const on = z.object({ on: z.boolean() })
 export const desktopApi = {
   /** The system's dialog for choosing a file or a folder. Null if it was cancelled. */
   'desktop.choosePath': takes(z.object({ kind: z.enum(['file', 'folder']) })).gives<string | null>(),
+  /** The same for saving a file, with a name to begin from. */
+  'desktop.chooseSavePath': takes(z.object({ name: z.string() })).gives<string | null>(),
   /** In the system's file manager. */
   'desktop.reveal': takes(z.object({ what: z.enum(['log', 'home']) })).gives<null>(),
   /** A page's first also says that it is ready for `showHold` and `runAction`. */

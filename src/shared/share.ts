@@ -15,6 +15,18 @@ export const EXTENSIONS: Record<ExportFormat, string> = {
 export const SNIPPET_KINDS = ['json', 'curl', 'typescript', 'python'] as const
 export type SnippetKind = (typeof SNIPPET_KINDS)[number]
 
+/** The TypeScript method, the Python one, and the parameters that Python takes by name. */
+export const SDK_METHODS = new Map<string, [typescript: string, python: string, ...parameters: string[]]>([
+  ['tools/call', ['callTool', 'call_tool', 'name', 'arguments']],
+  ['tools/list', ['listTools', 'list_tools', 'cursor']],
+  ['prompts/get', ['getPrompt', 'get_prompt', 'name', 'arguments']],
+  ['prompts/list', ['listPrompts', 'list_prompts', 'cursor']],
+  ['resources/read', ['readResource', 'read_resource', 'uri']],
+  ['resources/list', ['listResources', 'list_resources', 'cursor']],
+  ['resources/templates/list', ['listResourceTemplates', 'list_resource_templates', 'cursor']],
+  ['ping', ['ping', 'send_ping']],
+])
+
 /** In Base64 this fits one message of either carrier. */
 export const UPLOAD_BYTES = 600_000
 

@@ -9,7 +9,7 @@ import type { Installation } from '../system/installation.ts'
 import { fileLog, traceOf } from '../system/log-file.ts'
 import { readSettings } from '../system/settings-file.ts'
 import { findTool, setTool } from './command-line-tool.ts'
-import { choosePath } from './dialogs.ts'
+import { choosePath, chooseSavePath } from './dialogs.ts'
 import { alertOnHolds } from './hold-alerts.ts'
 import { carryOverIpc } from './ipc.ts'
 import { manageLifetime } from './lifetime.ts'
@@ -95,6 +95,7 @@ export function openDesktop(home: string, installation: Installation, profile: P
 
   const service = new Service(home, installation, {
     'desktop.choosePath': choosePath,
+    'desktop.chooseSavePath': chooseSavePath,
     async 'desktop.reveal'({ what }) {
       if (what === 'log') shell.showItemInFolder(logFile(home))
       const failure = what === 'home' && (await shell.openPath(home))

@@ -12,6 +12,15 @@ export async function choosePath({ kind }: { kind: 'file' | 'folder' }): Promise
   return canceled ? null : (filePaths[0] ?? null)
 }
 
+export async function chooseSavePath({ name }: { name: string }): Promise<string | null> {
+  const options = { defaultPath: name }
+  const [window] = BrowserWindow.getAllWindows()
+  const { filePath } = await (window
+    ? dialog.showSaveDialog(window, options)
+    : dialog.showSaveDialog(options))
+  return filePath || null
+}
+
 /**
  * Gives the index of the button. Escape is the first. It needs a window, because a dialog without one
  * blocks the process on macOS, and with it every route.

@@ -21,6 +21,7 @@ import { mockThread } from './mock-thread.ts'
 import { openPolicies } from './policy-handlers.ts'
 import { ReplayThread } from './replay-thread.ts'
 import { routeHandlers } from './route-handlers.ts'
+import { shareThread } from './share-thread.ts'
 import { StoreThread } from './store-thread.ts'
 
 type NoticeSource = 'store' | 'worker' | 'state' | 'launcher'
@@ -31,8 +32,10 @@ function needsDesktop(): never {
 
 /** The API's one implementation. The desktop app and `sluice ui` each host one, and only carry its messages. */
 export class Service {
+  readonly home: string
   readonly #listeners = new Set<(event: RpcEvent) => void>()
   readonly #store: StoreThread
+  readonly #share: ReturnType<typeof shareThread>
   readonly #demo: Demo
   readonly #routes: Routes
   readonly #approvals: Approvals
@@ -58,6 +61,8 @@ export class Service {
       (data) => this.#emit({ event: 'notices', data }, 'worker'),
     )
     this.#mocks = mockThread(installation.mocksWorker, home)
+    this.home = home
+    this.#share = shareThread(installation.shareWorker, home, (event) => this.#emit(event))
     this.#demo = new Demo(home, installation)
     this.#routes = new Routes(home, installation, (routes) => this.#emit({ event: 'routes', data: routes }))
     this.#approvals = new Approvals(home, installation, this.#store.handlers, (event) =>
@@ -71,6 +76,7 @@ export class Service {
     this.#handlers = {
       ...(desktop ?? Object.fromEntries(Object.keys(desktopApi).map((method) => [method, needsDesktop]))),
       ...this.#clients.handlers,
+      ...this.#share.handlers,
       ...this.#store.handlers,
       ...this.#mocks.handlers,
       ...this.#approvals.handlers,
@@ -131,6 +137,7 @@ export class Service {
       this.#launcherChecked,
       this.#clients.close(),
       this.#mocks.close(),
+      this.#share.close(),
       this.#demo.stop(),
       this.#routes.close(),
       this.#approvals.close(),

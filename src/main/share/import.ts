@@ -46,8 +46,16 @@ const madeUpHeader = (name: string, startedAt: number, isLog: boolean): Header =
     ending: LOG_ENDS,
     redacted: false,
     rebuilt: isLog || undefined,
-    ...{ label: null, endedAt: null, command: null, cwd: null, path: null, upstream: null, listener: null },
-    ...{ clientInfo: null, serverInfo: null, protocolVersion: null },
+    label: null,
+    endedAt: null,
+    command: null,
+    cwd: null,
+    path: null,
+    upstream: null,
+    listener: null,
+    clientInfo: null,
+    serverInfo: null,
+    protocolVersion: null,
   },
 })
 

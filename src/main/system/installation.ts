@@ -4,6 +4,7 @@ import { join } from 'node:path'
 export interface Installation {
   launcher: string
   cli: string
+  shareWorker: string
   storeWorker: string
   clientsWorker: string
   replayWorker: string
@@ -29,6 +30,7 @@ export function installationAt(entryFolder: string): Installation {
   return {
     launcher: join(unpacked, '../../bin/sluice.js'),
     cli: join(unpacked, 'cli.js'),
+    shareWorker: join(unpacked, 'share-worker.js'),
     storeWorker: join(unpacked, 'store-worker.js'),
     clientsWorker: join(unpacked, 'clients-worker.js'),
     replayWorker: join(unpacked, 'replay-worker.js'),

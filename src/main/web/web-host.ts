@@ -9,9 +9,12 @@ import sirv from 'sirv'
 import { WebSocketServer, type WebSocket } from 'ws'
 import { tryParse } from '../../shared/json-text.ts'
 import type { RpcMessage } from '../../shared/rpc.ts'
+import { JOB } from '../../shared/share.ts'
 import type { Service } from '../service/service.ts'
+import { transitFile } from '../share/transit.ts'
 import { isLoopback, listen } from '../system/addresses.ts'
 import { bearerOf, isToken, newToken } from '../system/tokens.ts'
+import { download } from './download.ts'
 
 const LARGEST_REQUEST_BYTES = 1_000_000
 /** A page that falls this far behind is cut off, and catches up when it reconnects. */
@@ -71,7 +74,10 @@ export async function startWebHost(
     if (refusal)
       return void response.writeHead(refusal, { 'content-type': 'text/plain' }).end(REFUSALS[refusal] + '\n')
     response.setHeader('set-cookie', `${cookie.name}=${cookie.value}; HttpOnly; SameSite=Strict; Path=/`)
-    files(request, response)
+    // Only a holder of the token can know a job, so the token itself stays out of the list of downloads.
+    const job = /^\/download\/([^?]*)/.exec(request.url ?? '')?.[1]
+    if (job === undefined) files(request, response)
+    else download(JOB.test(job) ? transitFile(service.home, job) : undefined, response)
   })
 
   server.on('upgrade', (request, socket, head) => {

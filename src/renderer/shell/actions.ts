@@ -5,6 +5,7 @@ import { clientActions } from '../connect/actions.ts'
 import { askActions } from '../intercept/actions.ts'
 import { addCommand, addRemote } from '../routes/actions.ts'
 import { desktopActions } from '../settings/actions.ts'
+import { importRecording } from '../share/actions.ts'
 import { keyOf, SHORTCUTS, type Action, type ActionGroup } from '../state/actions.ts'
 import { showOverlay, showScreen, useNavigation, type ScreenId } from '../state/navigation.ts'
 import { updateSettings } from '../state/service.ts'
@@ -46,6 +47,7 @@ export function availableActions(): ActionGroup[] {
     { title: 'Intercept', actions: askActions() },
     { title: 'Clients', actions: clientActions },
     { title: 'New route', menu: 'file', actions: [addRemote, addCommand] },
+    { title: 'Recordings', menu: 'file', actions: [importRecording] },
     { title: 'Theme', menu: 'view', actions: themes },
     ...desktopActions(),
   ]

@@ -6,6 +6,7 @@ import { NewServersNotice } from '../connect/new-servers.tsx'
 import { ReplayQuestion } from '../replay/consent-dialog.tsx'
 import { CompareDialog } from '../diff/compare-dialog.tsx'
 import { OverrideDialog } from '../overrides/override-dialog.tsx'
+import { Sharing } from '../share/sharing.tsx'
 import { useNavigation } from '../state/navigation.ts'
 import { runShortcut } from './actions.ts'
 import { ConnectionGate } from './connection-gate.tsx'
@@ -45,6 +46,7 @@ export function App() {
           </ConnectionGate>
         </main>
       </div>
+      <Sharing />
       <ConnectDialogs />
       <OverrideDialog />
       <ReplayQuestion />

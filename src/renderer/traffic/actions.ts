@@ -28,6 +28,7 @@ import { breakOnTool, openIntercept } from '../intercept/actions.ts'
 import { replayMatching, replaySession, resendActions } from '../replay/actions.ts'
 import { overrideActions, overrideCallActions } from '../overrides/actions.ts'
 import { makeMockAction } from '../mocks/actions.ts'
+import { copyActions, exportSession } from '../share/actions.ts'
 import { SHORTCUTS, type Action, type ActionGroup } from '../state/actions.ts'
 import { updateSession, useSessions } from '../state/sessions.ts'
 import { attempt, copyText, showToast } from '../state/toast.ts'
@@ -88,6 +89,7 @@ export function sessionActions(session: SessionRow): Action[] {
     },
     compareSession(session),
     makeMockAction({ session: id }),
+    exportSession(id),
     { label: 'Delete', icon: Trash2, destructive: true, run: () => useView.setState({ deleting: id }) },
   ]
 }
@@ -122,6 +124,7 @@ export function callActions(call: CallRow): Action[] {
       icon: Copy,
       run: () => attempt(copyFrame(id, 'response')),
     },
+    ...copyActions(call),
     name !== null && { label: 'Copy the name', icon: Copy, run: () => copyText(name) },
     name !== null && filterBy(method === 'tools/call' ? 'tool' : 'name', name),
     filterBy('server', server),

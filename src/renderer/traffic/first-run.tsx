@@ -12,6 +12,7 @@ import { entriesOf, groupsOf, isAwaited, listed, readersOf, tally } from '../con
 import { RestartAdvice } from '../connect/restart-advice.tsx'
 import { loadClients, useClients } from '../connect/state.ts'
 import { addRemote } from '../routes/actions.ts'
+import { importRecording } from '../share/actions.ts'
 import { showScreen } from '../state/navigation.ts'
 import { attempt } from '../state/toast.ts'
 import './first-run.css'
@@ -130,6 +131,13 @@ export function FirstRun() {
             <p className="soft">A route gives a remote server a local one, and signs in for you.</p>
           </div>
           <ActionButton action={addRemote} />
+        </div>
+        <div className="first-run-other">
+          <div className="grow">
+            <h2>Were you sent a recording?</h2>
+            <p className="soft">Drop it anywhere in this window.</p>
+          </div>
+          <ActionButton action={importRecording} />
         </div>
         <p className="first-run-waiting soft">
           <span className="dot" data-live /> Listening for the first call.

@@ -1,7 +1,9 @@
 import { ArrowDownToLine } from 'lucide-react'
 import { plural } from '../../shared/format.ts'
+import { IconButton } from '../components/icon-button.tsx'
 import { InterceptButton } from '../intercept/intercept-button.tsx'
 import { ReplayMatchingButton } from '../replay/buttons.tsx'
+import { exportSession } from '../share/actions.ts'
 import { SHORTCUTS } from '../state/actions.ts'
 import { FilterBox } from './filter-box.tsx'
 import { useCallList } from './table/call-list.ts'
@@ -22,6 +24,7 @@ function Count() {
 
 export function Toolbar() {
   const following = useView((view) => view.following)
+  const session = useView(({ query }) => query.session)
   return (
     <div className="bar toolbar">
       <FilterBox />
@@ -39,6 +42,9 @@ export function Toolbar() {
         Follow
       </button>
       <InterceptButton />
+      {session !== undefined && (
+        <IconButton action={{ ...exportSession(session), label: 'Export the session' }} />
+      )}
     </div>
   )
 }

@@ -49,7 +49,7 @@ export function SessionFacts({ session }: { session: SessionDetail }) {
           Upstream: mono(upstream),
           'Local URL': mono(session.listener),
           'Sign-in':
-            upstream && !upstream.includes(REDACTED) ? (
+            upstream && !session.imported && !upstream.includes(REDACTED) ? (
               <SignIn owner={{ url: upstream }} sessionName={session.name} />
             ) : null,
           Command: mono(session.command && joinCommand(session.command)),
@@ -65,7 +65,7 @@ export function SessionFacts({ session }: { session: SessionDetail }) {
               ? `${formatState(session)}, after ${formatDuration(Math.max(0, endedAt - startedAt))}${why}`
               : null,
           Traffic: `${plural(calls, 'call')}${errors > 0 ? `, ${errors} failed` : ''}, ${formatBytes(session.bytes)}`,
-          Secrets: session.redacted ? 'Removed before recording' : null,
+          Secrets: session.redacted ? `Removed before ${session.imported ? 'sharing' : 'recording'}` : null,
           PATH: path && hasRun ? mono(pathLines(path)) : null,
         }}
       />

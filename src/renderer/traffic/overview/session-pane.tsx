@@ -27,6 +27,7 @@ export function SessionPane({ id, isAlone }: { id: string; isAlone: boolean }) {
       <div className="bar pane-bar">
         <SessionDot session={session} />
         <h2 className="clipped">{sessionTitle(session)}</h2>
+        {session.imported && <span className="tag">Imported</span>}
         <SessionState session={session} />
         <span className="grow" />
         {sessionActions(session).map((action, index) => (

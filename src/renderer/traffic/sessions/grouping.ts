@@ -8,11 +8,12 @@ export type Entry =
 
 export const ALL_TRAFFIC = 'all'
 
-/** Pinned sessions, then those that ran today by client, then older ones by day. Newest first in each. */
+/** Pinned sessions, then those that ran today by client, then imported ones, then older ones by day. Newest first in each. */
 export function sidebarEntries(sessions: Iterable<SessionRow>, now: number): Entry[] {
   const midnight = new Date(now).setHours(0, 0, 0, 0)
   const yesterday = formatDate(midnight - 1)
   const pinned = new Map<string, SessionRow[]>()
+  const imported = new Map<string, SessionRow[]>()
   const byClient = new Map<string, SessionRow[]>()
   const byDay = new Map<string, SessionRow[]>()
   const add = (groups: Map<string, SessionRow[]>, title: string, session: SessionRow) => {
@@ -21,6 +22,7 @@ export function sidebarEntries(sessions: Iterable<SessionRow>, now: number): Ent
 
   for (const session of [...sessions].sort((a, b) => b.startedAt - a.startedAt)) {
     if (session.pinned) add(pinned, 'Pinned', session)
+    else if (session.imported) add(imported, 'Imported', session)
     else if ((session.endedAt ?? now) >= midnight) add(byClient, session.client ?? 'Unknown client', session)
     else {
       const day = formatDate(session.startedAt)
@@ -28,7 +30,7 @@ export function sidebarEntries(sessions: Iterable<SessionRow>, now: number): Ent
     }
   }
 
-  const groups = [...pinned, ...[...byClient].sort(([a], [b]) => a.localeCompare(b)), ...byDay]
+  const groups = [...pinned, ...[...byClient].sort(([a], [b]) => a.localeCompare(b)), ...imported, ...byDay]
   return [
     { kind: 'all', key: ALL_TRAFFIC },
     ...groups.flatMap(([title, members], index): Entry[] => [

@@ -1,4 +1,4 @@
-import { Ban, CircleX, ScissorsLineDashed } from 'lucide-react'
+import { Ban, CircleX, FileInput, ScissorsLineDashed } from 'lucide-react'
 import { memo, useRef } from 'react'
 import { formatTime, plural } from '../../../shared/format.ts'
 import type { SessionRow } from '../../../shared/model.ts'
@@ -60,7 +60,11 @@ export const SessionItem = memo(function SessionItem({
   if (renaming) return <RenameField session={session} />
   return (
     <>
-      <SessionDot session={session} />
+      {session.imported ? (
+        <FileInput className="session-imported" role="img" aria-label="Imported" />
+      ) : (
+        <SessionDot session={session} />
+      )}
       <span
         className="session-name"
         title={`${sessionTitle(session)}\n${plural(session.calls, 'call')}`}

@@ -2,7 +2,9 @@ import { useVirtualizer } from '@tanstack/react-virtual'
 import { Layers } from 'lucide-react'
 import { useEffect, useEffectEvent, useMemo, useRef, type KeyboardEvent } from 'react'
 import { ActionMenu } from '../../components/action-menu.tsx'
+import { IconButton } from '../../components/icon-button.tsx'
 import { clamp, stepFor } from '../../components/list-keys.ts'
+import { importRecording } from '../../share/actions.ts'
 import { useSessions } from '../../state/sessions.ts'
 import { useNow } from '../../state/use-now.ts'
 import { sessionActions } from '../actions.ts'
@@ -64,6 +66,7 @@ export function Sidebar() {
       <div className="bar">
         <h1 className="grow">Sessions</h1>
         {live > 0 && <span className="soft">{live} live</span>}
+        <IconButton action={importRecording} />
       </div>
       <ActionMenu actionsFor={actionsFor}>
         <div

@@ -1,0 +1,81 @@
+// A call as something to paste: JSON, a curl command, or a program.
+import { UserError } from '../../shared/errors.ts'
+import { membersOf, prettyPrint, textAt, tryParse } from '../../shared/json-text.ts'
+import type { HeaderList, SessionDetail } from '../../shared/model.ts'
+import { REDACTED } from '../../shared/secrets.ts'
+import type { SnippetKind } from '../../shared/share.ts'
+import { statelessVersionOf } from '../protocol/envelope.ts'
+import { readFrame, type Request } from '../protocol/message.ts'
+import { MirroredHeaders } from '../protocol/mirrored-headers.ts'
+import type { Database } from '../store/database.ts'
+import { exchangesOfCall } from '../store/exchanges.ts'
+import { latestListing } from '../store/listings.ts'
+import { toSessionDetail } from '../store/rows.ts'
+import { storedSession } from '../store/sessions.ts'
+import { transcriptOf } from '../store/transcript.ts'
+import { curlOf } from './curl.ts'
+import { pythonOf, typescriptOf } from './sdk-code.ts'
+import { withoutSecrets } from './secrets.ts'
+import type { Repeat } from './repeat.ts'
+
+/** Whatever sends the request writes these itself. */
+const OWN_HEADER =
+  /^(?:accept(?:-\w+)?|connection|content-\w+|host|keep-alive|last-event-id|mcp-.*|origin|sec-fetch-.*|te|transfer-encoding|user-agent)$/
+
+const LAST_WITH_HANDSHAKE = '2025-11-25'
+
+const variableFor = (header: string) => `MCP_${header.toUpperCase().replaceAll(/[^A-Z\d]/g, '_')}`
+
+/** Without the protocol's own `_meta`, which an SDK supplies. */
+function ownParams({ text }: Request): string {
+  const params = textAt(text, ['params']) ?? '{}'
+  const members = membersOf(params).filter(({ key }) => key !== '_meta')
+  return `{${members.map(({ key, start, end }) => `${JSON.stringify(String(key))}:${params.slice(start, end)}`).join()}}`
+}
+
+function mirroredFor(db: Database, key: number, request: Request): HeaderList {
+  if (!statelessVersionOf(request)) return []
+  const mirrored = new MirroredHeaders()
+  mirrored.learn({
+    tools: latestListing(db, [key], 'tools')?.items.map(({ definition }) => tryParse(definition)),
+  })
+  return Object.entries(mirrored.headersFor(request))
+}
+
+function serverOf({ upstream, command, listener }: SessionDetail): Repeat['server'] {
+  const url = upstream ?? (command ? null : listener)
+  if (url) return { url: url.includes(REDACTED) ? { variable: 'MCP_URL' } : url }
+  return command ? { command } : { url: { variable: 'MCP_URL' } }
+}
+
+export function snippetOf(db: Database, id: number, kind: SnippetKind, reveal: boolean): string {
+  const call = transcriptOf(db, id)
+  const shown = (text: string) => (reveal ? text : withoutSecrets(text))
+  const [first, last] = [call.turns[0]?.request ?? 'null', call.turns.at(-1)]
+  if (kind === 'json') {
+    const { server, method, name, status, durationMs, startedAt } = call
+    const facts = JSON.stringify({ server, method, name, status, startedAt: new Date(startedAt), durationMs })
+    const response = last?.replacement ?? last?.response ?? 'null'
+    return prettyPrint(`${facts.slice(0, -1)},"request":${shown(first)},"response":${shown(response)}}`)
+  }
+
+  const request = readFrame(shown(first))
+  if (request.kind !== 'request' || call.requester === 'server')
+    throw new UserError("Only a client's request can be sent again. Copy this call as JSON.")
+  const stored = storedSession(db, call.session)
+  const session = toSessionDetail(stored)
+  const sent = session.upstream ? (exchangesOfCall(db, id).at(-1)?.requestHeaders ?? []) : []
+  const repeat: Repeat = {
+    request,
+    params: ownParams(request),
+    server: serverOf(session),
+    isSse: session.transport === 'sse' && !session.command,
+    statelessVersion: statelessVersionOf(request),
+    version: session.protocolVersion ?? LAST_WITH_HANDSHAKE,
+    headers: sent
+      .filter(([name]) => !OWN_HEADER.test(name))
+      .map(([name, value]) => [name, value.includes(REDACTED) ? { variable: variableFor(name) } : value]),
+    mirrored: mirroredFor(db, stored.key, request),
+  }
+  return { curl: curlOf, typescript: typescriptOf, python: pythonOf }[kind](repeat)
+}
