@@ -17,11 +17,10 @@ import { Approvals } from './approvals.ts'
 import { ClientThread } from './client-thread.ts'
 import { dispatch } from './dispatch.ts'
 import { Drafts } from './drafts.ts'
-import { mockThread } from './mock-thread.ts'
+import { lazyThread, type LazyThread } from './lazy-thread.ts'
 import { openPolicies } from './policy-handlers.ts'
 import { ReplayThread } from './replay-thread.ts'
 import { routeHandlers } from './route-handlers.ts'
-import { shareThread } from './share-thread.ts'
 import { StoreThread } from './store-thread.ts'
 
 type NoticeSource = 'store' | 'worker' | 'state' | 'launcher'
@@ -35,12 +34,12 @@ export class Service {
   readonly home: string
   readonly #listeners = new Set<(event: RpcEvent) => void>()
   readonly #store: StoreThread
-  readonly #share: ReturnType<typeof shareThread>
+  readonly #share: LazyThread<'share'>
   readonly #demo: Demo
   readonly #routes: Routes
   readonly #approvals: Approvals
   readonly #policies: ReturnType<typeof openPolicies>
-  readonly #mocks: ReturnType<typeof mockThread>
+  readonly #mocks: LazyThread<'mocks'>
   readonly #clients: ClientThread
   readonly #replays: ReplayThread
   readonly #handlers: Partial<Handlers>
@@ -60,9 +59,9 @@ export class Service {
       (event) => this.#emit(event),
       (data) => this.#emit({ event: 'notices', data }, 'worker'),
     )
-    this.#mocks = mockThread(installation.mocksWorker, home)
+    this.#mocks = lazyThread('mocks', installation.mocksWorker, home, (event) => this.#emit(event))
     this.home = home
-    this.#share = shareThread(installation.shareWorker, home, (event) => this.#emit(event))
+    this.#share = lazyThread('share', installation.shareWorker, home, (event) => this.#emit(event))
     this.#demo = new Demo(home, installation)
     this.#routes = new Routes(home, installation, (routes) => this.#emit({ event: 'routes', data: routes }))
     this.#approvals = new Approvals(home, installation, this.#store.handlers, (event) =>

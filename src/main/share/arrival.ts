@@ -31,7 +31,7 @@ export class Arrival {
     const { id: source, name, transport, startedAt, clientInfo, rebuilt } = session
     const { command, cwd, path, upstream, listener, redacted, filtersStdout } = session
     this.#db = db
-    this.#provenance = { source, filter, frames: 0, rebuilt }
+    this.#provenance = { source, filter, frames: 0, isWhole: false, rebuilt }
     this.key = writePatiently(db, () => {
       // An id names files in the data folder, so only one of Sluice's own making is kept.
       const isUsable =
@@ -86,11 +86,11 @@ export class Arrival {
     })
   }
 
-  complete(frames: number): void {
+  complete(frames: number, isWhole: boolean): void {
     this.write(() =>
       this.#db.run(
         'UPDATE sessions SET provenance = ?, checks_version = 0, ended_at = max(ended_at, last_at) WHERE key = ?',
-        toJson({ ...this.#provenance, frames }),
+        toJson({ ...this.#provenance, frames, isWhole }),
         this.key,
       ),
     )

@@ -8,6 +8,7 @@ export interface Holding {
   filter: string
   redacted: boolean
   frames: number
+  isWhole: boolean
 }
 
 /** The original, and every import of it. */
@@ -23,13 +24,13 @@ export function holdingOf(stored: StoredSession): Holding {
   const provenance = provenanceOf(stored)
   return provenance
     ? { ...provenance, redacted: startOf(stored).redacted }
-    : { filter: '', redacted: false, frames: Infinity }
+    : { filter: '', redacted: false, frames: Infinity, isWhole: true }
 }
 
 /** Whether one copy has everything that another has. */
 export const covers = (one: Holding, other: Holding): boolean =>
   other.frames === 0 ||
-  ((one.filter === '' || one.filter === other.filter) &&
+  (((one.filter === '' && one.isWhole) || one.filter === other.filter) &&
     (!one.redacted || other.redacted) &&
     one.frames >= other.frames)
 

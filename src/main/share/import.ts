@@ -112,7 +112,7 @@ function* batchesOf<Item>(items: Iterable<Item>, reading: LineFile): Generator<I
 /** Reads the file without storing it, to learn how it compares with what may be copies of it. */
 function* survey(db: Database, source: Source, reading: LineFile, candidates: StoredSession[]) {
   const { filter, session } = source.header
-  const holding: Holding = { filter, redacted: session.redacted, frames: 0 }
+  const holding: Holding = { filter, redacted: session.redacted, frames: 0, isWhole: false }
   let copies = candidates.map((stored) => ({ stored, differs: comparer(db, stored) }))
   const items: Iterable<object> = source.isLog ? messagesOf(reading) : entriesOf(reading, source.name)
   for (const batch of batchesOf(items, reading)) {
@@ -126,6 +126,7 @@ function* survey(db: Database, source: Source, reading: LineFile, candidates: St
     }
     yield reading.bytesRead / source.size
   }
+  holding.isWhole = reading.problemCount === 0
   return { holding, copies: copies.map(({ stored }) => stored) }
 }
 
@@ -216,7 +217,8 @@ export function* importFile(db: Database, file: string, options: ImportOptions =
     if (stored) deleteSession(db, stored.id)
   }
   try {
-    arrival.complete(yield* (source.isLog ? storeLog : storeRecording)(db, source, reading, arrival))
+    const frames = yield* (source.isLog ? storeLog : storeRecording)(db, source, reading, arrival)
+    arrival.complete(frames, reading.problemCount === 0)
   } catch (error) {
     writePatiently(db, () => remove(arrival.key))
     throw error

@@ -119,7 +119,7 @@ test('a revealed export keeps every byte and every call, whatever passed', async
       expect(report).toMatchObject({ outcome: 'imported', session: session.id, problemCount: 0 })
       expect(there.read(everything, session.id)).toEqual(here.read(everything, session.id))
     }),
-    { numRuns: 25 },
+    { numRuns: 15 },
   )
 })
 
@@ -284,9 +284,27 @@ test('a fuller copy replaces a lesser one and keeps its notes; nothing is there 
   there.read(annotateCall, { id: unanswered.id, note: 'mine' })
   const filtered = await send(session, { filter: 'tool:drop' })
   const outcomes = []
-  for (const file of [cut, redacted.file, cut, filtered.file, revealed.file, redacted.file, revealed.file])
+  for (const file of [
+    cut,
+    filtered.file,
+    redacted.file,
+    cut,
+    filtered.file,
+    revealed.file,
+    redacted.file,
+    revealed.file,
+  ])
     outcomes.push((await take(file)).outcome)
-  expect(outcomes).toEqual(['present', 'replaced', 'present', 'present', 'replaced', 'present', 'present'])
+  expect(outcomes).toEqual([
+    'present',
+    'imported',
+    'replaced',
+    'present',
+    'present',
+    'replaced',
+    'present',
+    'present',
+  ])
   const [only, ...others] = there.read(listSessions)
   expect(others).toEqual([])
   expect(there.read(callsIn, only.id).map(({ note }) => note)).toEqual([

@@ -80,6 +80,8 @@ export interface Provenance {
   filter: string
   /** Those read from the file. Zero until the import is complete. */
   frames: number
+  /** No line of the file was cut or damaged. */
+  isWhole: boolean
   /** Its messages were rebuilt from a log. */
   rebuilt?: true
 }

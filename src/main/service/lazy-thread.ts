@@ -1,9 +1,20 @@
+import type { Handlers } from '../../shared/api.ts'
 import { UserError } from '../../shared/errors.ts'
 import type { RpcEvent } from '../../shared/rpc.ts'
-import { ApiWorker, relayTo } from './api-worker.ts'
+import { ApiWorker, relayTo, type MethodOf } from './api-worker.ts'
 
-/** The worker for files as its host sees it. It starts at the first call, and again if it has died. */
-export function shareThread(file: string, home: string, emit: (event: RpcEvent) => void) {
+export interface LazyThread<Group extends string> {
+  handlers: Handlers<MethodOf<Group>>
+  close(): Promise<void>
+}
+
+/** A worker that answers one group of the API. It starts at the first call, and again if it has died. */
+export function lazyThread<Group extends string>(
+  group: Group,
+  file: string,
+  home: string,
+  emit: (event: RpcEvent) => void,
+): LazyThread<Group> {
   let worker: ApiWorker | undefined
   let isClosed = false
   const lose = (cause: string) => {
@@ -15,7 +26,7 @@ export function shareThread(file: string, home: string, emit: (event: RpcEvent) 
     return (worker ??= new ApiWorker(file, { home, emit, lose }))
   }
   return {
-    handlers: relayTo(running, ['share']),
+    handlers: relayTo(running, [group]),
     async close() {
       isClosed = true
       await worker?.close()
