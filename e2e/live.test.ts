@@ -12,7 +12,7 @@ import { examine } from '../src/main/diagnose/examine.ts'
 import { modernServer } from './fixtures/modern-server.js'
 import { serveHttp } from './fixtures/serve-http.js'
 import { listening } from './support/front.ts'
-import { policyFlags, rules, save } from './support/guarded.ts'
+import { approver, policyFlags, rules, save } from './support/guarded.ts'
 import { openStore } from './support/recording.ts'
 import { recorded } from './support/remote.ts'
 import { fixture, script, SLUICE } from './support/sandbox.ts'
@@ -55,7 +55,13 @@ const findingsOf = (box, session) =>
 test('a legacy client notices neither injected calls nor a restart, beyond its open call', async ({
   box,
 }) => {
-  const flags = policyFlags(box, { tools: { grow: rules({ action: 'deny', on_deny: 'Not here.' }) } })
+  const conditions = [{ path: 'args.text', op: 'eq', value: 'held' }]
+  const flags = policyFlags(box, {
+    tools: {
+      grow: rules({ action: 'deny', on_deny: 'Not here.' }),
+      echo: rules({ action: 'require_approval', conditions }),
+    },
+  })
   const client = await legacyClient(box, box.wrapped(fixture('legacy-server.js'), ...flags))
   const heard = heardBy(client)
   const session = await soleSession(box.home)
@@ -81,11 +87,15 @@ test('a legacy client notices neither injected calls nor a restart, beyond its o
   client.setRequestHandler(ElicitRequestSchema, () => new Promise((answer) => asked.resolve(answer)))
   const open = client.callTool({ name: 'deploy', arguments: { to: 'moon' } }).catch(({ message }) => message)
   await asked.promise
+  const [held, { next, allow }] = [send(tool('echo', { text: 'held' })), approver(box)]
+  await next()
   const store = openStore(box)
   const restarted = restart(box.home, session, async () => store.read((db) => recall(db, session)))
   expect(await open).toContain('The server was restarted')
   expect(await echo(client, 'queued')).toBe('queued')
   expect(await restarted).toEqual({ failedCalls: 1 })
+  await allow()
+  expect(textOf(resultOf(await held))).toBe('held')
   // The second has the id that the old process was waiting on.
   for (let round = 0; round < 2; round++)
     expect(textOf(await client.callTool({ name: 'muse' }))).toBe('a sampled answer')
@@ -101,6 +111,7 @@ test('a legacy client notices neither injected calls nor a restart, beyond its o
     'muse ok',
     'ping ok',
     'count cancelled',
+    'echo ok',
     'initialize ok',
   ])
   expect(own[0].progress).toEqual({ value: 2, total: 2 })

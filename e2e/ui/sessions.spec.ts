@@ -65,3 +65,14 @@ test('fits a 300-character name into a window 900 pixels wide', async ({ app, bo
     await expect(app.button(control)).toBeInViewport({ ratio: 1 })
   expect(await app.table.evaluate((table) => table.scrollWidth - table.clientWidth)).toBe(0)
 })
+
+test('restarts a server under its client', async ({ app, box, page }) => {
+  const peer = await rawServer(box)
+  const open = peer.call('hang')
+  await app.session('raw').click()
+  await expect(app.row('hang')).toBeVisible()
+  await app.overview.getByRole('button', { name: 'Restart the server' }).click()
+  await expect(page.getByText('Restarted the server. 1 open call failed.')).toBeVisible()
+  expect((await open).error.message).toContain('restarted')
+  expect((await peer.call('echo', { text: 'again' })).result.content[0].text).toBe('again')
+})
