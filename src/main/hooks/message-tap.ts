@@ -30,7 +30,8 @@ export class MessageTap implements Stage {
 
   handle(event: StageEvent, emit: Emit): void {
     if (event.type !== 'frame') return
-    if (event.frame.from === 'client') this.see(event.frame)
+    // The answer to a call that Sluice injects never reaches the client, and the log must pair.
+    if (event.frame.from === 'client' && !event.frame.isOwn) this.see(event.frame)
     emit({ type: 'forward', frame: event.frame })
   }
 

@@ -66,7 +66,7 @@ function callsOf(db: Database, key: number, ids: number[], filter: string): Sequ
 /** Sluice held the message, or answered in its place. */
 function stopsAtSluice(db: Database, { id }: Head, call: SequenceCall): boolean {
   const wasAnswered =
-    call.status === 'denied' || call.flags.some((flag) => flag === 'reused' || flag === 'overridden')
+    call.status === 'denied' || call.flags.some((flag) => ['reused', 'overridden', 'hooked'].includes(flag))
   if (call.holds.length === 0 && !wasAnswered) return false
   const next = db.get<Pick<Head, 'at' | 'origin' | 'kind'>>(
     `SELECT at, origin, kind FROM ${LATER_FRAMES} AND id > ? AND kind != 'notification' ORDER BY id LIMIT 1`,
