@@ -1,7 +1,7 @@
 import { GitCompareArrows, History } from 'lucide-react'
 import type { CallRow, SessionRow } from '../../shared/model.ts'
 import { rpc } from '../api/connection.ts'
-import type { Action } from '../state/actions.ts'
+import { SHORTCUTS, type Action } from '../state/actions.ts'
 import { attempt } from '../state/toast.ts'
 import { compare } from './state.ts'
 
@@ -11,8 +11,15 @@ async function compareWithPrevious({ id, name, method }: CallRow): Promise<void>
   compare({ kind: 'calls', before, after: id })
 }
 
+export const compareCall = (call: CallRow): Action => ({
+  label: 'Compare with…',
+  icon: GitCompareArrows,
+  key: SHORTCUTS.compare.key,
+  run: () => compare({ kind: 'pick a call', call }),
+})
+
 export const compareCallActions = (call: CallRow): Action[] => [
-  { label: 'Compare with…', icon: GitCompareArrows, run: () => compare({ kind: 'pick a call', call }) },
+  compareCall(call),
   {
     label: 'Compare with its previous call',
     icon: History,

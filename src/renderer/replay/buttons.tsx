@@ -1,12 +1,13 @@
 // The ways into the Replay screen from Traffic.
 import { IconButton } from '../components/icon-button.tsx'
+import { compareCall } from '../diff/actions.ts'
 import { useView } from '../traffic/view.ts'
 import { replayMatching, resendActions } from './actions.ts'
 
-/** For the selected call. */
+/** Replay, Edit and Compare, for the selected call. */
 export function ResendButtons() {
   const call = useView((view) => view.selected)
-  return (call ? resendActions(call) : []).map(({ label, icon: Icon, key, run }) => (
+  return (call ? [...resendActions(call), compareCall(call)] : []).map(({ label, icon: Icon, key, run }) => (
     <button
       key={label}
       type="button"

@@ -5,7 +5,7 @@ import { useArmed } from '../approvals/use-armed.ts'
 import { LongList } from '../components/gradual.tsx'
 import { spellHidden } from '../components/hidden-characters.ts'
 import { Modal } from '../components/modal.tsx'
-import { missingFor, questionsOf, unseenServer } from './consent.ts'
+import { missingFor, questionsOf, unseenServer, valuesFor } from './consent.ts'
 import { useReplays, type Question } from './state.ts'
 
 function Tools({ plan, to }: Question) {
@@ -46,7 +46,7 @@ function ConsentDialog({ question }: { question: Question }) {
   const { plan, to, before, answer } = question
   const { armed, guard } = useArmed()
   const [values, setValues] = useState(before?.consent.values ?? {})
-  const [stands, setStands] = useState(false)
+  const [stands, setStands] = useState(before?.stands ?? false)
   const server = unseenServer(plan, to)
   const missing = missingFor(plan, to)
   const isReady = armed && missing.every(({ key, isOptional }) => isOptional || values[key])
@@ -54,8 +54,11 @@ function ConsentDialog({ question }: { question: Question }) {
   const what = only ? (only.name ?? only.method).slice(0, 100) : plural(plan.calls.length, 'call')
 
   const agree = () => {
-    const given = missing.flatMap(({ key }) => (values[key] ? [[key, values[key]] as const] : []))
-    const consent = { tools: plan.tools.length > 0, server: server?.stamp, values: Object.fromEntries(given) }
+    const consent = {
+      tools: plan.tools.length > 0,
+      server: server?.stamp,
+      values: valuesFor(plan, to, values),
+    }
     answer({ consent, questions: questionsOf(plan, to), stands })
   }
 
@@ -91,7 +94,7 @@ function ConsentDialog({ question }: { question: Question }) {
         {plan.tools.length > 0 && <Tools {...question} />}
         {missing.length > 0 && (
           <section>
-            <p>These values were not recorded. They are not saved.</p>
+            <p>Sluice does not record these. What you type is kept only while this replay is open.</p>
             {missing.map(({ key, label, isOptional }, index) => (
               <label key={key}>
                 <span className="caption">

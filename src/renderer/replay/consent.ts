@@ -17,17 +17,28 @@ export const missingFor = (plan: ReplayPlan, to: Destination): MissingValue[] =>
 export const unseenServer = (plan: ReplayPlan, to: Destination) =>
   to === 'fresh' && plan.fresh?.needsConfirming ? plan.fresh : undefined
 
-/** Empty if there is nothing to ask. */
+/** Empty if nothing has to be asked. */
 export function questionsOf(plan: ReplayPlan, to: Destination): string {
-  const all = [plan.tools, missingFor(plan, to).map(({ key }) => key), unseenServer(plan, to)?.stamp ?? []]
+  const needed = missingFor(plan, to).flatMap(({ key, isOptional }) => (isOptional ? [] : key))
+  const all = [plan.tools, needed, unseenServer(plan, to)?.stamp ?? []]
   return all.flat().length === 0 ? '' : JSON.stringify([to, all])
 }
+
+/** Of the values typed so far, those that this replay has a use for. */
+export const valuesFor = (
+  plan: ReplayPlan,
+  to: Destination,
+  typed: Consent['values'] = {},
+): Consent['values'] =>
+  Object.fromEntries(missingFor(plan, to).flatMap(({ key }) => (typed[key] ? [[key, typed[key]]] : [])))
 
 async function agree(replay: Replay, plan: ReplayPlan, to: Destination): Promise<Consent | undefined> {
   const questions = questionsOf(plan, to)
   const before = replay.agreement
-  if (questions === '') return { tools: false, values: {} }
-  if (before?.stands && before.questions === questions) return before.consent
+  if (!replayOf(replay.id)?.wantsToBeAsked) {
+    if (questions === '') return { tools: false, values: valuesFor(plan, to, before?.consent.values) }
+    if (before?.stands && before.questions === questions) return before.consent
+  }
   useReplays.getState().question?.answer(undefined)
   const agreement = await new Promise<Agreement | undefined>((answer) =>
     useReplays.setState({ question: { plan, to, before, answer } }),
@@ -55,6 +66,6 @@ export async function begin(
   } catch (error) {
     change(replay, { error: messageOf(error) })
   } finally {
-    change(replay, { isPreparing: false })
+    change(replay, { isPreparing: false, wantsToBeAsked: false })
   }
 }

@@ -5,7 +5,7 @@ import { rpc } from '../api/connection.ts'
 import { useRemote, type Remote } from '../api/use-remote.ts'
 import { Marked } from '../servers/marked.tsx'
 import { useSessions } from '../state/sessions.ts'
-import { destinationOf } from './consent.ts'
+import { destinationOf, missingFor } from './consent.ts'
 import { change, isBusy, type Replay } from './state.ts'
 
 const LABELS: Record<Destination, string> = { live: 'Live session', fresh: 'Fresh copy' }
@@ -38,9 +38,16 @@ function Meaning({ plan, to }: { plan: ReplayPlan; to: Destination }) {
   )
 }
 
-export function DestinationBar({ replay, plan }: { replay: Replay; plan: ReplayPlan | undefined }) {
+interface Props {
+  replay: Replay
+  plan: ReplayPlan | undefined
+  onStart: () => void
+}
+
+export function DestinationBar({ replay, plan, onStart }: Props) {
   const to = destinationOf(replay, plan)
   const blocked = DESTINATIONS.filter((each) => plan?.obstacles[each])
+  const [missing] = plan && !blocked.includes(to) ? missingFor(plan, to) : []
   return (
     <div className="destination">
       <span className="soft">Send to</span>
@@ -65,10 +72,22 @@ export function DestinationBar({ replay, plan }: { replay: Replay; plan: ReplayP
         )}
         {blocked.map((each) => (
           <p key={each} className={each === to ? 'toned' : undefined} data-tone="warning">
-            No {LABELS[each].toLowerCase()}: {plan?.obstacles[each]}
+            {LABELS[each]} unavailable. {plan?.obstacles[each]}
           </p>
         ))}
       </div>
+      {missing && !isBusy(replay) && (
+        <button
+          type="button"
+          className="link"
+          onClick={() => {
+            change(replay, { wantsToBeAsked: true })
+            onStart()
+          }}
+        >
+          Send with {missing.kind === 'variable' || missing.kind === 'header' ? missing.kind : 'secret'}s…
+        </button>
+      )}
     </div>
   )
 }

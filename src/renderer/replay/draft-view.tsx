@@ -111,7 +111,7 @@ export function DraftView({ draft }: { draft: Draft }) {
         {recorded && <IconButton action={showInTraffic('Show the recorded call', recorded.call)} />}
         <IconButton action={closeReplay(draft)} />
       </div>
-      <DestinationBar replay={draft} plan={plan.data} />
+      <DestinationBar replay={draft} plan={plan.data} onStart={action.run} />
       <Refusal error={draft.error ?? plan.error} />
       <div className="fill">
         {width > 0 && (

@@ -1,5 +1,6 @@
 // A call's new answer beside its recorded one.
 import { useState, type ReactNode } from 'react'
+import { volatileIn } from '../../shared/diff/volatile.ts'
 import { formatDuration } from '../../shared/format.ts'
 import type { CallRow } from '../../shared/model.ts'
 import type { ReplayedCall } from '../../shared/replay.ts'
@@ -20,8 +21,6 @@ const VIEWS = [
   { value: 'diff', label: 'Diff' },
   { value: 'preview', label: 'Preview' },
 ] as const
-/** Every request has its own id. */
-const ENVELOPE = ['id', 'jsonrpc']
 
 /** `text` is undefined while it loads, and null if there is none. */
 export interface Side {
@@ -112,7 +111,7 @@ export function Outcome({ server, title, standing, result, before, after, remark
         ) : pair && before && view === 'diff' ? (
           <JsonDiff
             {...pair}
-            ignore={[...ENVELOPE, ...ignored]}
+            ignore={[...volatileIn(result?.method ?? '', pair.before, pair.after), ...ignored]}
             beforeLabel={labelled('Recorded', before)}
             afterLabel={labelled('Replayed', after)}
             onIgnore={(path) => setIgnored(server, [...ignored, path])}

@@ -223,7 +223,7 @@ export function PlayerView({ player }: { player: Player }) {
   return (
     <div className="stack pane">
       <Controls player={player} isEmpty={isEmpty} />
-      <DestinationBar replay={player} plan={plan.data} />
+      <DestinationBar replay={player} plan={plan.data} onStart={playerActions(player).play.run} />
       <Refusal error={player.error ?? player.run?.problem ?? undefined} />
       {!calls ? (
         <Awaited what="the calls" error={plan.error} reload={plan.reload} />

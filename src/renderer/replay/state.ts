@@ -26,6 +26,8 @@ interface Opened {
   /** Undefined until the user chooses or a run starts. */
   to?: Destination
   agreement?: Agreement
+  /** The next attempt asks even for what it could do without. */
+  wantsToBeAsked?: boolean
   /** Why the last attempt did not begin. */
   error?: string
   /** From the first click until it is sent, or for a draft until it is answered. */

@@ -30,6 +30,7 @@ export const SHORTCUTS = {
   note: { key: 'N', does: 'Write a note on the call' },
   replay: { key: 'G', does: 'Send the call again, or play or pause a replay' },
   edit: { key: 'E', does: 'Edit the call and send it, or call the tool' },
+  compare: { key: 'C', does: 'Compare the call with another' },
   send: { key: 'Mod+Enter', does: 'Send the edited call' },
   stepOn: { key: '.', does: 'Replay the next call of a session' },
   stop: { key: 'Mod+.', does: 'Stop a replay' },
