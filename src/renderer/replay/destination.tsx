@@ -70,11 +70,6 @@ export function DestinationBar({ replay, plan, onStart }: Props) {
             <Meaning plan={plan} to={to} />
           </p>
         )}
-        {blocked.map((each) => (
-          <p key={each} className={each === to ? 'toned' : undefined} data-tone="warning">
-            {LABELS[each]} unavailable. {plan?.obstacles[each]}
-          </p>
-        ))}
       </div>
       {missing && !isBusy(replay) && (
         <button
@@ -88,6 +83,11 @@ export function DestinationBar({ replay, plan, onStart }: Props) {
           Send with {missing.kind === 'variable' || missing.kind === 'header' ? missing.kind : 'secret'}s…
         </button>
       )}
+      {blocked.map((each) => (
+        <p key={each} className={each === to ? 'small toned' : 'small faint'} data-tone="warning">
+          {LABELS[each]} unavailable. {plan?.obstacles[each]}
+        </p>
+      ))}
     </div>
   )
 }

@@ -60,7 +60,9 @@ function Controls({ player, isEmpty }: { player: Player; isEmpty: boolean }) {
       <h2 className="clipped">
         <Marked text={server} />
       </h2>
-      <span className="grow soft clipped">{calls ? 'Chosen calls' : 'The whole session'}</span>
+      <span className="grow soft clipped">
+        {calls || player.leftOut.size > 0 ? 'Chosen calls' : 'The whole session'}
+      </span>
       <Segmented
         label="Pace"
         options={PACES}

@@ -16,12 +16,14 @@ function DraftLine({ draft }: { draft: Draft }) {
   const standing = standingOfDraft(draft, useIgnored(draft.server))
   return (
     <>
-      <div className="clipped">{spellHidden(draft.name ?? draft.method)}</div>
-      <div className="line small soft">
-        <span className="clipped grow">
-          {spellHidden(draft.server)} ·{' '}
-          {draft.recorded ? formatTime(draft.recorded.startedAt).slice(0, 8) : 'new'}
+      <div className="line">
+        <span className="clipped grow">{spellHidden(draft.name ?? draft.method)}</span>
+        <span className="small soft">
+          {draft.recorded ? formatTime(draft.recorded.startedAt).slice(0, 5) : 'new'}
         </span>
+      </div>
+      <div className="line small soft">
+        <span className="clipped grow">{spellHidden(draft.server)}</span>
         {standing && <Verdict standing={standing} />}
       </div>
     </>

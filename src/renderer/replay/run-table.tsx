@@ -6,6 +6,7 @@ import type { PlannedCall, ReplayedCall } from '../../shared/replay.ts'
 import { spellHidden } from '../components/hidden-characters.ts'
 import { clamp, stepFor } from '../components/list-keys.ts'
 import '../servers/servers.css'
+import { inShort } from '../traffic/table/cells.tsx'
 import { Verdict, type Standing } from './verdict.tsx'
 
 const ROW_HEIGHT = 24
@@ -57,9 +58,7 @@ function Cells({ row, index, onToggle }: { row: RunRow; index: number } & Pick<P
             may write
           </span>
         )}
-        <span className="faint clipped">
-          {recorded && spellHidden(recorded.summary.replace(/^\{\}$/, ''))}
-        </span>
+        <span className="faint clipped">{recorded && inShort(recorded.summary)}</span>
       </div>
       <div role="gridcell">
         <Verdict standing={standing} />
