@@ -1,19 +1,12 @@
 // What counts when two calls are compared.
 import type { CallDiff } from '../../shared/diff/api.ts'
 import { viewOfDiff } from '../../shared/diff/view.ts'
+import { NEVER_COMPARED } from '../../shared/diff/volatile.ts'
 import { membersOf } from '../../shared/json-text.ts'
 import { REDACTED } from '../../shared/secrets.ts'
 import { withoutSecrets } from '../share/secrets.ts'
 import { callRow } from '../store/calls.ts'
 import type { Database } from '../store/database.ts'
-
-/** These differ from run to run, or from client to client, and say nothing about the call. */
-export const NEVER_COMPARED = [
-  'params._meta',
-  'params.requestState',
-  'result.requestState',
-  'result._meta["io.modelcontextprotocol/serverInfo"]',
-]
 
 export interface Messages {
   request: string

@@ -4,12 +4,13 @@ import type { CallCounts, CallDifference, CallKind, ComparedCall } from '../../s
 import { diffJson, type JsonChange } from '../../shared/diff/json.ts'
 import { parsePath, type Pattern } from '../../shared/diff/paths.ts'
 import { fingerprint, TreeReader } from '../../shared/diff/tree.ts'
+import { NEVER_COMPARED } from '../../shared/diff/volatile.ts'
 import type { CallRow } from '../../shared/model.ts'
 import { callsById, idsOfCalls } from '../store/calls.ts'
 import type { Database } from '../store/database.ts'
 import { frameBytes } from '../store/frames.ts'
 import { storedSession } from '../store/sessions.ts'
-import { messagesOf, NEVER_COMPARED, onEqualTerms } from './calls.ts'
+import { messagesOf, onEqualTerms } from './calls.ts'
 import { pairCalls, type Pairable } from './pairing.ts'
 
 export interface StoredRun {
