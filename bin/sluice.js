@@ -1,9 +1,10 @@
 #!/usr/bin/env node
-// Proxying runs on any Node from 20 on. The other commands open SQLite, which crashes a Node older than 22.14.
+// Proxying and mocks run on any Node from 20 on. The other commands open SQLite, which crashes a Node older than 22.14.
 const isProxying = process.argv[2]?.startsWith('-')
+const isMocking = process.argv[2] === 'mock' && process.argv[3] === 'serve'
 const isOldNode = !process.versions.electron && Number(process.versions.napi) < 10
 
-if (!isProxying && process.argv.length > 2 && isOldNode) {
+if (!isProxying && !isMocking && process.argv.length > 2 && isOldNode) {
   const { rerunUnderNewerNode } = await import('./newer-node.js')
   await rerunUnderNewerNode(process.argv.slice(1))
 } else {

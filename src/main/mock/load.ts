@@ -1,4 +1,5 @@
 import { codeOf, messageOf, UserError } from '../../shared/errors.ts'
+import { isObject, tryParse } from '../../shared/json-text.ts'
 import { describeProblems } from '../policy/located.ts'
 import { readTextFile } from '../system/files.ts'
 import { mockOfScan } from './from-catalogue.ts'
@@ -18,6 +19,9 @@ export function readMockText(file: string): string {
 /** From a mock file or a catalogue. */
 export function loadMock(file: string): { mock: Mock; warnings: string[] } {
   const text = readMockText(file)
+  const [first = '', second = ''] = text.split('\n', 2)
+  if (isObject(tryParse(first)) && second.startsWith('{'))
+    throw new UserError(`${file} looks like a recording. Make a mock of it first, with "sluice mock create".`)
   const scanned = mockOfScan(text)
   const { mock, problems } = scanned ? { mock: scanned, problems: [] } : parseMock(text)
   if (!mock) throw new UserError(`The mock has errors:\n${describeProblems(file, problems)}`)

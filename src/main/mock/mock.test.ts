@@ -5,6 +5,7 @@ import { parse } from 'yaml'
 import { z } from 'zod'
 import '../../../e2e/support/seed.ts'
 import { canonical } from '../../shared/json-text.ts'
+import { META_KEYS } from '../protocol/message.ts'
 import { Conversation } from './conversation.ts'
 import { plainEntry } from './model.ts'
 import { parseMock } from './read.ts'
@@ -114,6 +115,28 @@ test('a delayed call holds up no other, and a cancelled one is never answered', 
     '{"jsonrpc":"2.0","method":"notifications/progress","params":{"progress":1,"progressToken":"t"}}',
     '{"jsonrpc":"2.0","method":"notifications/progress","params":{"progress":2.0,"progressToken":"t"}}',
     '{"jsonrpc":"2.0","id":2,"result":{}}',
+  ])
+})
+
+test('a client of 2026-07-28 gets its own codes, lists and subscriptions', async () => {
+  const { conversation, sent, say } = serving(`
+- { method: resources/read, params: { uri: gone }, error: { code: -32002, message: Gone } }
+server: { capabilities: { tools: { listChanged: true } } }`)
+  const ask = (id, method, params, version = '2026-07-28') => {
+    const _meta = { [META_KEYS.protocolVersion]: version, [META_KEYS.clientCapabilities]: {} }
+    say({ id, method, params: { ...params, _meta } })
+  }
+  ask(1, 'resources/read', { uri: 'gone' })
+  ask(2, 'resources/list')
+  ask(3, 'resources/list', {}, '2099-01-01')
+  ask(4, 'subscriptions/listen', { notifications: { toolsListChanged: true, promptsListChanged: true } })
+  await conversation.finish()
+  const [acknowledged, ...answers] = sent.map((text) => JSON.parse(text))
+  expect(acknowledged.params.notifications).toEqual({ toolsListChanged: true })
+  expect(answers.toSorted((a, b) => a.id - b.id)).toMatchObject([
+    { error: { code: -32_602, message: 'Gone' } },
+    { result: { resources: [{ uri: 'gone' }], resultType: 'complete', ttlMs: 0 } },
+    { error: { code: -32_022 } },
   ])
 })
 

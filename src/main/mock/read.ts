@@ -12,6 +12,7 @@ import { arrayOf, objectOf } from './fields.ts'
 import { ANY, MOCK_FORMAT, type Entry, type Mock, type Outcome, type Question } from './model.ts'
 import { RAW_KEY } from './write.ts'
 
+const MOST_PROBLEMS = 20
 const LONGEST_DELAY_MS = 86_400_000
 const ASKED_METHODS = ['sampling/createMessage', 'elicitation/create', 'roots/list']
 const JSON_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/
@@ -198,6 +199,7 @@ export function parseMock(text: string): { mock: Mock | undefined; problems: Pol
   const reader = new Reader(source)
   const mock = faults.length === 0 ? reader.mock(root) : undefined
   const findings = [...faults.map((fault): Finding => ({ ...fault, severity: 'error' })), ...reader.findings]
+  const gravestFirst = findings.toSorted((a, b) => a.severity.localeCompare(b.severity))
   const isValid = findings.every(({ severity }) => severity !== 'error')
-  return { mock: isValid ? mock : undefined, problems: located(source, findings) }
+  return { mock: isValid ? mock : undefined, problems: located(source, gravestFirst.slice(0, MOST_PROBLEMS)) }
 }

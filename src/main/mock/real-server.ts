@@ -1,8 +1,10 @@
 // The server that gets a mock's misses. It starts at the first one, and need not be of the client's era.
 import { formatState } from '../../shared/format.ts'
 import { textAt } from '../../shared/json-text.ts'
+import { excerpt } from '../protocol/describe.ts'
 import { asLine } from '../protocol/edit.ts'
 import { cancellation, ERROR_CODES, statelessVersionOf } from '../protocol/envelope.ts'
+import { stringAt } from '../protocol/lists.ts'
 import { META_KEYS, type Message, type Request } from '../protocol/message.ts'
 import { ServerOutput } from '../proxy/listener/server-output.ts'
 import { ServerProcess } from '../proxy/server-process.ts'
@@ -37,6 +39,7 @@ export class RealServer {
   /** Whether the server speaks 2026-07-28, once that is known. */
   #opening: Promise<boolean> | undefined
   #requests = 0
+  #lastFailure = ''
 
   constructor(command: ServerCommand, client: ToClient, stderr: (bytes: Buffer) => void) {
     this.#command = command
@@ -81,11 +84,14 @@ export class RealServer {
     }
     if (!isClientModern && 'result' in (await discover())) return true
     this.#opening = undefined
-    const cause = 'error' in greeting ? textAt(greeting.error, ['message']) : undefined
-    throw new Error(`The mock has no entry for this, and the real server did not start: ${cause}`)
+    const cause = 'error' in greeting ? stringAt(greeting.error, 'message') : null
+    throw new Error(
+      `The mock has no entry for this, and the real server did not start. ${cause?.replace(/^Sluice: /, '') ?? ''}`,
+    )
   }
 
   #start(): void {
+    let lastLine = ''
     const output = new ServerOutput({
       message: (message) => this.#receive(message),
       noise: this.#stderr,
@@ -95,13 +101,16 @@ export class RealServer {
       this.#process = new ServerProcess(this.#command, {
         stdout: (chunk) => output.push(chunk),
         stdoutEnded: () => output.end(),
-        stderr: this.#stderr,
+        stderr: (chunk) => {
+          lastLine = chunk.toString().trim().split('\n').at(-1) || lastLine
+          this.#stderr(chunk)
+        },
         drained() {},
         ended: (ending) => {
           // The next miss starts it again.
           this.#process = this.#opening = undefined
           this.#failAll(
-            `The real server ended (${formatState({ ending })}). The mock's stderr has its last words.`,
+            `The real server ended (${formatState({ ending })})${lastLine ? `. Its last stderr: ${excerpt(lastLine)}` : '.'}`,
           )
           resolve()
         },
@@ -110,8 +119,7 @@ export class RealServer {
   }
 
   #request(method: string, params: string, signal?: AbortSignal): Promise<Outcome> {
-    if (!this.#process)
-      return Promise.resolve(failure(ERROR_CODES.serverFailed, "It ended; see the mock's stderr."))
+    if (!this.#process) return Promise.resolve(failure(ERROR_CODES.serverFailed, this.#lastFailure))
     const id = String(++this.#requests)
     return new Promise((resolve) => {
       this.#waiting.set(id, resolve)
@@ -146,7 +154,8 @@ export class RealServer {
   }
 
   #failAll(cause: string): void {
-    for (const settle of this.#waiting.values()) settle(failure(ERROR_CODES.serverFailed, `Sluice: ${cause}`))
+    this.#lastFailure = `Sluice: ${cause}`
+    for (const settle of this.#waiting.values()) settle(failure(ERROR_CODES.serverFailed, this.#lastFailure))
     this.#waiting.clear()
   }
 }
