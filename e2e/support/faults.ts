@@ -27,7 +27,13 @@ export function faultsIn(box) {
 /** Stops the clock until the sandbox closes, so not for concurrent tests. */
 export function stage(box) {
   vi.useFakeTimers({ toFake: ['Date'] })
-  box.defer(() => vi.useRealTimers())
+  // The recorder's fine clock would run ahead of a stopped one, and then be set back between two frames.
+  let uptime = process.uptime()
+  const fineClock = vi.spyOn(process, 'uptime').mockImplementation(() => (uptime += 1e-6))
+  box.defer(() => {
+    vi.useRealTimers()
+    fineClock.mockRestore()
+  })
   const faults = faultsIn(box)
   const pass = (seconds) => void vi.setSystemTime(Date.now() + seconds * 1000)
   let sessions = 0
