@@ -13,7 +13,14 @@ import { hostLog, keepLog } from './system/log-file.ts'
 
 const WRITE_WAIT_MS = 1000
 
-const { home, state } = workerData as { home: string; state: Partial<StateOptions> }
+const { home, state, electron } = workerData as {
+  home: string
+  state: Partial<StateOptions>
+  electron?: string
+}
+// Electron may not tell a worker its version, by which the state store and child processes know where they run.
+if (electron && !process.versions.electron)
+  Reflect.defineProperty(process.versions, 'electron', { value: electron })
 const send = (message: RpcMessage) => parentPort?.postMessage(message)
 const store = new Store(home, WRITE_WAIT_MS)
 const installation = installationAt(dirname(fileURLToPath(import.meta.url)))

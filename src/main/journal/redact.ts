@@ -1,6 +1,6 @@
 // What capture leaves out.
 import { isUtf8 } from 'node:buffer'
-import { membersOf, spanAt } from '../../shared/json-text.ts'
+import { membersOf, spanAt, tryParse } from '../../shared/json-text.ts'
 import { isSecretName, maskSecrets, REDACTED, replaceSpans } from '../../shared/secrets.ts'
 
 const URL_IN_TEXT = /[a-z][a-z\d+.-]{0,30}:\/\/[^\s"']+/gi
@@ -85,8 +85,15 @@ export const mayHoldPayment = (bytes: Buffer): boolean => bytes.includes(PAYMENT
 export const withoutPayment = (frame: Buffer): Buffer =>
   mayHoldPayment(frame) ? rewritten(frame, redactPayment) : frame
 
-export const withoutTexts = (text: string, hidden: readonly string[]): string =>
-  hidden.reduce((rest, secret) => rest.replaceAll(secret, REDACTED), text)
+const JSON_STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/g
+
+/** In JSON only strings change, so that a secret such as 1234 cannot break a number. */
+export function withoutTexts(text: string, hidden: readonly string[]): string {
+  const found = hidden.filter((secret) => text.includes(secret))
+  const cut = (piece: string) => found.reduce((rest, secret) => rest.replaceAll(secret, REDACTED), piece)
+  const isJson = found.length > 0 && tryParse(text) !== undefined
+  return isJson ? text.replaceAll(JSON_STRING, (string) => `"${cut(string.slice(1, -1))}"`) : cut(text)
+}
 
 export const redactFrame = (frame: Buffer, hidden: readonly string[] = []): Buffer =>
   rewritten(frame, (text) => maskSecrets(withoutTexts(redactPayment(text), hidden), REDACTED))

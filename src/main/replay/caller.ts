@@ -42,6 +42,8 @@ export interface CallerOptions {
 
 const POLL_MS = 200
 const HELD_MS = 1500
+/** On top of the time limit, until a fresh copy has answered once. */
+const START_UP_MS = 5000
 const MOST_PAGES = 100
 
 const isWorking = (response: string | null) => stringAt(response ?? '', 'result', 'status') === 'working'
@@ -59,11 +61,13 @@ export class Caller {
   readonly #options: CallerOptions
   readonly #handles = new Handles()
   #isStateless: boolean
+  #startUpMs: number
   #readOnly: Promise<Set<string>> | undefined
 
   constructor(line: Line, options: CallerOptions) {
     this.#line = line
     this.#options = options
+    this.#startUpMs = options.isLive ? 0 : START_UP_MS
     this.#isStateless = options.script.meta !== undefined
   }
 
@@ -97,7 +101,7 @@ export class Caller {
     const tookMs = isEndless ? 0 : Math.max(0, (recorded?.durationMs ?? 0) - (recorded?.heldMs ?? 0))
     const isCancelled = !script.isSingle && !isEndless && recorded?.status === 'cancelled'
     const isOpenEnded = !script.isSingle && !isCancelled && before === null
-    const allowedMs = isCancelled ? Math.min(tookMs, timeoutMs) : timeoutMs + tookMs
+    const allowedMs = isCancelled ? Math.min(tookMs, timeoutMs) : timeoutMs + tookMs + this.#startUpMs
     const overdue = isCancelled
       ? 'It was cancelled, as in the recording.'
       : isOpenEnded
@@ -154,7 +158,7 @@ export class Caller {
     )
     const { before } = outcome
     for (let request = first; ;) {
-      const reply = await this.#line.ask(request, asking)
+      const reply = await this.#ask(request, asking)
       outcome.after = reply.text
       const isUnfinishedTask =
         step.method === 'tasks/get' && isWorking(reply.text) && before && !isWorking(before)
@@ -211,10 +215,16 @@ export class Caller {
     return names
   }
 
+  async #ask(request: string, asking: Asking): Promise<Reply> {
+    const reply = await this.#line.ask(request, asking)
+    if (!reply.isOwn) this.#startUpMs = 0
+    return reply
+  }
+
   /** A request that is no step. */
   #askAside(request: string, signal: AbortSignal): Promise<Reply> {
-    const { timeoutMs } = this.#options
+    const timeoutMs = this.#options.timeoutMs + this.#startUpMs
     const limit = timeLimit(timeoutMs, `No answer came in ${formatDuration(timeoutMs)}.`, signal)
-    return this.#line.ask(request, { ...limit, call: null, onRecorded() {} }).finally(limit.end)
+    return this.#ask(request, { ...limit, call: null, onRecorded() {} }).finally(limit.end)
   }
 }

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
 import { expandVariables } from '../clients/variables.ts'
+import { withoutTexts } from '../journal/redact.ts'
 import { Handles } from './handles.ts'
 import { judge } from './judge.ts'
 import { junitOf } from './junit.ts'
@@ -13,6 +14,7 @@ test.each([
   ['{"nextCursor":"a"}', '{"nextCursor":""}', 'same', []],
   ['{"nextCursor":"a"}', '{}', 'changed', ['result.nextCursor']],
   ['{"token":"[REDACTED]"}', '{"token":"hunter2"}', 'same', []],
+  ['{"isError":false}', '{}', 'same', []],
   ['{}', '{"isError":true}', 'failed', ['result.isError']],
   ['{"isError":true}', '{"isError":true}', 'same', []],
 ])('%s against %s is %s', (before, after, verdict, paths) => {
@@ -27,6 +29,11 @@ test('an id in a list is not taken for the new name of another', () => {
   expect(handles.renewed('{"params":{"a":"item-0001","b":"order-001"}}')).toBe(
     '{"params":{"a":"item-0001","b":"order-002"}}',
   )
+})
+
+test('a supplied value is taken out of strings, and leaves JSON whole', () => {
+  expect(withoutTexts('{"id":1234,"pin":"is 1234"}', ['1234'])).toBe('{"id":1234,"pin":"is [REDACTED]"}')
+  expect(withoutTexts('pin 1234', ['1234'])).toBe('pin [REDACTED]')
 })
 
 test('a JUnit report holds only what XML allows', () => {

@@ -4,6 +4,7 @@ import { parsePath } from '../../shared/diff/paths.ts'
 import { UserError } from '../../shared/errors.ts'
 import type { SessionDetail, SessionRow } from '../../shared/model.ts'
 import type { Consent, Destination, ReplayPlan, Subject } from '../../shared/replay.ts'
+import { isSecretName } from '../../shared/secrets.ts'
 import { thisMachine } from '../clients/sources.ts'
 import { obstaclesOf } from '../control/client.ts'
 import { Guard } from '../guard/guard.ts'
@@ -69,6 +70,12 @@ function isSignedIn(home: string, { upstream }: SessionDetail): boolean {
     return false
   }
 }
+
+/** Not every variable is a secret, and one such as DEBUG=true would take a common word out of the recording. */
+const secretsAmong = (variables: Record<string, string>) =>
+  Object.entries(variables).flatMap(([name, value]) =>
+    isSecretName(name) || value.length >= 12 ? value : [],
+  )
 
 const wentBadly = ({ errors, ending }: SessionRow) =>
   errors > 0 || (ending?.reason === 'exited' && ending.exitCode !== 0 && !ending.stoppedBy)
@@ -150,7 +157,7 @@ export class Replay {
     const supply: Supply = ({ key }) => values.get(key)
     const hidden = spellingsOf(
       [...values].flatMap(([key, value]) =>
-        key === OTHER_VARIABLES ? Object.values(variablesFrom(value)) : value,
+        key === OTHER_VARIABLES ? secretsAmong(variablesFrom(value)) : value,
       ),
     )
     const hide = (text: string) => withoutTexts(text, hidden)

@@ -18,7 +18,7 @@ export class ReplayThread {
     }
     const relayed = relayTo(() => {
       if (this.#isClosed) throw new UserError('Sluice is closing.', 'unavailable')
-      const data = { state: chosenFlags() }
+      const data = { state: chosenFlags(), electron: process.versions.electron }
       return (this.#worker ??= new ApiWorker(installation.replayWorker, { home, data, emit, lose }))
     }, ['replay'])
     this.handlers = {

@@ -35,6 +35,9 @@ export function volatileIn(method: string, before: string, after: string): strin
   return [
     ...VOLATILE,
     ...volatileMeta([before, after]),
+    ...([before, after].some((text) => textAt(text, ['result', 'isError']) === 'true')
+      ? []
+      : ['result.isError']),
     ...(bothHave('nextCursor') ? ['result.nextCursor'] : []),
     ...holders.flatMap((holder) => OF_A_TASK.map((key) => `${holder}.${key}`)),
   ]
