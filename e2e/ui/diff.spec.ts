@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { record } from '../support/recording.ts'
 import { expect, test } from './window.ts'
 
@@ -29,12 +31,13 @@ test('compares two calls, two sessions and their catalogues', async ({ app, box,
   await page.keyboard.press('Enter')
   await expect(dialog.getByRole('alert').first()).toContainText('Cannot read the path')
 
-  await page.reload()
+  await page.keyboard.press('Escape')
+  expect(readFileSync(join(box.home, 'settings.json'), 'utf8')).toContain('result.content[0].text.at')
   await app.chooseFromMenu(app.row('order').last(), 'Compare with its previous call')
   await expect(changes).toHaveCount(2)
   await app.button('Reveal secrets').click()
   await expect(changes.first()).toContainText('"hunter1" → "hunter2"')
-  await app.button('Close the comparison').click()
+  await page.keyboard.press('Escape')
 
   await app.chooseFromMenu(app.session('shop').first(), 'Compare with another session…')
   await dialog.getByRole('option', { name: 'shop' }).click()

@@ -1,11 +1,16 @@
 import { statSync } from 'node:fs'
 import type { Command } from 'commander'
-import { CALL_KINDS, type CallDifference, type CatalogueDifference } from '../../shared/diff/api.ts'
+import {
+  CALL_KINDS,
+  LARGEST_CATALOGUE,
+  type CallDifference,
+  type CatalogueDifference,
+} from '../../shared/diff/api.ts'
 import { MOST_CHANGES, type JsonChange } from '../../shared/diff/json.ts'
 import { parsePath } from '../../shared/diff/paths.ts'
 import { messageOf, UserError } from '../../shared/errors.ts'
 import { formatDuration, plural } from '../../shared/format.ts'
-import { compareCatalogues, offeredByFile, offeredIn, type Offered } from '../diff/catalogues.ts'
+import { compareCatalogues, noCatalogue, offeredByFile, offeredIn, type Offered } from '../diff/catalogues.ts'
 import { compareSessions, noCalls, type StoredRun } from '../diff/sessions.ts'
 import { readTextFile } from '../system/files.ts'
 import { openRecording } from './open-recording.ts'
@@ -18,7 +23,7 @@ interface Flags {
   json?: boolean
 }
 
-const LARGEST_CATALOGUE = 50_000_000
+const CATALOGUE_START = /^\s*\{\s+"(?:transport|tools)"/
 const SHOWN_CHANGES = 20
 const COLOURS = { added: 'green', missing: 'red', removed: 'red', changed: 'yellow', slower: 'dim' } as const
 
@@ -26,8 +31,10 @@ const COLOURS = { added: 'green', missing: 'red', removed: 'red', changed: 'yell
 async function open(given: string): Promise<StoredRun | { offered: Offered }> {
   try {
     const file = statSync(given, { throwIfNoEntry: false })
-    const offered = file?.isFile() && file.size <= LARGEST_CATALOGUE && offeredByFile(readTextFile(given))
+    const text = file?.isFile() && file.size <= LARGEST_CATALOGUE ? readTextFile(given) : ''
+    const offered = offeredByFile(text)
     if (offered) return { offered }
+    if (CATALOGUE_START.test(text)) throw noCatalogue(given)
     const { store, session } = await openRecording(given)
     return store.use((db) => ({ db, session }))
   } catch (error) {
@@ -91,7 +98,7 @@ async function diffCatalogues(before: Offered, after: Offered, { ignore = [], js
           changes: view.changes.map(({ line: _line, ...change }) => change),
         })),
       )
-    : print([...differences.flatMap(entryLines), `${verdict} in ${compared.join(', ')}.`]))
+    : print([...differences.flatMap(entryLines), `${verdict}. Compared: ${compared.join(', ')}.`]))
   return differences.length > 0
 }
 

@@ -2,6 +2,7 @@
 import { LISTS, type Change, type Listing, type ListKind } from '../../shared/catalogue.ts'
 import type { CatalogueDiff, Section } from '../../shared/diff/api.ts'
 import { viewOfDiff } from '../../shared/diff/view.ts'
+import { UserError } from '../../shared/errors.ts'
 import { isObject, textAt, tryParse } from '../../shared/json-text.ts'
 import { maskSecrets } from '../../shared/secrets.ts'
 import { compareItems } from '../catalogue/compare.ts'
@@ -28,12 +29,15 @@ export function offeredIn({ db, session }: StoredRun): Offered {
   return offered
 }
 
+export const noCatalogue = (file: string): UserError =>
+  new UserError(`${file} is no catalogue: it must be whole JSON with a list of "tools".`, 'usage')
+
 /** Undefined unless the text is a catalogue. */
 export function offeredByFile(text: string): Offered | undefined {
   const file = tryParse(text)
   if (!isObject(file) || !Array.isArray(file.tools)) return undefined
   const offered: Offered = {
-    instructions: textAt(text, ['instructions']),
+    instructions: file.instructions === null ? '""' : textAt(text, ['instructions']),
     capabilities: textAt(text, ['capabilities']),
   }
   for (const kind of KINDS)

@@ -46,6 +46,18 @@ test('pairs repeated, reordered and altered calls', async ({ box }) => {
   expect((await ask('diff.sessions', ['**.at', '**.page'])).counts.changed).toBe(1)
 })
 
+test('compares catalogue files, and names one that is cut short', ({ box }) => {
+  const compare = diffHandlers(openStore(box).store)['diff.catalogues']
+  const file = (name, text) => ({ name, text })
+  const before = file('v1.json', '{"tools":[],"prompts":[{"name":"p"}]}')
+  expect(
+    compare({ before, after: file('v2.json', '{"tools":[],"prompts":[]}'), ignore: [] }).differences,
+  ).toMatchObject([{ section: 'prompts', name: 'p', kind: 'removed' }])
+  expect(() => compare({ before, after: file('cut.json', '{"tools":['), ignore: [] })).toThrow(
+    'cut.json is no catalogue',
+  )
+})
+
 test('calls a call slower only if it is so by a factor and by a margin, waits aside', () => {
   const took = (durationMs, more) => ({ method: 'tools/call', durationMs, heldMs: 0, rounds: 1, ...more })
   expect(isSlower(took(250), took(500))).toBe(true)

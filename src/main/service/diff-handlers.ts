@@ -1,10 +1,10 @@
 // The part of the API that compares. It runs in the store's worker, and lets other work in between its steps.
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import type { Handlers } from '../../shared/api.ts'
-import type { SessionDiff } from '../../shared/diff/api.ts'
+import type { CatalogueSource, SessionDiff } from '../../shared/diff/api.ts'
 import { UserError } from '../../shared/errors.ts'
 import { diffCalls, previousCall } from '../diff/calls.ts'
-import { compareCatalogues, offeredIn } from '../diff/catalogues.ts'
+import { compareCatalogues, noCatalogue, offeredByFile, offeredIn, type Offered } from '../diff/catalogues.ts'
 import { compareSessions, noCalls } from '../diff/sessions.ts'
 import type { Store } from '../store/store.ts'
 import type { MethodOf } from './api-worker.ts'
@@ -13,14 +13,19 @@ const TURN_MS = 8
 const LISTED_OF_A_KIND = 500
 
 export function diffHandlers(store: Store): Handlers<MethodOf<'diff'>> {
+  function offeredBy(source: CatalogueSource): Offered {
+    if (typeof source === 'string') return store.use((db) => offeredIn({ db, session: source }))
+    const offered = offeredByFile(source.text)
+    if (offered) return offered
+    throw noCatalogue(source.name)
+  }
+
   let latest = 0
   return {
     'diff.calls': (input) => store.use((db) => diffCalls(db, input)),
     'diff.previous': ({ id }) => store.use((db) => previousCall(db, id)),
     'diff.catalogues': ({ before, after, ignore }) =>
-      store.use((db) =>
-        compareCatalogues(offeredIn({ db, session: before }), offeredIn({ db, session: after }), ignore),
-      ),
+      compareCatalogues(offeredBy(before), offeredBy(after), ignore),
     async 'diff.sessions'({ before, after, ignore }) {
       const own = ++latest
       const diff: SessionDiff = { counts: noCalls(), calls: [] }

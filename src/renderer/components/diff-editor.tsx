@@ -33,6 +33,9 @@ export default function DiffEditor({ language, before, after, place }: DiffProps
     for (const model of [original, modified]) model.updateOptions(PLAIN_BRACKETS)
     const compared = created.createViewModel({ original, modified })
     created.setModel(compared)
+    // The diff editor's own options for these do not reach its text fields.
+    created.getOriginalEditor().updateOptions({ ariaLabel: before.label })
+    created.getModifiedEditor().updateOptions({ ariaLabel: after.label })
     created.revealFirstDiff()
     made.current = created
     return () => {

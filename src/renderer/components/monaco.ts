@@ -51,6 +51,7 @@ export function applyEditorTheme(dark: boolean): void {
       { token: 'string.yaml', foreground: token('--code-string') },
       { token: 'keyword.yaml', foreground: token('--code-literal') },
       { token: 'comment', foreground: token('--text-faint') },
+      { token: 'comment.line.json', foreground: token('--text-soft') },
       { token: 'operators', foreground: token('--text-faint') },
       { token: 'delimiter', foreground: token('--text-faint') },
     ],

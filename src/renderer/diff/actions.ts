@@ -32,3 +32,9 @@ export const compareSession = (session: SessionRow): Action => ({
   icon: GitCompareArrows,
   run: () => compare({ kind: 'pick a session', session }),
 })
+
+export const compareFiles: Action = {
+  label: 'Compare two catalogue files…',
+  icon: GitCompareArrows,
+  run: () => compare({ kind: 'pick files' }),
+}

@@ -1,6 +1,6 @@
 import { CircleCheck, CircleDashed } from 'lucide-react'
 import { useState } from 'react'
-import type { Section } from '../../shared/diff/api.ts'
+import type { CatalogueSource, Section } from '../../shared/diff/api.ts'
 import { spellHidden } from '../components/hidden-characters.ts'
 import { PickList } from '../components/pick-list.tsx'
 import { Awaited, Placeholder } from '../components/placeholder.tsx'
@@ -20,7 +20,7 @@ const TITLES: Record<Section, string> = {
 
 const listed = (sections: Section[]) => sections.map((section) => TITLES[section].toLowerCase()).join(', ')
 
-export function CatalogueDiff({ before, after }: { before: string; after: string }) {
+export function CatalogueDiff({ before, after }: { before: CatalogueSource; after: CatalogueSource }) {
   const [chosen, choose] = useState(0)
   const ignore = useIgnoredPaths()
   const { data, error, reload } = useAnswer('diff.catalogues', { before, after, ignore })
@@ -28,8 +28,8 @@ export function CatalogueDiff({ before, after }: { before: string; after: string
 
   const { differences, compared, skipped } = data
   const scope =
-    (compared.length > 0 ? `Compared: ${listed(compared)}.` : 'No list was asked for in both sessions.') +
-    (skipped.length > 0 ? ` Only one session has ${listed(skipped)}.` : '')
+    (compared.length > 0 ? `Compared: ${listed(compared)}.` : 'No list is known on both sides.') +
+    (skipped.length > 0 ? ` Only one side has ${listed(skipped)}.` : '')
   const selected = differences[chosen] ?? differences[0]
   if (!selected)
     return (

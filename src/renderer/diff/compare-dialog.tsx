@@ -1,5 +1,6 @@
 import { ArrowLeftRight, ArrowRight, X } from 'lucide-react'
 import { useState } from 'react'
+import type { CatalogueSource } from '../../shared/diff/api.ts'
 import { ErrorBoundary } from '../components/error-boundary.tsx'
 import { IconButton } from '../components/icon-button.tsx'
 import { Modal } from '../components/modal.tsx'
@@ -7,6 +8,7 @@ import { Segmented } from '../components/segmented.tsx'
 import { sessionTitle, useSession } from '../state/sessions.ts'
 import { CallDiff } from './call-diff.tsx'
 import { CatalogueDiff } from './catalogue-diff.tsx'
+import { FilePicker } from './file-picker.tsx'
 import { IgnoredPaths } from './ignored-paths.tsx'
 import { CallPicker, SessionPicker, whenOf } from './pickers.tsx'
 import { SessionDiff } from './session-diff.tsx'
@@ -26,10 +28,14 @@ const swapped = <Open extends Chosen>(open: Open): Open => ({
   after: open.before,
 })
 
-function SessionName({ id }: { id: string }) {
-  const session = useSession(id)
+function SideName({ side }: { side: CatalogueSource }) {
+  const session = useSession(typeof side === 'string' ? side : null)
+  if (!session) return <span className="clipped">{typeof side === 'string' ? 'Deleted' : side.name}</span>
   return (
-    <span className="clipped">{session ? `${sessionTitle(session)}, ${whenOf(session)}` : 'Deleted'}</span>
+    <>
+      <span className="clipped">{sessionTitle(session)}</span>
+      <span className="faint">{whenOf(session)}</span>
+    </>
   )
 }
 
@@ -42,12 +48,12 @@ function Compared({ open }: { open: Chosen }) {
         <div className="bar">
           <strong aria-hidden>{title}</strong>
           {open.kind === 'sessions' && (
-            <>
-              <Segmented label="What to compare" options={SUBJECTS} value={subject} onChange={setSubject} />
-              <span className="line soft">
-                <SessionName id={open.before} /> <ArrowRight /> <SessionName id={open.after} />
-              </span>
-            </>
+            <Segmented label="What to compare" options={SUBJECTS} value={subject} onChange={setSubject} />
+          )}
+          {open.kind !== 'calls' && (
+            <span className="line soft">
+              <SideName side={open.before} /> <ArrowRight /> <SideName side={open.after} />
+            </span>
           )}
           <span className="grow" />
           <IconButton
@@ -56,10 +62,10 @@ function Compared({ open }: { open: Chosen }) {
           <IconButton action={{ label: 'Close the comparison', icon: X, run: close }} />
         </div>
         <div className="fill">
-          <ErrorBoundary key={open.before}>
+          <ErrorBoundary key={JSON.stringify(open.before)}>
             {open.kind === 'calls' ? (
               <CallDiff before={open.before} after={open.after} />
-            ) : subject === 'calls' ? (
+            ) : open.kind === 'sessions' && subject === 'calls' ? (
               <SessionDiff before={open.before} after={open.after} />
             ) : (
               <CatalogueDiff before={open.before} after={open.after} />
@@ -77,5 +83,6 @@ export function CompareDialog() {
   if (!open) return null
   if (open.kind === 'pick a call') return <CallPicker call={open.call} />
   if (open.kind === 'pick a session') return <SessionPicker session={open.session} />
+  if (open.kind === 'pick files') return <FilePicker />
   return <Compared open={open} />
 }

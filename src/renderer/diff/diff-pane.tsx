@@ -26,7 +26,12 @@ export const KIND_TONES = {
 function Values({ before, after, isSecret }: PlacedChange) {
   if (isSecret) return <span className="diff-values clipped">A different secret</span>
   const values = [before, after].filter((value) => value !== null)
-  return <span className="diff-values mono clipped">{spellHidden(values.join(' → '))}</span>
+  const text = spellHidden(values.join(' → '))
+  return (
+    <span className="diff-values mono clipped" title={text}>
+      {text}
+    </span>
+  )
 }
 
 export function DiffPane({ view, beforeLabel = 'Before', afterLabel = 'After', onIgnore }: DiffPaneProps) {

@@ -13,8 +13,10 @@ import { useAnswer } from './use-answer.ts'
 
 const LISTED = 100
 
-export const whenOf = ({ startedAt }: { startedAt: number }): string =>
-  `${formatDate(startedAt)} ${formatTime(startedAt).slice(0, 8)}`
+export function whenOf({ startedAt }: { startedAt: number }): string {
+  const [date, time] = [formatDate(startedAt), formatTime(startedAt).slice(0, 8)]
+  return date === formatDate(Date.now()) ? time : `${date} ${time}`
+}
 
 function inOrder<Id>(a: { id: Id; startedAt: number }, b: { id: Id; startedAt: number }) {
   const isFirst = a.startedAt === b.startedAt ? a.id < b.id : a.startedAt < b.startedAt

@@ -1,10 +1,13 @@
 import { create } from 'zustand'
+import type { CatalogueSource } from '../../shared/diff/api.ts'
 import type { CallRow, SessionRow } from '../../shared/model.ts'
 import { updateSettings, useService } from '../state/service.ts'
 
 export type Comparison =
   | { kind: 'pick a call'; call: CallRow }
   | { kind: 'pick a session'; session: SessionRow }
+  | { kind: 'pick files' }
+  | { kind: 'catalogues'; before: CatalogueSource; after: CatalogueSource }
   | { kind: 'calls'; before: number; after: number }
   | { kind: 'sessions'; before: string; after: string }
 

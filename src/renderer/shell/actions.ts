@@ -2,6 +2,7 @@ import { Command, Keyboard, Monitor, Moon, Sun } from 'lucide-react'
 import { THEMES } from '../../shared/settings.ts'
 import { waitingActions } from '../approvals/actions.ts'
 import { clientActions } from '../connect/actions.ts'
+import { compareFiles } from '../diff/actions.ts'
 import { askActions } from '../intercept/actions.ts'
 import { addCommand, addRemote } from '../routes/actions.ts'
 import { desktopActions } from '../settings/actions.ts'
@@ -48,6 +49,7 @@ export function availableActions(): ActionGroup[] {
     { title: 'Clients', actions: clientActions },
     { title: 'New route', menu: 'file', actions: [addRemote, addCommand] },
     { title: 'Recordings', menu: 'file', actions: [importRecording] },
+    { title: 'Compare', menu: 'file', actions: [compareFiles] },
     { title: 'Theme', menu: 'view', actions: themes },
     ...desktopActions(),
   ]

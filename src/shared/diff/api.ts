@@ -49,9 +49,13 @@ export interface CatalogueDiff {
   skipped: Section[]
 }
 
+export const LARGEST_CATALOGUE = 50_000_000
+
 const id = z.number().int()
 const ignore = z.array(z.string()).default([])
-const sessions = z.object({ before: z.string(), after: z.string(), ignore })
+/** A session's id, or a file that `scan` wrote. */
+const catalogue = z.union([z.string(), z.object({ name: z.string(), text: z.string() })])
+export type CatalogueSource = z.output<typeof catalogue>
 
 export const diffApi = {
   /** A call that is null counts as empty. */
@@ -61,6 +65,6 @@ export const diffApi = {
   /** The same server's last call before this one with the same method and name, in any session. */
   'diff.previous': takes(z.object({ id })).gives<number | null>(),
   /** Rejects if another is asked for meanwhile. */
-  'diff.sessions': takes(sessions).gives<SessionDiff>(),
-  'diff.catalogues': takes(sessions).gives<CatalogueDiff>(),
+  'diff.sessions': takes(z.object({ before: z.string(), after: z.string(), ignore })).gives<SessionDiff>(),
+  'diff.catalogues': takes(z.object({ before: catalogue, after: catalogue, ignore })).gives<CatalogueDiff>(),
 }

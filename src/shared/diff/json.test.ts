@@ -69,7 +69,7 @@ test('tells that a secret changed, and never shows it', () => {
   ])
   expect(text([view, diffJson(of(1), of(2))])).not.toContain('hunter')
   const { line } = view.changes.find(({ path }) => path === 'password')
-  expect(view.after.split('\n')[line - 1]).toBe(`  "password": "${MASK}", // a different secret`)
+  expect(view.after.split('\n')[line - 1]).toBe(`  "password": "${MASK}", // changed`)
   expect(viewOfDiff(of(1), of(2), [], true).after).toContain('hunter2')
 })
 
@@ -79,7 +79,7 @@ test('copes with deep nesting, long texts and long arrays', () => {
   expect(paths(deep(1), deep(' 1'))).toEqual([])
 
   const long = 'z '.repeat(100_000)
-  expect(diffJson(`"${long}old"`, `"${long}new"`)[0].after).toMatch(/^….{40}new"$/)
+  expect(diffJson(`"${long}old"`, `"${long}new"`)[0].after).toMatch(/^….{24}new"$/)
 
   const items = Array.from({ length: 20_000 }, (_, n) => n)
   const shuffled = items.flatMap((n) => (n % 100 === 0 ? [n + 50, n] : n % 100 === 50 ? [] : n))

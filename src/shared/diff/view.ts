@@ -61,7 +61,7 @@ class Layout {
     if (value.kind === 'scalar' || value.kind === 'whole') {
       const text = this.#reveal ? value.text : maskedText(value)
       const shown = text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE)}…"` : text
-      const remark = this.#changedSecrets.has(value) ? ' // a different secret' : ''
+      const remark = this.#changedSecrets.has(value) ? ' // changed' : ''
       return this.#add(indent + label + shown.replaceAll(/[\r\n]/g, ' ') + comma + remark)
     }
     const [open, close] = value.kind === 'array' ? ['[', ']'] : ['{', '}']
