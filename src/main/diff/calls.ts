@@ -15,25 +15,37 @@ export interface Messages {
 
 const NOTHING: Messages = { request: '{}', response: '{}' }
 
-export function withoutEnvelope(message: string): string {
+function withoutEnvelope(message: string): string {
   const members = membersOf(message).filter(({ key }) => key !== 'id' && key !== 'jsonrpc')
   return `{${members.map(({ key, start, end }) => `${JSON.stringify(key)}:${message.slice(start, end)}`).join()}}`
 }
 
-/** Of the last round: the request as it arrived, and the answer as the requester got it. */
-export function messagesOf(db: Database, call: number): Messages {
-  const frames = db.all<{ kind: string; origin: string; body: Buffer }>(
-    `SELECT kind, origin, body FROM frames
-     WHERE id = ? OR (call = ? AND call != id AND kind != 'notification') ORDER BY id`,
-    call,
-    call,
+/** Of each call's last round: the request as it arrived, and the answer as the requester got it. */
+export function messagesOfCalls(db: Database, calls: number[]): Map<number, Messages> {
+  const ids = JSON.stringify(calls)
+  const frames = db.all<{ owner: number; kind: string; origin: string; text: string }>(
+    `SELECT id, id AS owner, kind, origin, CAST(body AS TEXT) AS text FROM frames
+     WHERE id IN (SELECT value FROM json_each(?))
+     UNION ALL
+     SELECT id, call, kind, origin, CAST(body AS TEXT) FROM frames
+     WHERE call IN (SELECT value FROM json_each(?)) AND call != id AND kind != 'notification'
+     ORDER BY id`,
+    ids,
+    ids,
   )
-  const asked = frames.findLastIndex(({ kind }) => kind === 'request' || kind === 'edit')
-  const answers = frames.slice(asked + 1).filter(({ kind }) => kind === 'response')
-  const answer = answers.findLast(({ origin }) => origin === 'sluice') ?? answers.at(-1)
-  const textOf = (frame: { body: Buffer } | undefined) => withoutEnvelope(frame?.body.toString() ?? '')
-  return { request: textOf(frames[asked]), response: textOf(answer) }
+  const found = new Map<number, Messages>()
+  for (const { owner, kind, origin, text } of frames) {
+    const round = found.get(owner)
+    if (kind === 'request' || kind === 'edit')
+      found.set(owner, { ...NOTHING, request: withoutEnvelope(text) })
+    else if (round && kind === 'response' && (origin === 'sluice' || round.response === NOTHING.response))
+      round.response = withoutEnvelope(text)
+  }
+  return found
 }
+
+export const messagesOf = (db: Database, call: number): Messages =>
+  messagesOfCalls(db, [call]).get(call) ?? NOTHING
 
 /** A secret that was removed from one recording is not known to differ from the other's. */
 export function onEqualTerms(before: string, after: string): [string, string] {

@@ -1,4 +1,4 @@
-// Compares two sessions call by call. It goes in small steps, with one pair of messages in memory at a time.
+// Compares two sessions call by call. It goes in small steps, with few messages in memory at a time.
 import { createHash } from 'node:crypto'
 import type { CallCounts, CallDifference, CallKind, ComparedCall } from '../../shared/diff/api.ts'
 import { diffJson, type JsonChange } from '../../shared/diff/json.ts'
@@ -8,9 +8,8 @@ import { NEVER_COMPARED } from '../../shared/diff/volatile.ts'
 import type { CallRow } from '../../shared/model.ts'
 import { callsById, idsOfCalls } from '../store/calls.ts'
 import type { Database } from '../store/database.ts'
-import { frameBytes } from '../store/frames.ts'
 import { storedSession } from '../store/sessions.ts'
-import { messagesOf, onEqualTerms } from './calls.ts'
+import { messagesOf, messagesOfCalls, onEqualTerms, type Messages } from './calls.ts'
 import { pairCalls, type Pairable } from './pairing.ts'
 
 export interface StoredRun {
@@ -18,30 +17,61 @@ export interface StoredRun {
   session: string
 }
 
-type Call = Pairable & ComparedCall & Pick<CallRow, 'requester' | 'method' | 'name' | 'heldMs' | 'rounds'>
+type Call = Pairable &
+  ComparedCall &
+  Pick<CallRow, 'requester' | 'method' | 'name' | 'heldMs' | 'rounds'> & {
+    /** Equal for answers with the same text. */
+    answer: number
+  }
 
-const PAGE_CALLS = 250
+const BATCH_CALLS = 200
+const BATCH_BYTES = 500_000
+const DIGEST_FROM = 128
 const SLOWER_TIMES = 2
 const SLOWER_BY_MS = 250
 /** These wait for the server to start, for a person or for the session's end. */
 const UNTIMED = new Set(['initialize', 'server/discover', 'subscriptions/listen', 'elicitation/create'])
 
+/** A few calls at a time, since a query for each would take most of the time. */
+function* batchesOf({ db, session }: StoredRun): Generator<CallRow[]> {
+  storedSession(db, session)
+  const ids = idsOfCalls(db, { session, filter: '' })
+  for (let at = 0; at < ids.length; at += BATCH_CALLS) {
+    let batch: CallRow[] = []
+    let bytes = 0
+    for (const row of callsById(db, ids.slice(at, at + BATCH_CALLS))) {
+      // Pings come by the clock, and Sluice's own calls are no part of what the two ends did.
+      if (row.method === 'ping' || row.requester === 'sluice') continue
+      batch.push(row)
+      bytes += row.requestBytes + row.responseBytes
+      if (bytes < BATCH_BYTES) continue
+      yield batch
+      batch = []
+      bytes = 0
+    }
+    yield batch
+  }
+}
+
+const digestOf = (text: string) =>
+  text.length < DIGEST_FROM ? text : createHash('sha256').update(text).digest('base64')
+
 function* callsOf(
-  { db, session }: StoredRun,
+  run: StoredRun,
   patterns: Pattern[],
   numberOf: (text: string) => number,
 ): Generator<undefined, Call[]> {
-  storedSession(db, session)
-  const ids = idsOfCalls(db, { session, filter: '' })
   const calls: Call[] = []
-  for (let at = 0; at < ids.length; at += PAGE_CALLS)
-    for (const row of callsById(db, ids.slice(at, at + PAGE_CALLS))) {
-      const { id, requester, method, name, summary, status, durationMs, heldMs, rounds } = row
-      // Pings come by the clock, and Sluice's own calls are no part of what the two ends did.
-      if (method === 'ping' || requester === 'sluice') continue
+  for (const batch of batchesOf(run)) {
+    const messages = messagesOfCalls(
+      run.db,
+      batch.map(({ id }) => id),
+    )
+    for (const { id, requester, method, name, summary, status, durationMs, heldMs, rounds } of batch) {
+      const { request = '', response = '' } = messages.get(id) ?? {}
       const subject = numberOf(JSON.stringify([requester, method, name]))
-      const request = fingerprint(new TreeReader(patterns).read(frameBytes(db, id).toString()))
-      const meaning = numberOf(subject + createHash('sha256').update(request).digest('base64'))
+      const meaning = numberOf(subject + digestOf(fingerprint(new TreeReader(patterns).read(request))))
+      const answer = numberOf(digestOf(response))
       calls.push({
         id,
         requester,
@@ -54,10 +84,18 @@ function* callsOf(
         rounds,
         subject,
         meaning,
+        answer,
       })
       yield
     }
+  }
   return calls
+}
+
+function changesOfMessages(left: Messages, right: Messages, ignore: string[], most: number): JsonChange[] {
+  return (['request', 'response'] as const).flatMap((part) =>
+    diffJson(...onEqualTerms(left[part], right[part]), ignore, most),
+  )
 }
 
 type Timed = Pick<Call, 'method' | 'durationMs' | 'heldMs' | 'rounds'>
@@ -93,7 +131,7 @@ export function* compareSessions(
   mostChanges: number,
 ): Generator<CallDifference | 'same' | undefined> {
   const ignore = [...NEVER_COMPARED, ...given]
-  const patterns = ['id', 'jsonrpc', ...ignore].map(parsePath)
+  const patterns = ignore.map(parsePath)
   const numbers = new Map<string, number>()
   const numberOf = (text: string) => numbers.get(text) ?? numbers.set(text, numbers.size).size - 1
   const earlier = yield* callsOf(before, patterns, numberOf)
@@ -103,12 +141,13 @@ export function* compareSessions(
     let kind: CallKind | undefined = a ? 'missing' : 'added'
     let changes: JsonChange[] = []
     if (a && b) {
-      const [left, right] = [messagesOf(before.db, a.id), messagesOf(after.db, b.id)]
-      changes = (['request', 'response'] as const).flatMap((part) =>
-        left[part] === right[part]
-          ? []
-          : diffJson(...onEqualTerms(left[part], right[part]), ignore, mostChanges),
-      )
+      if (a.meaning !== b.meaning || a.answer !== b.answer)
+        changes = changesOfMessages(
+          messagesOf(before.db, a.id),
+          messagesOf(after.db, b.id),
+          ignore,
+          mostChanges,
+        )
       if (changes.length === 0) changes = changesOfCourse(a, b).filter(({ path }) => !given.includes(path))
       kind = changes.length > 0 ? 'changed' : isSlower(a, b) ? 'slower' : undefined
     }

@@ -1,7 +1,8 @@
 // Values as a diff shows them. Taken out of its message, a secret no longer has its name beside it.
-import { findSecrets, MASK, maskSecrets } from '../secrets.ts'
+import { findSecrets, isSecretName, MASK, maskSecrets } from '../secrets.ts'
 
 export const isSecretKey = (key: string): boolean =>
+  isSecretName(key) &&
   findSecrets(`{${JSON.stringify(key)}:"value"}`).some(({ start }) => start > key.length + 2)
 
 export function maskedText({ text, isSecret }: { text: string; isSecret: boolean }): string {

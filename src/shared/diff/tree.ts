@@ -139,10 +139,11 @@ export class TreeReader {
 }
 
 /** A text that is equal for values that mean the same, whichever reader made them. */
-export function fingerprint({ kind, text, members }: Value): string {
-  if (kind === 'scalar' || kind === 'whole') return canonical(text)
+export function fingerprint({ kind, text, members, isInText }: Value): string {
+  if (kind === 'whole') return text
+  if (kind === 'scalar') return canonical(text)
   const parts = members
     .filter(({ isIgnored }) => !isIgnored)
     .map((member) => (kind === 'object' ? JSON.stringify(member.key) : '') + fingerprint(member))
-  return `${kind}(${parts.join()})`
+  return `${isInText ? 'in ' : ''}${kind}(${parts.join()})`
 }
