@@ -59,3 +59,9 @@ export function resultOf(dumped: string, method: string): string {
   const list = dumped.startsWith('[') && LIST_NAMES.get(method)
   return list ? `{"${list}":${undump(dumped, 0)}}` : undump(dumped, 0)
 }
+
+/** Python writes numbers that JSON does not have. On the wire they would have been null. */
+export const withoutNaN = (line: string): string =>
+  /NaN|Infinity/.test(line)
+    ? line.replaceAll(/("[^"\\]*(?:\\.[^"\\]*)*")|NaN|-?Infinity/g, (_, string?: string) => string ?? 'null')
+    : line

@@ -2,7 +2,7 @@
 import { isObject, textAt, tryParse, type JsonObject } from '../../shared/json-text.ts'
 import type { Side } from '../../shared/model.ts'
 import type { LineFile } from './line-file.ts'
-import { paramsOf, PYTHON_METHODS, resultOf } from './python-log.ts'
+import { paramsOf, PYTHON_METHODS, resultOf, withoutNaN } from './python-log.ts'
 import { LATEST_TIME } from './recording-format.ts'
 
 export interface Rebuilt {
@@ -42,7 +42,9 @@ function outcomeOf(line: string, { error }: JsonObject, method: string, isDumped
 export function* messagesOf(file: LineFile): Generator<Rebuilt> {
   const open = new Map<string, string[]>()
   let requests = 0
-  for (const line of file.lines()) {
+  for (const written of file.lines()) {
+    const line = withoutNaN(written)
+    if (line !== written) file.remarks.add('NaN and Infinity were read as null.')
     const value = tryParse(line)
     if (!isObject(value)) {
       file.rejectSyntax()
