@@ -95,10 +95,12 @@ function ConsentDialog({ question }: { question: Question }) {
         {missing.length > 0 && (
           <section>
             <p>Sluice does not record these. What you type is kept only while this replay is open.</p>
-            {missing.map(({ key, label, isOptional }, index) => (
+            {missing.map(({ key, kind, label, isOptional }, index) => (
               <label key={key}>
                 <span className="caption">
-                  <Exact text={label.charAt(0).toUpperCase() + label.slice(1)} />
+                  <Exact
+                    text={kind === 'parameter' ? label : label.charAt(0).toUpperCase() + label.slice(1)}
+                  />
                   {isOptional && <span className="faint"> · optional</span>}
                 </span>
                 <span className="field">

@@ -6,6 +6,7 @@ import type { OneCall } from '../../shared/replay.ts'
 import { rpc } from '../api/connection.ts'
 import { Json, messageIn } from '../components/json.ts'
 import { argumentsOf } from '../servers/parameters.ts'
+import { useServers } from '../servers/state.ts'
 import { useSessions } from '../state/sessions.ts'
 import { attempt } from '../state/toast.ts'
 import { begin } from './consent.ts'
@@ -95,22 +96,17 @@ export async function openRecorded(call: CallRow): Promise<Draft> {
 
 export function compose(server: string, list: ListKind, name: string, definition: Json): void {
   const method = METHODS[list]
+  // Where several commands go by one name, the call is for the one whose catalogue is shown.
+  const { servers, detail } = useServers.getState()
+  const isShared = servers?.some((each) => each.name === server && each.sources.length > 1)
+  const session = isShared ? detail?.catalogue[list]?.seen.session : undefined
   const schema = schemaIn(method, definition)
   const start = new Schema(new Json(schema ?? '{}')).start()
   const params = hasArguments(method)
     ? `{"name":${JSON.stringify(name)},"arguments":${start.startsWith('{') ? start : '{}'}}`
     : JSON.stringify({ uri: name })
-  open(
-    draftOf({
-      id: JSON.stringify([server, list, name]),
-      server,
-      recorded: null,
-      method,
-      name,
-      params,
-      schema,
-    }),
-  )
+  const id = JSON.stringify([server, session, list, name])
+  open({ ...draftOf({ id, server, recorded: null, method, name, params, schema }), session })
 }
 
 export const isEdited = ({ original }: Draft, text: string): boolean =>
@@ -136,7 +132,7 @@ export async function revealSecrets({ id, recorded, method }: Draft): Promise<vo
 }
 
 export function subjectOf(draft: Draft, text: string): OneCall {
-  const { server, recorded, method } = draft
+  const { server, session, recorded, method } = draft
   if (recorded && text === draft.original) return { kind: 'call', call: recorded.call }
   const before = new Json(draft.params)
   const edited = new Json(text.trim())
@@ -144,7 +140,9 @@ export function subjectOf(draft: Draft, text: string): OneCall {
   const params = hasArguments(method)
     ? withMember(before, 'arguments', edited.text)
     : withMember(edited, '_meta', meta?.text)
-  return recorded ? { kind: 'call', call: recorded.call, params } : { kind: 'new', server, method, params }
+  return recorded
+    ? { kind: 'call', call: recorded.call, params }
+    : { kind: 'new', server, session, method, params }
 }
 
 export async function send(draft: Draft, text = draft.text): Promise<void> {

@@ -1,9 +1,11 @@
 // A call's new answer beside its recorded one.
 import { useState, type ReactNode } from 'react'
+import { diffJson } from '../../shared/diff/json.ts'
 import { volatileIn } from '../../shared/diff/volatile.ts'
 import { formatDuration } from '../../shared/format.ts'
 import type { CallRow } from '../../shared/model.ts'
 import type { ReplayedCall } from '../../shared/replay.ts'
+import { MASK } from '../../shared/secrets.ts'
 import { Banner } from '../components/banner.tsx'
 import { ErrorBoundary } from '../components/error-boundary.tsx'
 import { IconButton } from '../components/icon-button.tsx'
@@ -44,7 +46,7 @@ export function UnderWay({ call, since }: { call: CallRow | undefined; since: nu
   const isHeld = call?.status === 'held'
   return (
     <span className="under-way">
-      <progress aria-label="Progress" {...(total ? { value, max: total } : isHeld && { value: 0 })} />
+      {!isHeld && <progress aria-label="Progress" {...(total ? { value, max: total } : {})} />}
       <span>
         {isHeld
           ? 'It waits for a decision, in the bar below.'
@@ -58,6 +60,9 @@ export function UnderWay({ call, since }: { call: CallRow | undefined; since: nu
     </span>
   )
 }
+
+const differsUnseen = ({ before, after }: { before: string; after: string }, ignore: string[]) =>
+  after.includes(MASK) && diffJson(before, after, ignore, 1).length === 0
 
 const labelled = (label: string, { durationMs }: Side) =>
   durationMs === null ? label : `${label} · ${formatDuration(durationMs)}`
@@ -86,6 +91,7 @@ export function Outcome({ server, title, standing, result, before, after, remark
   const [view, setView] = useState<(typeof VIEWS)[number]['value']>('diff')
   const ignored = useIgnored(server)
   const pair = before?.text && after.text ? { before: before.text, after: after.text } : undefined
+  const uncounted = pair ? [...volatileIn(result?.method ?? '', pair.before, pair.after), ...ignored] : []
   const isLoading = after.text === undefined || (before && before.text === undefined)
   return (
     <section className="stack pane outcome" aria-label="Result">
@@ -105,13 +111,18 @@ export function Outcome({ server, title, standing, result, before, after, remark
           <p className="as-written">{result.reason}</p>
         </Banner>
       )}
+      {standing === 'changed' && pair && differsUnseen(pair, uncounted) && (
+        <Banner tone="info">
+          The answers differ in a masked secret, at {result?.paths.slice(0, 3).join(', ')}.
+        </Banner>
+      )}
       <ErrorBoundary key={`${result?.newCall} ${view}`}>
         {isLoading ? (
           <Loading />
         ) : pair && before && view === 'diff' ? (
           <JsonDiff
             {...pair}
-            ignore={[...volatileIn(result?.method ?? '', pair.before, pair.after), ...ignored]}
+            ignore={uncounted}
             beforeLabel={labelled('Recorded', before)}
             afterLabel={labelled('Replayed', after)}
             onIgnore={(path) => setIgnored(server, [...ignored, path])}

@@ -39,6 +39,8 @@ interface Opened {
 /** One call, to edit and send any number of times. */
 export interface Draft extends Opened {
   kind: 'draft'
+  /** Says how a new call reaches its server, if not as the latest session did. */
+  session?: string | undefined
   /** Null for a new call. */
   recorded: { call: number; startedAt: number } | null
   method: string
