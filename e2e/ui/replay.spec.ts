@@ -7,7 +7,7 @@ import { expect, test } from './window.ts'
 const ACCOUNT = '9223372036854775805'
 const KEY = 'hunter2-hunter2'
 
-/** `orders` gives the lines of the orders that have reached any copy of the server. */
+/** `callsOf` gives the lines of a tool's calls that have reached any copy of the server. */
 async function shop(box) {
   const log = join(box.folder, 'received.log')
   const peer = box.start(['--name', 'shop', '--', ...fixture('shop-server.js'), log])
@@ -17,7 +17,13 @@ async function shop(box) {
   peer.send(`{"jsonrpc":"2.0","id":"first","method":"tools/call","params":${params}}`)
   await peer.call('status')
   await peer.call('stock')
-  return { peer, orders: () => readFileSync(log, 'utf8').match(/^.*"order".*$/gm) }
+  return {
+    peer,
+    callsOf: (tool) =>
+      readFileSync(log, 'utf8')
+        .split('\n')
+        .filter((line) => line.includes(`"${tool}"`)),
+  }
 }
 
 const agree = (page) => page.getByRole('alertdialog').getByRole('button', { name: 'Send' }).click()
@@ -27,7 +33,7 @@ test('a call is edited, sent into the live session and compared; a new one is ca
   box,
   page,
 }) => {
-  const { peer, orders } = await shop(box)
+  const { peer, callsOf } = await shop(box)
   const seenByClient = peer.lines.length
   await app.open('order')
   await page.keyboard.press('e')
@@ -48,8 +54,8 @@ test('a call is edited, sent into the live session and compared; a new one is ca
   await agree(page)
   await expect(result.getByRole('list', { name: 'Changed paths' })).toContainText(/text\.ordered2 → 0/)
   await expectDiff(result, '"ordered": 2', '"ordered": 0')
-  expect(orders()).toHaveLength(2)
-  expect(orders()[1].replaceAll(/\s/g, '')).toContain(
+  expect(callsOf('order')).toHaveLength(2)
+  expect(callsOf('order')[1].replaceAll(/\s/g, '')).toContain(
     `{"account":${ACCOUNT},"count":0,"api_key":"${KEY}","size":"large"}`,
   )
   expect(peer.lines).toHaveLength(seenByClient)
@@ -58,6 +64,7 @@ test('a call is edited, sent into the live session and compared; a new one is ca
   await page.getByRole('row', { name: /^wait/ }).click()
   await app.button('Call it…').click()
   await app.button('Send').click()
+  await expect.poll(() => callsOf('wait')).toHaveLength(1)
   await app.button('Cancel the call').click()
   await expect(result.getByRole('status').first()).toHaveText('cancelled')
 })
@@ -67,7 +74,7 @@ test('a session is stepped through, left, played to its end, and a change ignore
   box,
   page,
 }) => {
-  const { peer, orders } = await shop(box)
+  const { peer, callsOf } = await shop(box)
   await peer.end()
   await app.chooseFromMenu(app.session('shop'), 'Replay the session')
   const rows = page.getByRole('grid', { name: 'Calls to replay' }).getByRole('rowgroup').getByRole('row')
@@ -79,12 +86,12 @@ test('a session is stepped through, left, played to its end, and a change ignore
   await app.button('Step').click()
   await agree(page)
   await expect(rows).toHaveText([/initialize.*same/, /order.*waiting/, /status.*waiting/, /stock.*waiting/])
-  expect(orders()).toHaveLength(1)
+  expect(callsOf('order')).toHaveLength(1)
   await app.button('Traffic').click()
   await app.button('Replays').click()
   await page.keyboard.press('.')
   await expect(totals).toHaveText('Paused: 2 of 42 same')
-  expect(orders()).toHaveLength(2)
+  expect(callsOf('order')).toHaveLength(2)
 
   await app.button('Play').click()
   await expect(totals).toHaveText('Done: 4 of 43 same1 changed')
