@@ -1,5 +1,6 @@
 import type { Handlers } from '../../shared/api.ts'
 import { UserError } from '../../shared/errors.ts'
+import type { RunStatus } from '../../shared/replay.ts'
 import type { RpcEvent } from '../../shared/rpc.ts'
 import { chosenFlags } from '../state/chosen.ts'
 import type { Installation } from '../system/installation.ts'
@@ -12,17 +13,36 @@ export class ReplayThread {
   #isClosed = false
 
   constructor(home: string, installation: Installation, emit: (event: RpcEvent) => void) {
+    const underWay = new Map<string, RunStatus>()
+    const note = (run: RunStatus) =>
+      run.state === 'playing' || run.state === 'paused' ? underWay.set(run.id, run) : underWay.delete(run.id)
+    const follow = (event: RpcEvent) => {
+      if (event.event === 'replay') note(event.data.run)
+      emit(event)
+    }
     const lose = (cause: string) => {
       this.#worker = undefined
-      return new UserError(`The replay stopped (${cause}).`, 'unavailable')
+      const problem = `The replay stopped (${cause}).`
+      for (const run of underWay.values())
+        follow({
+          event: 'replay',
+          data: { run: { ...run, state: 'failed', open: [], problem }, results: [] },
+        })
+      return new UserError(problem, 'unavailable')
     }
     const relayed = relayTo(() => {
       if (this.#isClosed) throw new UserError('Sluice is closing.', 'unavailable')
       const data = { state: chosenFlags(), electron: process.versions.electron }
-      return (this.#worker ??= new ApiWorker(installation.replayWorker, { home, data, emit, lose }))
+      return (this.#worker ??= new ApiWorker(installation.replayWorker, { home, data, emit: follow, lose }))
     }, ['replay'])
     this.handlers = {
       ...relayed,
+      'replay.start': async (input) => {
+        const run = await relayed['replay.start'](input)
+        const { calls: _calls, results: _results, ...status } = run
+        note(status)
+        return run
+      },
       'replay.list': (input) => (this.#worker ? relayed['replay.list'](input) : []),
     }
   }
