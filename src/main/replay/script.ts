@@ -63,6 +63,17 @@ function requestIn(text: string): Request | undefined {
   return reading.kind === 'request' ? reading : undefined
 }
 
+/** Parsers disagree on which of two equal keys counts, and Go's takes `Name` for `name`. */
+const isAmbiguous = (message: string) =>
+  [message, paramsOf(message)]
+    .map((object) => entriesOf(object).flatMap(([key]) => /^(?:method|params|name)$/iu.exec(key) ?? []))
+    .some((keys) => new Set(keys.map((key) => key.toUpperCase())).size < keys.length)
+
+// What is sent besides the steps is not asked about. A file says what each of its messages is, and may be wrong.
+const isHandshake = (text: string) => requestIn(text)?.method === 'initialize' && !isAmbiguous(text)
+const isAnswer = (text: string) =>
+  readFrame(text).kind === 'response' && !entriesOf(text).some(([key]) => key.toLowerCase() === 'method')
+
 /** Another server's listing, or a file's, must not vouch for a tool of the user's own. */
 function readOnlyTools(db: Database, { id, name }: SessionDetail): Set<string> {
   const isListedIn = (session: string) =>
@@ -81,10 +92,6 @@ function readOnlyTools(db: Database, { id, name }: SessionDetail): Set<string> {
 function stepOf(text: string, readOnly: Set<string>, recorded?: Transcript): Step {
   const request = requestIn(text)
   const { method = recorded?.method ?? '', params = {} } = request ?? {}
-  // Parsers disagree on which of two equal keys counts.
-  const isAmbiguous = [text, paramsOf(text)]
-    .map((object) => entriesOf(object).filter(([key]) => key === 'method' || key === 'name'))
-    .some((entries) => new Map(entries).size < entries.length)
   const tool = method === 'tools/call' ? String(params.name) : null
   const { startedAt = 0, durationMs = null } = recorded ?? {}
   const isEndless = durationMs === null || method === 'subscriptions/listen'
@@ -99,7 +106,7 @@ function stepOf(text: string, readOnly: Set<string>, recorded?: Transcript): Ste
     isComposed: false,
     startedAt,
     endedAt: method === 'initialize' ? -Infinity : isEndless ? Infinity : startedAt + durationMs,
-    skip: !request ? 'Its request cannot be read.' : isAmbiguous ? 'Its request repeats a key.' : null,
+    skip: !request ? 'Its request cannot be read.' : isAmbiguous(text) ? 'Its request repeats a key.' : null,
     notices: [],
   }
 }
@@ -131,7 +138,7 @@ function addNotices(db: Database, session: string, steps: Step[]): void {
     const isOwnMatter =
       notice.kind === 'notification' &&
       /^notifications\/(?!(?:initialized|cancelled|progress)$)/.test(notice.method) &&
-      entriesOf(notice.text).filter(([key]) => key === 'method').length === 1
+      !isAmbiguous(notice.text)
     while ((steps[next]?.startedAt ?? Infinity) < at) next++
     if (isOwnMatter) steps[next]?.notices.push(notice.text)
   }
@@ -203,11 +210,12 @@ export const readScript = (db: Database, subject: Subject): Script =>
     const picked = new Set(steps.map(({ call }) => call))
     const firstOk = (where: string) =>
       transcripts(`requester = 'client' AND status = 'ok' AND ${where}`, 1)[0]?.turns[0]?.request
-    const handshake = firstOk(`method = 'initialize'`)
+    const opening = firstOk(`method = 'initialize'`)
+    const handshake = opening !== undefined && isHandshake(opening) ? opening : undefined
     const sample = handshake === undefined ? firstOk('TRUE') : undefined
     const questions = transcripts(`requester = 'server' AND method != 'ping'`).flatMap(
       ({ method, parent, turns: [turn] }) =>
-        turn?.response
+        turn?.response && isAnswer(turn.response)
           ? { method, request: turn.request, response: turn.response, parent: parent?.id ?? null }
           : [],
     )
