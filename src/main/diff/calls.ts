@@ -4,9 +4,11 @@ import { viewOfDiff } from '../../shared/diff/view.ts'
 import { NEVER_COMPARED } from '../../shared/diff/volatile.ts'
 import { membersOf } from '../../shared/json-text.ts'
 import { REDACTED } from '../../shared/secrets.ts'
+import { withRemovalsOf } from '../share/removals.ts'
 import { withoutSecrets } from '../share/secrets.ts'
 import { callRow } from '../store/calls.ts'
 import type { Database } from '../store/database.ts'
+import { getSession } from '../store/sessions.ts'
 
 export interface Messages {
   request: string
@@ -47,11 +49,15 @@ export function messagesOfCalls(db: Database, calls: number[]): Map<number, Mess
 export const messagesOf = (db: Database, call: number): Messages =>
   messagesOfCalls(db, [call]).get(call) ?? NOTHING
 
-/** A secret that was removed from one recording is not known to differ from the other's. */
-export function onEqualTerms(before: string, after: string): [string, string] {
-  return before !== after && before.includes(REDACTED) !== after.includes(REDACTED)
-    ? [withoutSecrets(before), withoutSecrets(after)]
-    : [before, after]
+/** A secret that was removed from one recording is not known to differ from the other's. `redacted` is for each side. */
+export function onEqualTerms(before: string, after: string, redacted: boolean[] = []): [string, string] {
+  if (before === after || before.includes(REDACTED) === after.includes(REDACTED)) return [before, after]
+  const [earlier, later] = [withoutSecrets(before), withoutSecrets(after)]
+  // In an exact recording the word is the server's own.
+  return [
+    redacted[1] ? withRemovalsOf(after, earlier) : earlier,
+    redacted[0] ? withRemovalsOf(before, later) : later,
+  ]
 }
 
 export function diffCalls(
@@ -61,8 +67,13 @@ export function diffCalls(
   const read = (id: number | null) =>
     id === null ? { row: null, ...NOTHING } : { row: callRow(db, id), ...messagesOf(db, id) }
   const [before, after] = [read(input.before), read(input.after)]
+  const redacted = [before, after].map(({ row }) => row !== null && getSession(db, row.session).redacted)
   const viewOf = (part: keyof Messages) =>
-    viewOfDiff(...onEqualTerms(before[part], after[part]), [...NEVER_COMPARED, ...input.ignore], input.reveal)
+    viewOfDiff(
+      ...onEqualTerms(before[part], after[part], redacted),
+      [...NEVER_COMPARED, ...input.ignore],
+      input.reveal,
+    )
   return { before: before.row, after: after.row, request: viewOf('request'), response: viewOf('response') }
 }
 

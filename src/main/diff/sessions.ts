@@ -8,7 +8,7 @@ import { NEVER_COMPARED } from '../../shared/diff/volatile.ts'
 import type { CallRow } from '../../shared/model.ts'
 import { callsById, idsOfCalls } from '../store/calls.ts'
 import type { Database } from '../store/database.ts'
-import { storedSession } from '../store/sessions.ts'
+import { getSession, storedSession } from '../store/sessions.ts'
 import { messagesOf, messagesOfCalls, onEqualTerms, type Messages } from './calls.ts'
 import { pairCalls, type Pairable } from './pairing.ts'
 
@@ -92,9 +92,15 @@ function* callsOf(
   return calls
 }
 
-function changesOfMessages(left: Messages, right: Messages, ignore: string[], most: number): JsonChange[] {
+function changesOfMessages(
+  left: Messages,
+  right: Messages,
+  redacted: boolean[],
+  ignore: string[],
+  most: number,
+): JsonChange[] {
   return (['request', 'response'] as const).flatMap((part) =>
-    diffJson(...onEqualTerms(left[part], right[part]), ignore, most),
+    diffJson(...onEqualTerms(left[part], right[part], redacted), ignore, most),
   )
 }
 
@@ -132,6 +138,7 @@ export function* compareSessions(
 ): Generator<CallDifference | 'same' | undefined> {
   const ignore = [...NEVER_COMPARED, ...given]
   const patterns = ignore.map(parsePath)
+  const redacted = [before, after].map(({ db, session }) => getSession(db, session).redacted)
   const numbers = new Map<string, number>()
   const numberOf = (text: string) => numbers.get(text) ?? numbers.set(text, numbers.size).size - 1
   const earlier = yield* callsOf(before, patterns, numberOf)
@@ -145,6 +152,7 @@ export function* compareSessions(
         changes = changesOfMessages(
           messagesOf(before.db, a.id),
           messagesOf(after.db, b.id),
+          redacted,
           ignore,
           mostChanges,
         )

@@ -2,6 +2,7 @@
 import { distance } from 'fastest-levenshtein'
 import { canonical, tryParse } from '../../shared/json-text.ts'
 import { maskSecrets, REDACTED } from '../../shared/secrets.ts'
+import { removedFrom } from '../share/removals.ts'
 import { bareParams } from './eras.ts'
 import { fieldsOf, itemsOf } from './fields.ts'
 import { ANY, subjectOf, titleOf, type Entry } from './model.ts'
@@ -18,19 +19,8 @@ interface Difference {
 }
 
 /** A secret that was removed from the middle of a text stands for any run of characters. */
-function fitsAround(wanted: string, given: string): boolean {
-  const [first = '', ...rest] = String(tryParse(wanted)).split(REDACTED)
-  const last = rest.pop()
-  const text = tryParse(given)
-  if (last === undefined || typeof text !== 'string' || !text.startsWith(first)) return false
-  let at = first.length
-  for (const part of rest) {
-    at = text.indexOf(part, at)
-    if (at < 0) return false
-    at += part.length
-  }
-  return text.slice(at).endsWith(last)
-}
+const fitsAround = (wanted: string, given: string) =>
+  given.startsWith('"') && removedFrom(String(tryParse(wanted)), String(tryParse(given))) !== undefined
 
 const partsOf = (text: string) =>
   text.startsWith('{') ? fieldsOf(text) : new Map(itemsOf(text).map((item, index) => [String(index), item]))

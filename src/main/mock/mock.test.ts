@@ -10,6 +10,7 @@ import { Conversation } from './conversation.ts'
 import { plainEntry } from './model.ts'
 import { parseMock } from './read.ts'
 import { sampleOf } from './sample.ts'
+import { mockWithoutSecrets } from './secrets.ts'
 import { StandIn } from './stand-in.ts'
 import { mockText } from './write.ts'
 
@@ -40,6 +41,15 @@ test('text is written as a block, and is text to older YAML readers too', () => 
   const text = written(JSON.stringify(result))
   expect(text).toContain('poem: |\n        one\n        two\n')
   expect(parse(text, { version: '1.1' }).calls[0].result).toEqual(result)
+})
+
+test('a secret is also removed where it is repeated without its name', () => {
+  const entries = [
+    plainEntry('read', '{"as":"k7-Qx92mfa"}', { result: '{"path":"/home/ann/notes"}' }),
+    plainEntry('login', '{}', { result: '{"token":"k7-Qx92mfa"}' }),
+  ]
+  const { mock, removed } = mockWithoutSecrets({ name: 'x', server: {}, generates: false, entries })
+  expect([mock.entries[0], removed]).toEqual([{ ...entries[0], params: '{"as":"[REDACTED]"}' }, 2])
 })
 
 const HEAD = 'format: 1\nkind: mcp\ncalls:\n'

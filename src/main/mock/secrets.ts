@@ -1,14 +1,9 @@
 import { tryParse } from '../../shared/json-text.ts'
-import { clean, secretsIn } from '../share/secrets.ts'
+import { Redactor } from '../share/redactor.ts'
 import type { Entry, Mock, Outcome } from './model.ts'
 
-export function mockWithoutSecrets(mock: Mock): { mock: Mock; removed: number } {
-  let removed = 0
-  function cleaned(json: string): string {
-    const { text, kinds } = clean(json, secretsIn)
-    removed += kinds.length
-    return text
-  }
+/** Passes each JSON text of a mock through `cleaned`. */
+function mapped(mock: Mock, cleaned: (json: string) => string): Mock {
   function cleanOutcome(outcome: Outcome): Outcome {
     if ('result' in outcome) return { result: cleaned(outcome.result) }
     return 'error' in outcome ? { error: cleaned(outcome.error) } : outcome
@@ -26,6 +21,15 @@ export function mockWithoutSecrets(mock: Mock): { mock: Mock; removed: number } 
     capabilities: capabilities && cleaned(capabilities),
     instructions: instructions && String(tryParse(cleaned(JSON.stringify(instructions)))),
   }
-  const entries = mock.entries.map(cleanEntry)
-  return { mock: { ...mock, server, entries }, removed }
+  return { ...mock, server, entries: mock.entries.map(cleanEntry) }
+}
+
+export function mockWithoutSecrets(mock: Mock): { mock: Mock; removed: number } {
+  // A client acts on the paths that a mock gives it.
+  const redactor = new Redactor(true, { keepsFolders: true })
+  mapped(mock, (json) => {
+    redactor.learn(json)
+    return json
+  })
+  return { mock: mapped(mock, (json) => redactor.text('the mock', json)), removed: redactor.removed }
 }

@@ -181,7 +181,14 @@ export class Caller {
       return judged('changed', 'It had no answer when recorded.')
     const text = this.#options.hide(this.#handles.asRecorded(reply.text))
     if (before !== null) this.#handles.learn(step.request, before, reply.text)
-    return judge(step.method, before && this.#options.hide(before), { ...reply, text }, this.#options.ignore)
+    const { ignore, script } = this.#options
+    return judge(
+      step.method,
+      before && this.#options.hide(before),
+      { ...reply, text },
+      ignore,
+      script.session.redacted,
+    )
   }
 
   #afterHandshake({ text }: Reply, { verdict }: Judgement): void {

@@ -5,6 +5,7 @@ import type { ReplayedCall } from '../../shared/replay.ts'
 import { REDACTED } from '../../shared/secrets.ts'
 import { failureOf } from '../protocol/describe.ts'
 import { readFrame } from '../protocol/message.ts'
+import { withRemovalsOf } from '../share/removals.ts'
 import { withoutSecrets } from '../share/secrets.ts'
 import type { Reply } from './line.ts'
 
@@ -24,8 +25,14 @@ export function problemIn(response: string): string | undefined {
   return reading.kind === 'response' ? failureOf(reading) : undefined
 }
 
-/** `before` is null if there is nothing to compare with. */
-export function judge(method: string, before: string | null, reply: Reply, ignore: string[]): Judgement {
+/** `before` is null if there is nothing to compare with. Unless `isRedacted`, a `REDACTED` in it may be the server's own. */
+export function judge(
+  method: string,
+  before: string | null,
+  reply: Reply,
+  ignore: string[],
+  isRedacted = false,
+): Judgement {
   const problem = problemIn(reply.text)
   const failure = problem === undefined ? undefined : judged('failed', problem || 'The answer is an error.')
   if (failure && (reply.isOwn || before === null)) return failure
@@ -34,7 +41,10 @@ export function judge(method: string, before: string | null, reply: Reply, ignor
   const changesTo = (after: string) => diffJson(before, after, ignored, LISTED_PATHS)
   let changes = changesTo(reply.text)
   // What was removed from the recording cannot be compared.
-  if (changes.length > 0 && before.includes(REDACTED)) changes = changesTo(withoutSecrets(reply.text))
+  if (changes.length > 0 && before.includes(REDACTED)) {
+    const cleaned = withoutSecrets(reply.text)
+    changes = changesTo(isRedacted ? withRemovalsOf(before, cleaned) : cleaned)
+  }
   const remark = reply.isOwn ? 'Sluice gave this answer, not the server.' : null
   if (changes.length === 0) return judged('same', remark)
   return { ...(failure && problemIn(before) === undefined ? failure : judged('changed', remark)), changes }

@@ -1,5 +1,6 @@
 // A replay's results as JUnit XML, which CI systems show.
 import type { ReplayedCall } from '../../shared/replay.ts'
+import { withoutSecrets } from '../share/secrets.ts'
 
 export interface Reported extends ReplayedCall {
   /** A line for each change. */
@@ -16,8 +17,9 @@ const ENTITIES: Record<string, string> = {
 /** XML has no way to write most of these, not even as a reference. */
 const UNWRITABLE = /[^\P{Cc}\n]|[\p{Cs}\ufffe\uffff]/gu
 
+/** A report is passed around, so it loses what an export would. */
 const escaped = (text: string) =>
-  text
+  withoutSecrets(text)
     .replaceAll(UNWRITABLE, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`)
     .replaceAll(/[&<>"\n]/g, (char) => ENTITIES[char] ?? char)
 

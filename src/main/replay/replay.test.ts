@@ -22,6 +22,18 @@ test.each([
   expect([judged.verdict, judged.changes.map(({ path }) => path)]).toEqual([verdict, paths])
 })
 
+test.each([
+  ['/home/[REDACTED]/a', '/home/ann/a', true, 'same'],
+  ['/home/[REDACTED]/a', '/home/ann/b', true, 'changed'],
+  ['{"as":"[REDACTED]","n":1}', '{"n":1,"as":"k7-Qx92mfa"}', true, 'same'],
+  ['Hello [REDACTED]', 'Hello ann, you are locked out', true, 'changed'],
+  ['Hello [REDACTED]', 'Hello ann', false, 'changed'],
+])('the text %s against %s, with removals %s, is %s', (before, after, isRedacted, verdict) => {
+  const said = (text) => answer(JSON.stringify({ content: [{ text }] }))
+  const reply = { text: said(after), isOwn: false }
+  expect(judge('tools/call', said(before), reply, [], isRedacted).verdict).toBe(verdict)
+})
+
 test('an id in a list is not taken for the new name of another', () => {
   const handles = new Handles()
   const made = (id) => answer(JSON.stringify({ items: [{ id: `item-000${id}` }], orderId: `order-00${id}` }))
@@ -36,7 +48,7 @@ test('a supplied value is taken out of strings, and leaves JSON whole', () => {
   expect(withoutTexts('pin 1234', ['1234'])).toBe('pin [REDACTED]')
 })
 
-test('a JUnit report holds only what XML allows', () => {
+test('a JUnit report holds only what XML allows, and no signed URL', () => {
   const name = '<a b="c">&\u0000\u001b\ud800\uffff]]>😀'
   const call = {
     index: 0,
@@ -50,6 +62,7 @@ test('a JUnit report holds only what XML allows', () => {
   }
   const written = String.raw`&lt;a b=&quot;c&quot;&gt;&amp;\u0000\u001b\ud800\uffff]]&gt;` + '😀'
   expect(junitOf(name, [call]).split(written)).toHaveLength(5)
+  expect(junitOf('x', [{ ...call, details: ['url: "/a?sig=abcdef123456"'] }])).toContain('?sig=[REDACTED]')
 })
 
 test.each([

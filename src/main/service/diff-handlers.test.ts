@@ -89,3 +89,21 @@ test('compares the parts of a catalogue that both sessions saw', ({ box }) => {
   expect(skipped).toEqual(['prompts'])
   expect(ask('diff.catalogues', ['tools.*.description']).differences).toHaveLength(4)
 })
+
+test('a name that an export removed is no change, and one that the server hides is', async ({ box }) => {
+  const [whole, exported, hiding] = [false, true, false].map((redacted) =>
+    record(box, 'x', () => {}, { redacted }),
+  )
+  whole.call('where', {}, { path: '/home/ann/a' })
+  for (const { call } of [exported, hiding]) call('where', {}, { path: '/home/[REDACTED]/a' })
+  const { store } = openStore(box)
+  store.catchUp()
+  const changed = async (before, after) =>
+    (await diffHandlers(store)['diff.sessions']({ before: before.id, after: after.id, ignore: [] })).counts
+      .changed
+  expect([
+    await changed(whole, exported),
+    await changed(exported, whole),
+    await changed(whole, hiding),
+  ]).toEqual([0, 0, 1])
+})

@@ -42,13 +42,14 @@ export class Redactor {
   readonly #isOn: boolean
   readonly #removals = new Map<string, Removal>()
   readonly #known = new Map<string, string>()
-  readonly #folders = [HOME_FOLDER, WINDOWS_HOME, ownHome() ?? []].flat()
+  readonly #folders: RegExp[]
   /** For each stream in the middle of a private key, how many more lines may belong to it. */
   readonly #keyLines = new Map<string, number>()
   #repeats: RegExp | undefined
 
   /** One that is off changes nothing. */
-  constructor(isOn: boolean) {
+  constructor(isOn: boolean, { keepsFolders = false } = {}) {
+    this.#folders = keepsFolders ? [] : [HOME_FOLDER, WINDOWS_HOME, ownHome() ?? []].flat()
     this.#isOn = isOn
   }
 

@@ -1,0 +1,45 @@
+// Compares a text from which secrets were removed with one that still has them.
+import { membersOf, tryParse } from '../../shared/json-text.ts'
+import { REDACTED } from '../../shared/secrets.ts'
+
+const DEEPEST = 64
+
+/** What `whole` has in each place where `cut` has `REDACTED`. Undefined if they differ elsewhere, or there is none. */
+export function removedFrom(cut: string, whole: string): string[] | undefined {
+  const [first = '', ...rest] = cut.split(REDACTED)
+  const last = rest.pop()
+  if (last === undefined || !whole.startsWith(first)) return undefined
+  const removed: string[] = []
+  let at = first.length
+  for (const part of rest) {
+    const found = whole.indexOf(part, at)
+    if (found < 0) return undefined
+    removed.push(whole.slice(at, found))
+    at = found + part.length
+  }
+  return whole.slice(at).endsWith(last)
+    ? [...removed, whole.slice(at, whole.length - last.length)]
+    : undefined
+}
+
+/**
+ * The JSON text `whole`, with a word taken out wherever `cut` lacks one in the same place. An export also removes
+ * names in folders and repeats of a secret, which cannot be recognised in one message alone.
+ */
+export function withRemovalsOf(cut: string, whole: string, depth = 0): string {
+  if (!cut.includes(REDACTED) || cut[0] !== whole[0] || depth > DEEPEST) return whole
+  if (cut.startsWith('"')) {
+    const [ours, theirs] = [String(tryParse(cut)), String(tryParse(whole))]
+    if ([ours, theirs].every((text) => /^[{[]/.test(text) && tryParse(text) !== undefined))
+      return JSON.stringify(withRemovalsOf(ours, theirs, depth + 1))
+    return removedFrom(ours, theirs)?.every((word) => /^\S+$/.test(word)) ? cut : whole
+  }
+  const members = new Map(membersOf(cut).map(({ key, start, end }) => [key, cut.slice(start, end)]))
+  let [text, at] = ['', 0]
+  for (const { key, start, end } of membersOf(whole)) {
+    text +=
+      whole.slice(at, start) + withRemovalsOf(members.get(key) ?? '', whole.slice(start, end), depth + 1)
+    at = end
+  }
+  return text + whole.slice(at)
+}
