@@ -1,15 +1,13 @@
 import { join } from 'node:path'
 import { expect } from 'vitest'
-import { readIntercept, writeIntercept } from '../../src/main/policy/intercept-file.ts'
 import { ownIdentity } from '../../src/main/system/liveness.ts'
-import { approver, guarded, guardedServer, rules, runs, save, textOf } from '../support/guarded.ts'
+import { approver, guarded, guardedServer, intercept, rules, runs, save, textOf } from '../support/guarded.ts'
 import { test } from '../support/test.ts'
 
 const asking = (rule = {}, approvals = {}, ...more) => ({
   approvals,
   tools: { write: rules({ action: 'require_approval', ...rule }, ...more) },
 })
-const intercept = (box, changes) => writeIntercept(box.home, { ...readIntercept(box.home), ...changes })
 
 test('a held call blocks nothing, and is allowed, edited or denied with the app closed', async ({ box }) => {
   const peer = guarded(box, asking({}, {}, { conditions: [{ path: 'args.n', op: 'lt', value: 10 }] }))

@@ -2,6 +2,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { expect } from 'vitest'
+import { readIntercept, writeIntercept } from '../../src/main/policy/intercept-file.ts'
 import { Holds } from '../../src/main/state/holds.ts'
 import { openState } from '../../src/main/state/open.ts'
 import { fixture } from './sandbox.ts'
@@ -41,6 +42,9 @@ export const runs = (box) => linesIn(join(box.folder, 'runs'))
 export const events = (box) =>
   readdirSync(join(box.home, 'events')).flatMap((name) => linesIn(join(box.home, 'events', name)))
 export const textOf = ({ result, error }) => error?.message ?? result.content[0]?.text
+
+export const intercept = (box, changes) =>
+  writeIntercept(box.home, { ...readIntercept(box.home), ...changes })
 
 export function approver(box, options = {}) {
   const state = openState({ dir: join(box.home, 'state'), ...options })

@@ -1,6 +1,6 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
-import { expect } from 'vitest'
+import { expect, vi } from 'vitest'
 import { save } from '../../../e2e/support/guarded.ts'
 import { script } from '../../../e2e/support/sandbox.ts'
 import { isRunning, test } from '../../../e2e/support/test.ts'
@@ -42,8 +42,8 @@ test('an injected call waits for a frame boundary, and its answer is found howev
   expect(got.server).toBe(first + second.slice(0, 9))
   from('client', second.slice(9))
   expect(got.server.startsWith(first + second)).toBe(true)
-  from('server', answer('after a prompt'))
-  from('server', '\n')
+  from('server', answer('after a prompt') + 'next\n')
+  expect(got.client).toBe('prompt> \nnext\n')
   send()
   for (const char of answer('in pieces')) from('server', char)
   send()
@@ -56,7 +56,28 @@ test('an injected call waits for a frame boundary, and its answer is found howev
   cancel()
   from('server', late)
   expect(answers).toEqual(['after a prompt', 'in pieces', 'glued', 'batched'])
-  expect(got.client).toBe(`prompt> \nlog \n[${clients}]\n`)
+  expect(got.client).toBe(`prompt> \nnext\nlog \n[${clients}]\n`)
+})
+
+test('the progress of an injected task never reaches the client', ({ onTestFinished }) => {
+  vi.useFakeTimers({ toFake: ['performance'] })
+  onTestFinished(() => void vi.useRealTimers())
+  const { relay, got, from } = relayTo()
+  const injector = new Injector({ relay, recorder })
+  const answered = (result) => {
+    injector.send('{"method":"tools/call"}', () => {})
+    const { id } = JSON.parse(got.server.trim().split('\n').at(-1))
+    from('server', line({ id, result }))
+    vi.advanceTimersByTime(60_000)
+    return id
+  }
+  from('client', line({ id: 1, method: 'tools/list' }))
+  answered({})
+  expect(relay.watches('server')).toBe(false)
+  const progressToken = answered({ task: { taskId: 'a' } })
+  answered({})
+  from('server', line({ method: 'notifications/progress', params: { progressToken, progress: 1 } }))
+  expect(got.client).toBe('')
 })
 
 /** Asks for roots as id 0 on `ask`, leaves half a line on `hang`, and tells all that it has heard on `heard`. */

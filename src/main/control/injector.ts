@@ -20,7 +20,7 @@ const CLIENTS_OWN = new Set([
   'resources/unsubscribe',
   'subscriptions/listen',
 ])
-/** Some servers report progress after they have answered. */
+/** Some servers report progress after they have answered. A task's may come at any time. */
 const LINGER_MS = 2000
 
 interface Injected {
@@ -100,7 +100,9 @@ export class Injector implements Tap {
     if (isProgress) call?.tell?.({ type: 'progress', text })
     else {
       this.#open.delete(id)
-      this.#watchUntil = performance.now() + LINGER_MS
+      const { task } = objectOr(message.value.result)
+      const lingerMs = task === undefined ? LINGER_MS : Infinity
+      this.#watchUntil = Math.max(this.#watchUntil, performance.now() + lingerMs)
       call?.tell?.({ type: 'answer', request: call.request, response: text, isOwn })
     }
     return true

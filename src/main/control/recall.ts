@@ -19,6 +19,8 @@ export function recall(db: Database, session: string): Recalled[] {
     const { requester, method, status, turns } = transcriptOf(db, id)
     const { request = '', response, replacement } = turns.at(-1) ?? {}
     const from = requester === 'server' ? 'server' : 'client'
+    // A hook, an override or a person answered, so no server has had it.
+    if (status === 'ok' && !response) return []
     if (status === 'ok')
       return [
         { from, text: request },

@@ -77,11 +77,14 @@ export class Supervisor implements Keeper {
         await sleep(20)
       if (client.isPassing)
         throw new UserError('The client is in the middle of a message. Try again.', 'unavailable')
-      const past = await recall()
+      const { relay } = this.#session
+      const [held, past] = [relay.heldIds(), await recall()]
       if (!this.#sinceStart) return
       this.#standing = new Standing()
       for (const { from, text } of past)
         for (const message of messagesIn(Buffer.from(text), false)) this.#standing.see(from, message)
+      // The process has not had these, so they must not be failed: they would run all the same.
+      for (const id of [...held, ...relay.heldIds()]) this.#standing.open.delete(id)
       for (const [from, message] of this.#sinceStart) this.#standing.see(from, message)
       this.#sinceStart = undefined
     } catch (error) {

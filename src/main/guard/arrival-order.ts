@@ -8,6 +8,10 @@ export class ArrivalOrder {
   #queue: { frame: Frame; handle: () => void }[] = []
   #unblock: (() => void) | undefined
 
+  get frames(): Frame[] {
+    return this.#queue.map(({ frame }) => frame)
+  }
+
   admit(frame: Frame, handle: () => void): void {
     if (this.#unblock) this.#queue.push({ frame, handle })
     else handle()

@@ -64,6 +64,10 @@ export class BreakpointStage implements Stage {
     if (!isStopped) emit({ type: 'forward', frame })
   }
 
+  held(): Frame[] {
+    return this.#passages.frames
+  }
+
   drain(): Promise<void> {
     return this.#passages.drain()
   }

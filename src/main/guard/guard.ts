@@ -5,7 +5,7 @@ import { resolve } from 'node:path'
 import { messageOf } from '../../shared/errors.ts'
 import { interceptFile, policyFile } from '../policy/files.ts'
 import type { GuardedSession, Guardian } from '../proxy/context.ts'
-import type { Effect, Emit, Frame, Stage, StageEvent } from '../proxy/stage.ts'
+import type { Emit, Frame, Stage, StageEvent } from '../proxy/stage.ts'
 import type { StateOptions } from '../state/state-store.ts'
 import type { Installation } from '../system/installation.ts'
 import type { Log } from '../system/log.ts'
@@ -135,7 +135,7 @@ export class Guard implements Guardian {
 class Gate implements Stage {
   readonly #guard: Guard
   #install: ((enforcer: Enforcer) => void) | undefined
-  #queue: { effect: Effect; emit: Emit; channel: number | undefined }[] = []
+  #queue: { frame: Frame; emit: Emit }[] = []
 
   constructor(guard: Guard, install: (enforcer: Enforcer) => void) {
     this.#guard = guard
@@ -151,12 +151,15 @@ class Gate implements Stage {
 
   handle(event: StageEvent, emit: Emit): void {
     if (event.type === 'hang-up')
-      return void (this.#queue = this.#queue.filter(({ channel }) => channel !== event.channel))
-    const effect = { type: 'forward', frame: event.frame } as const
+      return void (this.#queue = this.#queue.filter(({ frame }) => frame.channel !== event.channel))
+    const { frame } = event
     const { loading } = this.#guard
-    if (!loading && this.#queue.length === 0) return emit(effect)
-    if (this.#queue.push({ effect, emit, channel: event.frame.channel }) === 1)
-      void loading?.then(() => this.#release())
+    if (!loading && this.#queue.length === 0) return emit({ type: 'forward', frame })
+    if (this.#queue.push({ frame, emit }) === 1) void loading?.then(() => this.#release())
+  }
+
+  held(): Frame[] {
+    return this.#queue.map(({ frame }) => frame)
   }
 
   async drain(): Promise<void> {
@@ -175,6 +178,6 @@ class Gate implements Stage {
 
   #release(): void {
     this.#installed()
-    for (const { effect, emit } of this.#queue.splice(0)) emit(effect)
+    for (const { frame, emit } of this.#queue.splice(0)) emit({ type: 'forward', frame })
   }
 }

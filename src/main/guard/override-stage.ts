@@ -46,6 +46,10 @@ export class OverrideStage implements Stage {
     this.#passages.hangUp(event.channel)
   }
 
+  held(): Frame[] {
+    return [...this.#passages.frames, ...this.#order.frames]
+  }
+
   drain(): Promise<void> {
     return this.#passages.drain()
   }

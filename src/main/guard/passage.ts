@@ -12,6 +12,7 @@ const POLL_MS = 25
 export class Passage {
   /** Undefined for a call sent as a notification, which nobody can be answered about. */
   readonly id: string | undefined
+  readonly frame: Frame
   readonly channel: number | undefined
   /** Why its sender no longer wants it, once that is so. */
   withdrawal: string | undefined
@@ -19,16 +20,17 @@ export class Passage {
   isAbandoned = false
   /** Its HTTP request has been closed, so no answer can reach it. */
   isHungUp = false
-  /** Only hanging up cancels it: without a session, a cancellation's id could be any client's. */
+  /** Only hanging up cancels it: without a session, a cancellation's id could be any client's. Sluice's own ids are unique. */
   readonly isAnonymous: boolean
   /** Called when it begins to wait for a person or a twin, which other frames must not wait behind. */
   onLongWait = (): void => {}
   readonly #emit: Emit
 
-  constructor(message: Message, { channel }: Frame, emit: Emit) {
+  constructor(message: Message, frame: Frame, emit: Emit) {
+    const { channel, isOwn } = (this.frame = frame)
     this.id = message.kind === 'notification' ? undefined : message.id
     this.channel = channel
-    this.isAnonymous = channel !== undefined && statelessVersionOf(message) !== null
+    this.isAnonymous = channel !== undefined && !isOwn && statelessVersionOf(message) !== null
     this.#emit = emit
   }
 
@@ -88,6 +90,10 @@ export class Passages {
 
   get isEmpty(): boolean {
     return this.#busy.size === 0
+  }
+
+  get frames(): Frame[] {
+    return [...this.#busy.keys()].map(({ frame }) => frame)
   }
 
   /** `work` must not reject. */

@@ -72,6 +72,10 @@ export class PolicyStage implements Stage {
     else this.#order.admit(event.frame, () => this.#fromClient(event.frame, emit))
   }
 
+  held(): Frame[] {
+    return [...this.#passages.frames, ...this.#order.frames]
+  }
+
   drain(): Promise<void> {
     return this.#passages.drain()
   }

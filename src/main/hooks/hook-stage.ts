@@ -82,6 +82,10 @@ export class HookStage implements Stage {
     if (frame.from === 'server') emit({ type: 'defer', until })
   }
 
+  held(): Frame[] {
+    return [...this.#passages].map(({ frame }) => frame)
+  }
+
   drain(): Promise<void> {
     return this.#lanes.client.drain()
   }

@@ -1,9 +1,9 @@
 import type { Side } from '../../shared/model.ts'
 import type { Recorder } from '../journal/recorder.ts'
 import { asLine } from '../protocol/edit.ts'
-import { ERROR_CODES, errorResponse } from '../protocol/envelope.ts'
-import { LineFramer, MAX_FRAME_BYTES, NEWLINE } from '../protocol/line-framer.ts'
-import type { Effect, Frame, Stage } from './stage.ts'
+import { ERROR_CODES, errorResponse, requestsAmong } from '../protocol/envelope.ts'
+import { lineEndingOf, LineFramer, MAX_FRAME_BYTES, NEWLINE } from '../protocol/line-framer.ts'
+import { messagesOf, type Effect, type Frame, type Stage } from './stage.ts'
 
 export interface RelayOutputs {
   client(frame: Frame): void
@@ -65,6 +65,16 @@ export class Relay {
   /** Whether any stage needs this side's frames just now. */
   watches(from: Side): boolean {
     return this.#stages.some((stage) => stage.watches(from)) || (from === 'server' && !!this.tap?.isWatching)
+  }
+
+  /** The ids of the client's requests that are on record, but still on their way through the stages. */
+  heldIds(): string[] {
+    const frames = this.#stages
+      .flatMap((stage) => stage.held?.() ?? [])
+      .filter(({ from }) => from === 'client')
+    return requestsAmong([...frames, ...this.#directions.client.waiting].flatMap(messagesOf)).map(
+      ({ id }) => id,
+    )
   }
 
   /** Takes any piece of a side's stream of lines. */
@@ -192,7 +202,9 @@ export class Relay {
   /** A server that left a line unfinished, as with a prompt, glues its next answer to it. */
   #passRest(from: Side, bytes: Buffer): void {
     const left = this.tap && from === 'server' ? this.tap.sift({ from, bytes })?.bytes : bytes
-    if (left) this.#passThrough(from, left)
+    // The line must still end, or all that follows would wait for that.
+    const rest = left ?? Buffer.from(lineEndingOf(bytes))
+    if (rest.length > 0) this.#passThrough(from, rest)
   }
 
   #deliver(frame: Frame): void {

@@ -52,6 +52,8 @@ export interface Stage {
   /** Whether it needs this side's frames just now. While no stage does, bytes pass unread. */
   watches(from: Side, frame?: Frame): boolean
   handle(event: StageEvent, emit: Emit): void
+  /** The frames that it has taken, and has not yet sent on or answered. */
+  held?(): Frame[]
   /** The client is gone. Resolves when the stage holds nothing any more. */
   drain?(): Promise<void>
   /** The session is over. */
