@@ -48,3 +48,7 @@ export interface Change {
   before: string | null
   after: string | null
 }
+
+/** Where `scan --format json` writes a list. */
+export const keyInScan = (kind: ListKind): string =>
+  kind === 'resourceTemplates' ? 'resource_templates' : kind

@@ -1,5 +1,5 @@
 // Compares what two servers offer, as sessions saw it or as `scan` wrote it down.
-import { LISTS, type Change, type Listing, type ListKind } from '../../shared/catalogue.ts'
+import { keyInScan, LISTS, type Change, type Listing, type ListKind } from '../../shared/catalogue.ts'
 import type { CatalogueDiff, Section } from '../../shared/diff/api.ts'
 import { viewOfDiff } from '../../shared/diff/view.ts'
 import { UserError } from '../../shared/errors.ts'
@@ -40,9 +40,11 @@ export function offeredByFile(text: string): Offered | undefined {
     instructions: file.instructions === null ? '""' : textAt(text, ['instructions']),
     capabilities: textAt(text, ['capabilities']),
   }
-  for (const kind of KINDS)
-    if (Array.isArray(file[kind]))
-      offered[kind] = { items: itemsIn(`{"result":${text}}`, kind), isComplete: true }
+  for (const kind of KINDS) {
+    const list = textAt(text, [keyInScan(kind)])
+    if (list?.startsWith('['))
+      offered[kind] = { items: itemsIn(`{"result":{"${kind}":${list}}}`, kind), isComplete: true }
+  }
   return offered
 }
 

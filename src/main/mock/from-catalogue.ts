@@ -1,5 +1,5 @@
 // Makes a mock that lists what a server offers, and generates the answers.
-import { LISTS, type Catalogue, type ListKind } from '../../shared/catalogue.ts'
+import { keyInScan, LISTS, type Catalogue, type ListKind } from '../../shared/catalogue.ts'
 import { UserError } from '../../shared/errors.ts'
 import { isObject, tryParse, type JsonObject } from '../../shared/json-text.ts'
 import { stringAt } from '../protocol/lists.ts'
@@ -49,6 +49,6 @@ export function mockOfScan(text: string): Mock | undefined {
       info: isObject(scan.server_info) ? fields.get('server_info') : undefined,
       instructions: stringAt(text, 'instructions') ?? undefined,
     },
-    (kind) => itemsOf(fields.get(kind === 'resourceTemplates' ? 'resource_templates' : kind)),
+    (kind) => itemsOf(fields.get(keyInScan(kind))),
   )
 }

@@ -2,6 +2,7 @@ import { expect } from 'vitest'
 import { openStore, record } from '../../../e2e/support/recording.ts'
 import { test } from '../../../e2e/support/test.ts'
 import { diffHandlers } from './diff-handlers.ts'
+import { compareCatalogues, offeredByFile } from '../diff/catalogues.ts'
 import { isSlower } from '../diff/sessions.ts'
 
 function twoSessions(box) {
@@ -65,6 +66,15 @@ test('calls a call slower only if it is so by a factor and by a margin, waits as
   expect(isSlower(took(1000), took(1900))).toBe(false)
   for (const more of [{ heldMs: 4990 }, { method: 'initialize' }, { rounds: 2 }])
     expect(isSlower(took(10), took(5000, more))).toBe(false)
+})
+
+test('compares resource templates, under the name that scan gives them', () => {
+  const [before, after] = ['[{"uriTemplate":"note://{id}"}]', '[]'].map((list) =>
+    offeredByFile(`{"tools":[],"resource_templates":${list}}`),
+  )
+  expect(compareCatalogues(before, after, []).differences).toMatchObject([
+    { section: 'resourceTemplates', name: 'note://{id}', kind: 'removed' },
+  ])
 })
 
 test('compares the parts of a catalogue that both sessions saw', ({ box }) => {
