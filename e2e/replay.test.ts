@@ -1,6 +1,7 @@
-import { existsSync, readFileSync } from 'node:fs'
+import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, vi } from 'vitest'
+import { record } from './support/recording.ts'
 import { legacyClient } from './support/sdk.ts'
 import { fixture, official } from './support/sandbox.ts'
 import { isRunning, isWindows, test } from './support/test.ts'
@@ -61,6 +62,18 @@ test('a session with server-everything replays as the same, and as one change on
   expect(readFileSync(report, 'utf8')).toMatch(
     /tests="6" failures="1" errors="0"[^]*Echoed: hi &lt;&amp;&gt;/,
   )
+})
+
+test('a file that is cut does not pass, though what is left of it is the same', async ({ box }) => {
+  record(box).call('wipe', {}, { content: [{ type: 'text', text: 'wiped' }] })
+  const file = join(box.folder, 'cut.sluice')
+  await box.run('export', 'last', '-o', file)
+  writeFileSync(file, readFileSync(file).subarray(0, -5))
+  expect(await box.run('replay', file, '--yes', '--', ...fixture('replayed-server.js'))).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining('1 call: 1 same.'),
+    stderr: expect.stringContaining('is cut short'),
+  })
 })
 
 test.skipIf(isWindows)('Ctrl+C stops a server that ignores the end of its input', async ({ box }) => {

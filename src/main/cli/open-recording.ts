@@ -12,6 +12,8 @@ import { withProgress } from './progress.ts'
 export interface Recording {
   store: Store
   session: string
+  /** It came from a file, some of which could not be read. */
+  isDamaged?: boolean
 }
 
 export function tellProblems(file: string, { problems, problemCount }: ImportReport): void {
@@ -37,7 +39,7 @@ async function openFile(file: string): Promise<Recording> {
     store.use((db) => importFile(db, file)),
   )
   tellProblems(file, report)
-  return { store, session: report.session }
+  return { store, session: report.session, isDamaged: report.problemCount > 0 }
 }
 
 /** What a `SESSION` or `FILE` argument names. A file is read into a store that lasts as long as the process. */

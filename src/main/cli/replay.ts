@@ -164,7 +164,8 @@ async function run(
   if (state === 'stopped') tell('the replay was stopped.')
   if (json) tell(summaryOf(player.status))
   else await print(['', summaryOf(player.status)])
-  if (state !== 'done' || counts.changed + counts.failed > 0) process.exitCode = 1
+  // What is missing from the file was not checked, and a pipeline must not take that for a pass.
+  if (recording.isDamaged || state !== 'done' || counts.changed + counts.failed > 0) process.exitCode = 1
 }
 
 export function addReplay(program: Command, installation: Installation): void {
@@ -197,7 +198,7 @@ export function addReplay(program: Command, installation: Installation): void {
         'sluice replay last --filter "tool:search*" --ignore "**.updatedAt"',
         'sluice replay smoke.sluice --yes --junit report.xml -- node dist/server.js',
         'sluice replay 3fa9 --upstream http://localhost:3000/mcp',
-      ) + '\n\nThe exit code is 1 if a call has changed or failed.',
+      ) + '\n\nThe exit code is 1 if a call has changed or failed, or the file is damaged.',
     )
   const upstreamFlags = addUpstreamFlags(command)
   command.action((given: string, words: string[], flags: Flags) => {
