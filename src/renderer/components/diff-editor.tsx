@@ -13,6 +13,7 @@ export interface DiffProps {
 /** Shows the texts that it was first given. */
 export default function DiffEditor({ language, before, after, place }: DiffProps) {
   const made = useRef<editor.IDiffEditor>(null)
+  const showPlace = useRef<() => void>(null)
   const host = useEditor((element, options) => {
     const created = editor.createDiffEditor(element, {
       ...options,
@@ -36,9 +37,14 @@ export default function DiffEditor({ language, before, after, place }: DiffProps
     // The diff editor's own options for these do not reach its text fields.
     created.getOriginalEditor().updateOptions({ ariaLabel: before.label })
     created.getModifiedEditor().updateOptions({ ariaLabel: after.label })
-    created.revealFirstDiff()
+    // The diff is worked out in a worker, and the reader may have chosen a place by then.
+    void compared.waitForDiff().then(() => {
+      if (showPlace.current) showPlace.current()
+      else made.current?.revealFirstDiff()
+    })
     made.current = created
     return () => {
+      made.current = null
       created.setModel(null)
       for (const part of [compared, created, original, modified]) part.dispose()
     }
@@ -51,7 +57,8 @@ export default function DiffEditor({ language, before, after, place }: DiffProps
     const mark = side?.createDecorationsCollection([
       { range, options: { isWholeLine: true, className: 'diff-place' } },
     ])
-    side?.revealLineInCenter(place.line)
+    showPlace.current = () => side?.revealLineInCenter(place.line)
+    showPlace.current()
     return () => mark?.clear()
   }, [place])
   return <div ref={host} className="fill mono" />
