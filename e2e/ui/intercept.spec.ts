@@ -66,7 +66,7 @@ test('edits a response at a breakpoint, and answers or drops a request', async (
   await app.chooseFromMenu(app.row('edited'), 'Break on this tool')
   await app.button('Intercepting 2 breakpoints').click()
   await app.button('Remove tool:echo').click()
-  await expect(popover.getByRole('listitem')).toHaveText('server:desk tool:echorequest')
+  await expect(popover.getByRole('listitem')).toHaveText(['server:desk tool:echorequest'])
   await page.keyboard.press('Escape')
   let byHand
   await expect(async () => {

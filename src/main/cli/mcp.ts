@@ -12,7 +12,8 @@ export function addMcp(program: Command): void {
     .description('let a coding agent read the recorded traffic, as an MCP server on stdio')
     .addHelpText(
       'after',
-      examples('claude mcp add sluice -- sluice mcp') + '\n\nIts tools only read, and secrets are removed.',
+      examples('sluice mcp', 'claude mcp add sluice -- sluice mcp') +
+        '\n\nIts tools only read, and secrets are removed.',
     )
     .action(serve)
 }
