@@ -8,7 +8,7 @@ import { ROOT } from './support/sandbox.ts'
 import { stateIn } from './support/state.ts'
 import { test } from './support/test.ts'
 
-test.for(['journal-1', 'database-1'])('%s opens whole', async (format, { box }) => {
+test.for(['journal-1', 'database-1', 'database-2'])('%s opens whole', async (format, { box }) => {
   cpSync(join(ROOT, 'e2e/fixtures/formats', format), box.home, { recursive: true })
   expect(await box.json('sessions')).toMatchObject([
     { name: 'fixture', client: 'Cursor', exitCode: 3, calls: 5, noise: 1 },
@@ -21,6 +21,9 @@ test.for(['journal-1', 'database-1'])('%s opens whole', async (format, { box }) 
     ['exit', 'unanswered'],
   ])
   expect(await box.json('calls', '--filter', 'ż€𝄞')).toHaveLength(1)
+  expect(await box.json('calls', '--filter', 'is:starred note:again')).toHaveLength(
+    Number(format === 'database-2'),
+  )
   const frames = await box.json('frames', '--session', 'last', '--reveal')
   expect(frames).toHaveLength(12)
   expect(frames.filter(({ from }) => from === 'stderr')).toMatchObject([{ text: 'a log line' }])
@@ -28,7 +31,7 @@ test.for(['journal-1', 'database-1'])('%s opens whole', async (format, { box }) 
 
 const layoutOf = (db) => db.prepare('SELECT name, sql FROM sqlite_schema ORDER BY name').all()
 
-test.for([1])('the steps up to database format %i still give what its file has', (format, { box }) => {
+test.for([1, 2])('the steps up to database format %i still give what its file has', (format, { box }) => {
   cpSync(join(ROOT, `e2e/fixtures/formats/database-${format}`), box.home, { recursive: true })
   const stored = new Sqlite(join(box.home, 'sluice.db'))
   box.defer(() => stored.close())
