@@ -4,22 +4,22 @@ import { defineConfig } from 'oxlint'
 const CARRIERS = ['desktop', 'web', 'cli']
 const FEATURES = [
   'admin',
+  'agent',
   'catalogue',
   'clients',
+  'control',
   'demo',
   'diagnose',
   'diff',
-  'control',
-  'hooks',
-  'mock',
-  'replay',
-  'share',
-  'agent',
   'guard',
+  'hooks',
   'launcher',
+  'mock',
   'oauth',
   'policy',
+  'replay',
   'routes',
+  'share',
   'state',
 ]
 const ABOVE_FEATURES = [...CARRIERS, 'service']
