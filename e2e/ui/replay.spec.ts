@@ -46,6 +46,7 @@ test('a call is edited, sent into the live session and compared; a new one is ca
   await expect(editor.locator('.view-lines')).toContainText(`"account": ${ACCOUNT}`)
   await expect(editor).toContainText('count: Should be at least 1.')
 
+  await page.getByRole('radio', { name: 'Live session' }).focus()
   await page.keyboard.press('ControlOrMeta+Enter')
   await expect(page.getByRole('alertdialog').getByRole('listitem')).toHaveText('order')
   await page.keyboard.press('Enter')
@@ -97,4 +98,10 @@ test('a session is stepped through, left, played to its end, and a change ignore
   await expect(totals).toHaveText('Done: 4 of 43 same1 changed')
   await page.getByRole('button', { name: /^Ignore .*pid$/ }).click()
   await expect(totals).toHaveText('Done: 4 of 44 same')
+
+  await app.button('Traffic').click()
+  await expect(app.sessions).toHaveText(/test-client.*shop.*Replays.*shop/)
+  await app.sessions.getByRole('img', { name: 'Replay' }).click()
+  await app.overview.getByRole('button', { name: /^shop, / }).click()
+  await expect(app.session('shop').first()).toHaveAttribute('aria-selected', 'true')
 })

@@ -14,7 +14,8 @@ test('renames, pins and deletes sessions', async ({ app, box, page }) => {
   await expect(app.sessions).toHaveText(/Pinned.*first try.*test-client.*beta/)
 
   await app.session('beta').click()
-  await app.overview.getByRole('button', { name: 'Delete' }).click()
+  await app.overview.getByRole('button', { name: 'More' }).click()
+  await page.getByRole('menuitem', { name: 'Delete' }).click()
   await app.button('Cancel').click()
   await app.chooseFromMenu(app.session('beta'), 'Delete')
   await page.getByRole('alertdialog').getByRole('button', { name: 'Delete' }).click()

@@ -34,7 +34,7 @@ test('imports a dropped file, copies a call, and exports without secrets', async
   await expect(app.overview).toContainText('Imported')
   await expect(app.row('order')).toContainText(/error/i)
 
-  await app.chooseFromMenu(app.row('login'), 'Copy as curl')
+  await app.chooseFromMenu(app.row('login'), 'Copy', 'Copy as curl')
   await expect
     .poll(() => page.evaluate(() => navigator.clipboard.readText()))
     .toContain('"password":"[REDACTED]"')

@@ -28,7 +28,7 @@ test('filters by words and fields, and keeps its rows through a mistake', async 
   await app.button('Show every call').click()
   await app.expectCalls(5)
 
-  await app.chooseFromMenu(app.row('only hay'), 'Show only tool:echo')
+  await app.chooseFromMenu(app.row('only hay'), 'Filter', 'Show only tool:echo')
   await expect(app.filter).toHaveValue('tool:echo')
   await expect(app.rows).toHaveText([/needle/, /hay/])
 })

@@ -45,9 +45,10 @@ class App {
     return this.table.getByRole('button', { name: title }).click()
   }
 
-  async chooseFromMenu(target, item) {
+  /** `items` leads through any submenu. */
+  async chooseFromMenu(target, ...items) {
     await target.click({ button: 'right' })
-    await this.page.getByRole('menuitem', { name: item }).click()
+    for (const name of items) await this.page.getByRole('menuitem', { name }).click()
   }
 
   /** Waits until the table has this many calls, on screen or not. */

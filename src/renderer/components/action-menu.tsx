@@ -1,18 +1,17 @@
 import { ContextMenu } from 'radix-ui'
 import { useRef, useState, type ReactElement } from 'react'
-import type { Action } from '../state/actions.ts'
-import { ActionLabel } from './action-label.tsx'
-import './overlays.css'
+import type { Action, Menu } from '../state/actions.ts'
+import { MenuItems } from './menu-items.tsx'
 
 interface Props {
   /** The actions for the row whose `data-id` this is, or for the current row when opened by keyboard. */
-  actionsFor: (id: string | undefined) => Action[]
+  actionsFor: (id: string | undefined) => Menu
   children: ReactElement
 }
 
 /** One context menu for a whole list, so that it outlives rows that scroll away under it. */
 export function ActionMenu({ actionsFor, children }: Props) {
-  const [actions, setActions] = useState<Action[]>([])
+  const [menu, setMenu] = useState<Menu>([])
   const chosen = useRef<Action>(undefined)
   return (
     <ContextMenu.Root>
@@ -23,7 +22,7 @@ export function ActionMenu({ actionsFor, children }: Props) {
           const found = actionsFor(row?.getAttribute('data-id') ?? undefined)
           if (found.length === 0) event.preventDefault()
           chosen.current = undefined
-          setActions(found)
+          setMenu(found)
         }}
       >
         {children}
@@ -35,16 +34,7 @@ export function ActionMenu({ actionsFor, children }: Props) {
           // An action may move the focus, so it runs after the menu has handed the focus back.
           onCloseAutoFocus={() => queueMicrotask(() => chosen.current?.run())}
         >
-          {actions.map((action) => (
-            <ContextMenu.Item
-              key={action.label}
-              className="menu-item"
-              data-destructive={action.destructive}
-              onSelect={() => (chosen.current = action)}
-            >
-              <ActionLabel action={action} />
-            </ContextMenu.Item>
-          ))}
+          <MenuItems parts={ContextMenu} menu={menu} onChoose={(action) => (chosen.current = action)} />
         </ContextMenu.Content>
       </ContextMenu.Portal>
     </ContextMenu.Root>

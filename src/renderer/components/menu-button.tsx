@@ -2,8 +2,7 @@ import { ChevronDown } from 'lucide-react'
 import { DropdownMenu } from 'radix-ui'
 import { useRef, type ComponentProps } from 'react'
 import type { Action } from '../state/actions.ts'
-import { ActionLabel } from './action-label.tsx'
-import './overlays.css'
+import { MenuItems } from './menu-items.tsx'
 
 export function MenuButton({ actions, children, ...rest }: { actions: Action[] } & ComponentProps<'button'>) {
   const chosen = useRef<Action>(undefined)
@@ -22,16 +21,7 @@ export function MenuButton({ actions, children, ...rest }: { actions: Action[] }
           // An action may move the focus, so it runs after the menu has handed the focus back.
           onCloseAutoFocus={() => queueMicrotask(() => chosen.current?.run())}
         >
-          {actions.map((action) => (
-            <DropdownMenu.Item
-              key={action.label}
-              className="menu-item"
-              data-destructive={action.destructive}
-              onSelect={() => (chosen.current = action)}
-            >
-              <ActionLabel action={action} />
-            </DropdownMenu.Item>
-          ))}
+          <MenuItems parts={DropdownMenu} menu={[actions]} onChoose={(action) => (chosen.current = action)} />
         </DropdownMenu.Content>
       </DropdownMenu.Portal>
     </DropdownMenu.Root>

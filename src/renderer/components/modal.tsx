@@ -37,9 +37,12 @@ export function Modal({
           data-form={form || undefined}
           onInteractOutside={(event) => form && event.preventDefault()}
           onEscapeKeyDown={(event) => {
-            // There it closes a list of suggestions.
-            if (event.target instanceof Element && event.target.closest('.code-editor'))
-              event.preventDefault()
+            const editor = event.target instanceof Element && event.target.closest('.code-editor')
+            if (!editor) return
+            // It closes the editor's suggestions, or else leaves the editor: one stray press loses no text.
+            event.preventDefault()
+            if (!editor.querySelector('.suggest-widget.visible, .find-widget.visible'))
+              editor.closest<HTMLElement>('.modal')?.focus()
           }}
           aria-describedby={undefined}
           onCloseAutoFocus={() => {

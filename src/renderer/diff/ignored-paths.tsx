@@ -1,56 +1,9 @@
-import { X } from 'lucide-react'
-import { useState, type FormEvent } from 'react'
-import { parsePath } from '../../shared/diff/paths.ts'
-import { useRequest } from '../components/use-request.ts'
+import { IgnoreBar } from '../components/ignore-bar.tsx'
 import { attempt } from '../state/toast.ts'
 import { setIgnored, useIgnoredPaths } from './state.ts'
 
 export const ignorePath = (path: string): void => attempt(setIgnored(path, true))
 
 export function IgnoredPaths() {
-  const paths = useIgnoredPaths()
-  const [typed, setTyped] = useState('')
-  const { error, send } = useRequest()
-  const add = async (path: string) => {
-    if (path === '') return
-    parsePath(path)
-    await setIgnored(path, true)
-    setTyped('')
-  }
-  const onSubmit = (event: FormEvent) => {
-    event.preventDefault()
-    send(add(typed.trim()))
-  }
-  return (
-    <form className="diff-ignored" aria-label="Ignored paths" onSubmit={onSubmit}>
-      <span className="caption">Ignored</span>
-      {paths.map((path) => (
-        <span key={path} className="diff-chip line mono">
-          <span className="clipped">{path}</span>
-          <button
-            type="button"
-            className="icon-button"
-            aria-label={`Stop ignoring ${path}`}
-            onClick={() => send(setIgnored(path, false))}
-          >
-            <X />
-          </button>
-        </span>
-      ))}
-      <label className="field mono" data-invalid={error}>
-        <input
-          aria-label="Path to ignore"
-          placeholder="Add a path, such as **.timestamp"
-          spellCheck={false}
-          value={typed}
-          onChange={(event) => setTyped(event.target.value)}
-        />
-      </label>
-      {error && (
-        <p role="alert" className="toned" data-tone="error">
-          {error}
-        </p>
-      )}
-    </form>
-  )
+  return <IgnoreBar paths={useIgnoredPaths()} setIgnored={setIgnored} />
 }

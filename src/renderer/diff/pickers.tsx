@@ -114,7 +114,9 @@ export function SessionPicker({ session }: { session: SessionRow }) {
           onSelect={() => compare({ kind: 'sessions', ...inOrder(session, other) })}
         >
           <span className="diff-subject clipped">{sessionTitle(other)}</span>
-          <span className="soft clipped grow">{other.client}</span>
+          <span className="soft clipped grow">
+            {other.replayOf ? 'Replay' : other.imported ? 'Imported' : other.client}
+          </span>
           <span className="small soft line">
             {plural(other.calls, 'call')} · {whenOf(other)}
           </span>

@@ -19,7 +19,7 @@ export const makeMockAction = (from: Input<'mocks.create'>, label = 'Make a mock
 /** The latest sessions, then the catalogues of their servers. */
 export function sourceActions(sessions = useSessions.getState().sessions): Action[] {
   const latest = [...(sessions?.values() ?? [])]
-    .filter(({ calls }) => calls > 0)
+    .filter(({ calls, replayOf }) => calls > 0 && !replayOf)
     .sort((a, b) => b.startedAt - a.startedAt)
   return [
     ...latest.slice(0, MOST_OFFERED).map((session) => ({

@@ -1,4 +1,5 @@
 // The ways into the Replay screen from Traffic.
+import { ShortButton } from '../components/action-button.tsx'
 import { IconButton } from '../components/icon-button.tsx'
 import { compareCall } from '../diff/actions.ts'
 import { useView } from '../traffic/view.ts'
@@ -7,18 +8,8 @@ import { replayMatching, resendActions } from './actions.ts'
 /** Replay, Edit and Compare, for the selected call. */
 export function ResendButtons() {
   const call = useView((view) => view.selected)
-  return (call ? [...resendActions(call), compareCall(call)] : []).map(({ label, icon: Icon, key, run }) => (
-    <button
-      key={label}
-      type="button"
-      className="button quiet"
-      aria-label={label}
-      title={`${label} (${key})`}
-      onClick={run}
-    >
-      <Icon />
-      <span data-spare>{label.split(' ')[0]}</span>
-    </button>
+  return (call ? [...resendActions(call), compareCall(call)] : []).map((action) => (
+    <ShortButton key={action.label} action={action} />
   ))
 }
 

@@ -94,7 +94,7 @@ function ConsentDialog({ question }: { question: Question }) {
         {plan.tools.length > 0 && <Tools {...question} />}
         {missing.length > 0 && (
           <section>
-            <p>Sluice does not record these. What you type is kept only while this replay is open.</p>
+            <p>The recording lacks the values below. What you type is kept only while this replay is open.</p>
             {missing.map(({ key, kind, label, isOptional }, index) => (
               <label key={key}>
                 <span className="caption">

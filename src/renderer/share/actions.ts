@@ -16,7 +16,7 @@ export const importRecording: Action = {
 }
 
 export const exportSession = (id: string): Action => ({
-  label: 'Export',
+  label: 'Export…',
   icon: Share,
   run: () => useShare.setState({ exporting: id }),
 })

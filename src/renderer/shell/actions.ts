@@ -57,8 +57,11 @@ export function availableActions(): ActionGroup[] {
 
 export function runShortcut(event: KeyboardEvent): void {
   const target = event.target instanceof Element ? event.target : document.body
-  if (event.defaultPrevented || event.altKey || target.closest('.popup')) return
   const key = keyOf(event)
+  // A radio button or a checkbox cancels every Enter, though it has no use for this one.
+  const isHandled =
+    event.defaultPrevented && !(key === 'Mod+Enter' && target.matches('[role=radio], [role=checkbox]'))
+  if (isHandled || event.altKey || target.closest('.popup')) return
   if (target.matches('input, select, textarea:not([readonly]), .code-editor *') && !key.startsWith('Mod+'))
     return
   const actions = [openPalette, ...availableActions().flatMap((group) => group.actions)]

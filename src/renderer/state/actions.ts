@@ -11,6 +11,18 @@ export interface Action {
   run: () => void
 }
 
+export interface Submenu {
+  label: string
+  icon: LucideIcon
+  actions: Action[]
+}
+
+/** Sections, with a line between them. */
+export type Menu = (Action | Submenu)[][]
+
+export const actionsOf = (menu: Menu): Action[] =>
+  menu.flat().flatMap((entry) => ('actions' in entry ? entry.actions : entry))
+
 export interface ActionGroup {
   title: string
   /** Its place in the desktop's menu bar, if that is not Actions. */

@@ -29,7 +29,7 @@ import { replayMatching, replaySession, resendActions } from '../replay/actions.
 import { overrideActions, overrideCallActions } from '../overrides/actions.ts'
 import { makeMockAction } from '../mocks/actions.ts'
 import { copyActions, exportSession } from '../share/actions.ts'
-import { SHORTCUTS, type Action, type ActionGroup } from '../state/actions.ts'
+import { actionsOf, SHORTCUTS, type Action, type ActionGroup, type Menu } from '../state/actions.ts'
 import { updateSession, useSessions } from '../state/sessions.ts'
 import { attempt, copyText, showToast } from '../state/toast.ts'
 import { annotationActions } from './annotations.ts'
@@ -70,29 +70,30 @@ async function restartServer(session: string): Promise<void> {
   showToast(`Restarted the server.${failedCalls > 0 ? ` ${plural(failedCalls, 'open call')} failed.` : ''}`)
 }
 
-export function sessionActions(session: SessionRow): Action[] {
+export function sessionActions(session: SessionRow) {
   const { id, name, pinned, ending, transport } = session
   const restart = { label: 'Restart the server', icon: RotateCw, run: () => attempt(restartServer(id)) }
-  return [
-    ...(ending === null && transport === 'stdio' ? [restart] : []),
-    replaySession({ id, name }),
-    {
-      label: 'Rename',
-      icon: Pencil,
-      key: SHORTCUTS.rename.key,
-      run: () => useView.setState({ renaming: id }),
-    },
-    {
-      label: pinned ? 'Unpin' : 'Pin',
-      icon: pinned ? PinOff : Pin,
-      run: () => attempt(updateSession({ id, pinned: !pinned })),
-    },
-    compareSession(session),
-    makeMockAction({ session: id }),
-    exportSession(id),
-    { label: 'Delete', icon: Trash2, destructive: true, run: () => useView.setState({ deleting: id }) },
-  ]
+  return {
+    run: [...(ending === null && transport === 'stdio' ? [restart] : []), replaySession({ id, name })],
+    use: [compareSession(session), makeMockAction({ session: id }), exportSession(id)],
+    keep: [
+      {
+        label: 'Rename',
+        icon: Pencil,
+        key: SHORTCUTS.rename.key,
+        run: () => useView.setState({ renaming: id }),
+      },
+      {
+        label: pinned ? 'Unpin' : 'Pin',
+        icon: pinned ? PinOff : Pin,
+        run: () => attempt(updateSession({ id, pinned: !pinned })),
+      },
+      { label: 'Delete', icon: Trash2, destructive: true, run: () => useView.setState({ deleting: id }) },
+    ],
+  } satisfies Record<string, Action[]>
 }
+
+export const sessionMenu = (session: SessionRow): Menu => Object.values(sessionActions(session))
 
 async function copyFrame(id: number, kind: 'request' | 'response'): Promise<void> {
   const reveal = useView.getState().revealed === id
@@ -112,37 +113,47 @@ function filterBy(field: string, value: string): Action {
   }
 }
 
-export function callActions(call: CallRow): Action[] {
+const offered = (...actions: (Action | false)[]) => actions.filter((action) => action !== false)
+
+export function callMenu(call: CallRow): Menu {
   const { id, name, method, server, session, status, responseBytes } = call
-  const actions: (Action | false)[] = [
-    ...resendActions(call),
-    ...annotationActions(call),
-    ...compareCallActions(call),
+  const copies = offered(
     { label: 'Copy the request', icon: Copy, run: () => attempt(copyFrame(id, 'request')) },
     responseBytes > 0 && {
       label: 'Copy the response',
       icon: Copy,
       run: () => attempt(copyFrame(id, 'response')),
     },
-    ...copyActions(call),
     name !== null && { label: 'Copy the name', icon: Copy, run: () => copyText(name) },
+    ...copyActions(call),
+  )
+  const filters = offered(
     name !== null && filterBy(method === 'tools/call' ? 'tool' : 'name', name),
     filterBy('server', server),
     filterBy('method', method),
     filterBy('status', status),
     filterBy('-method', method),
-    name !== null && method === 'tools/call' && breakOnTool(server, name.replaceAll(MASK, '*')),
-    ...overrideCallActions(call),
-    { label: 'Open its session', icon: Server, run: () => selectSession(session) },
+  )
+  return [
+    [...resendActions(call), ...compareCallActions(call)],
+    [
+      { label: 'Copy', icon: Copy, actions: copies },
+      { label: 'Filter', icon: Funnel, actions: filters },
+      { label: 'Open its session', icon: Server, run: () => selectSession(session) },
+    ],
+    offered(
+      name !== null && method === 'tools/call' && breakOnTool(server, name.replaceAll(MASK, '*')),
+      ...overrideCallActions(call),
+    ),
+    annotationActions(call),
   ]
-  return actions.filter((action) => action !== false)
 }
 
 function openCallActions(call: CallRow): Action[] {
   const revealed = useView.getState().revealed === call.id
   const isStdio = useSessions.getState().sessions?.get(call.session)?.transport === 'stdio'
   return [
-    ...callActions(call),
+    ...actionsOf(callMenu(call)),
     {
       label: revealed ? 'Mask secrets' : 'Reveal secrets',
       icon: revealed ? EyeOff : Eye,
@@ -189,7 +200,7 @@ export function trafficActions(): ActionGroup[] {
   const demo = { label: 'Start the demo', icon: Play, run: () => attempt(rpc.call('demo.start', {})) }
   return [
     { title: 'This call', actions: selected ? openCallActions(selected) : [] },
-    { title: 'This session', actions: session ? sessionActions(session) : [] },
+    { title: 'This session', actions: session ? actionsOf(sessionMenu(session)) : [] },
     { title: 'Time', menu: 'view', actions: sessions?.size ? timeActions() : [] },
     { title: 'Traffic', actions: [...(sessions?.size ? tableActions() : []), demo] },
   ]

@@ -13,6 +13,8 @@ import { REDACTED } from '../../../shared/secrets.ts'
 import { Banner } from '../../components/banner.tsx'
 import { Facts } from '../../components/facts.tsx'
 import { SignIn } from '../../sign-in/sign-in.tsx'
+import { sessionTitle, useSession } from '../../state/sessions.ts'
+import { selectSession } from '../view.ts'
 
 const TRANSPORT_NAMES = { stdio: 'stdio', http: 'Streamable HTTP', sse: 'HTTP+SSE' }
 
@@ -37,6 +39,16 @@ function Shortcomings({ session: { gaps, ending } }: { session: SessionDetail })
   )
 }
 
+function Original({ id }: { id: string }) {
+  const session = useSession(id)
+  if (!session) return 'A session that is not here'
+  return (
+    <button type="button" className="link" onClick={() => selectSession(id)}>
+      {sessionTitle(session)}, {moment(session.startedAt)}
+    </button>
+  )
+}
+
 export function SessionFacts({ session }: { session: SessionDetail }) {
   const { startedAt, endedAt, ending, calls, errors, path, upstream } = session
   const why = ending?.reason === 'closed' ? `. ${ending.message}` : ''
@@ -46,6 +58,7 @@ export function SessionFacts({ session }: { session: SessionDetail }) {
       <Shortcomings session={session} />
       <Facts
         facts={{
+          'Replay of': session.replayOf ? <Original id={session.replayOf} /> : null,
           Upstream: mono(upstream),
           'Local URL': mono(session.listener),
           'Sign-in':

@@ -2,7 +2,8 @@ import { useCallback } from 'react'
 import { joinCommand } from '../../../shared/command-line.ts'
 import { rpc, touchesSession } from '../../api/connection.ts'
 import { useRemote } from '../../api/use-remote.ts'
-import { IconButton } from '../../components/icon-button.tsx'
+import { ShortButton } from '../../components/action-button.tsx'
+import { MenuButton } from '../../components/menu-button.tsx'
 import { Awaited } from '../../components/placeholder.tsx'
 import { SessionProblems } from '../../problems/banners.tsx'
 import { sessionTitle, useSession } from '../../state/sessions.ts'
@@ -22,6 +23,7 @@ export function SessionPane({ id, isAlone }: { id: string; isAlone: boolean }) {
     (batch) => touchesSession(batch, id),
   )
   if (!session) return null
+  const { run, use, keep } = sessionActions(session)
   return (
     <section className="stack pane" aria-label="Session">
       <div className="bar pane-bar">
@@ -30,9 +32,12 @@ export function SessionPane({ id, isAlone }: { id: string; isAlone: boolean }) {
         {session.imported && <span className="tag">Imported</span>}
         <SessionState session={session} />
         <span className="grow" />
-        {sessionActions(session).map((action, index) => (
-          <IconButton key={index} action={action} />
+        {run.map((action) => (
+          <ShortButton key={action.label} action={action} />
         ))}
+        <MenuButton className="button quiet" actions={[...use, ...keep]}>
+          More
+        </MenuButton>
       </div>
       <SessionProblems id={id} facts={data ? [data.command && joinCommand(data.command), data.cwd] : []} />
       <div className="fill overview">

@@ -1,4 +1,4 @@
-import { Ban, CircleX, FileInput, ScissorsLineDashed } from 'lucide-react'
+import { Ban, CircleX, FileInput, Repeat2, ScissorsLineDashed } from 'lucide-react'
 import { memo, useRef } from 'react'
 import { formatTime, plural } from '../../../shared/format.ts'
 import type { SessionRow } from '../../../shared/model.ts'
@@ -61,7 +61,9 @@ export const SessionItem = memo(function SessionItem({
   return (
     <>
       {session.imported ? (
-        <FileInput className="session-imported" role="img" aria-label="Imported" />
+        <FileInput className="session-origin" role="img" aria-label="Imported" />
+      ) : session.replayOf ? (
+        <Repeat2 className="session-origin" role="img" aria-label="Replay" />
       ) : (
         <SessionDot session={session} />
       )}

@@ -7,7 +7,7 @@ import { clamp, stepFor } from '../../components/list-keys.ts'
 import { importRecording } from '../../share/actions.ts'
 import { useSessions } from '../../state/sessions.ts'
 import { useNow } from '../../state/use-now.ts'
-import { sessionActions } from '../actions.ts'
+import { sessionMenu } from '../actions.ts'
 import { selectSession, useView } from '../view.ts'
 import { ALL_TRAFFIC, sidebarEntries, type Entry } from './grouping.ts'
 import { SessionItem } from './session-item.tsx'
@@ -58,7 +58,7 @@ export function Sidebar() {
 
   const actionsFor = (id = current) => {
     const session = sessions?.get(id)
-    return session ? sessionActions(session) : []
+    return session ? sessionMenu(session) : []
   }
 
   return (

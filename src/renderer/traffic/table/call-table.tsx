@@ -4,7 +4,7 @@ import { ActionMenu } from '../../components/action-menu.tsx'
 import { stepFor } from '../../components/list-keys.ts'
 import { Awaited } from '../../components/placeholder.tsx'
 import { attempt } from '../../state/toast.ts'
-import { callActions, focusOn, TABLE_ID } from '../actions.ts'
+import { callMenu, focusOn, TABLE_ID } from '../actions.ts'
 import { useView } from '../view.ts'
 import { refreshCalls, stepSelection, useCallList } from './call-list.ts'
 import { NARROWEST_WATERFALL } from './columns.tsx'
@@ -62,7 +62,7 @@ export function CallTable() {
 
   const actionsFor = (id: string | undefined) => {
     const call = id === undefined ? selected : calls.find((each) => String(each.id) === id)
-    return call ? callActions(call) : []
+    return call ? callMenu(call) : []
   }
 
   return (

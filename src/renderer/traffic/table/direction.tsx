@@ -1,4 +1,4 @@
-import { CornerDownLeft, CornerDownRight } from 'lucide-react'
+import { CornerDownLeft, CornerDownRight, Send } from 'lucide-react'
 import type { CallRow, Parent } from '../../../shared/model.ts'
 
 export const NESTING: Record<Parent['basis'], string> = {
@@ -15,7 +15,7 @@ export function Direction({ call: { requester, parent } }: { call: CallRow }) {
   const label = requester === 'server' ? `Asked by the server${during}` : 'Asked by Sluice'
   return (
     <span className="direction" data-nested={parent?.basis} role="img" aria-label={label} title={label}>
-      {parent ? <CornerDownRight /> : <CornerDownLeft />}
+      {parent ? <CornerDownRight /> : requester === 'sluice' ? <Send /> : <CornerDownLeft />}
       {isUncertain && '?'}
     </span>
   )
