@@ -38,3 +38,14 @@ test('diff compares sessions and catalogue files, and its exit code tells how th
   })
   expect(unknown.stderr).toContain('"nothing"')
 })
+
+test('an export of `last` passes over a replay, and equals its session though a call is open', async ({
+  box,
+}) => {
+  const { id, say } = record(box)
+  say('client', { id: 1, method: 'tools/call', params: { name: 'slow' } })
+  record(box, 'test', undefined, { replayOf: id }).call('other')
+  await box.run('export', 'last', '-o', 'copy.sluice')
+  expect(await box.run('diff', 'copy.sluice', id)).toMatchObject({ code: 0 })
+  expect(await box.run('diff', 'copy.sluice', 'last')).toMatchObject({ code: 1 })
+})

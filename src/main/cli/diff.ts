@@ -35,7 +35,7 @@ async function open(given: string): Promise<StoredRun | { offered: Offered }> {
     const offered = offeredByFile(text)
     if (offered) return { offered }
     if (CATALOGUE_START.test(text)) throw noCatalogue(given)
-    const { store, session } = await openRecording(given)
+    const { store, session } = await openRecording(given, { lastMayBeReplay: true })
     return store.use((db) => ({ db, session }))
   } catch (error) {
     throw new UserError(plain(messageOf(error)), 'usage')

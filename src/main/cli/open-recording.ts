@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { plural } from '../../shared/format.ts'
 import type { ImportReport } from '../../shared/share.ts'
-import { resolveSession } from '../store/sessions.ts'
+import { lastOriginal, resolveSession } from '../store/sessions.ts'
 import { Store } from '../store/store.ts'
 import { openStore } from './open-store.ts'
 import { tell } from './output.ts'
@@ -42,9 +42,13 @@ async function openFile(file: string): Promise<Recording> {
   return { store, session: report.session, isDamaged: report.problemCount > 0 }
 }
 
-/** What a `SESSION` or `FILE` argument names. A file is read into a store that lasts as long as the process. */
-export async function openRecording(given: string): Promise<Recording> {
+/**
+ * What a `SESSION` or `FILE` argument names. A file is read into a store that lasts as long as the process.
+ * `last` passes over replays unless told not to, since each leaves a newer session behind.
+ */
+export async function openRecording(given: string, { lastMayBeReplay = false } = {}): Promise<Recording> {
   if (isFile(given)) return openFile(given)
   const store = openStore()
-  return { store, session: store.use((db) => resolveSession(db, given)) }
+  const original = given === 'last' && !lastMayBeReplay ? store.use(lastOriginal) : undefined
+  return { store, session: original ?? store.use((db) => resolveSession(db, given)) }
 }

@@ -15,13 +15,12 @@ import {
 import { junitOf, type Reported } from '../replay/junit.ts'
 import type { Overrides } from '../replay/replay.ts'
 import { chosenState } from '../state/chosen.ts'
-import { lastOriginal } from '../store/sessions.ts'
 import { makeFolder } from '../system/files.ts'
 import { dataFolder } from '../system/home.ts'
 import type { Installation } from '../system/installation.ts'
 import { createLog } from '../system/log.ts'
 import { addUpstreamFlags } from './login.ts'
-import { openRecording, type Recording } from './open-recording.ts'
+import { openRecording } from './open-recording.ts'
 import { examples, jsonOption } from './options.ts'
 import { paint, plain, print, printJson, tell, type Colour } from './output.ts'
 import { usageError, type ProxyFlags } from './proxy-flags.ts'
@@ -73,10 +72,6 @@ function writeReport(file: string, text: string): void {
   }
 }
 
-/** Otherwise a second `replay last` would compare the server with its own first replay. */
-const sessionOf = (given: string, { store, session }: Recording) =>
-  (given === 'last' ? store.use(lastOriginal) : undefined) ?? session
-
 function overridesOf(
   words: string[],
   { name, config, upstream }: Flags,
@@ -109,7 +104,7 @@ async function run(
     log: createLog('error', (line) => process.stderr.write(line)),
     onSignInUrl: ({ href }: URL) => tell(`to sign in, open ${href}`),
   }
-  const subject = { kind: 'session', session: sessionOf(given, recording), filter } as const
+  const subject = { kind: 'session', session: recording.session, filter } as const
   const replay = await Replay.prepare(setting, subject, overrides)
   const { plan } = replay
   if (plan.calls.length === 0)

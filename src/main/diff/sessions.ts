@@ -78,7 +78,8 @@ function* callsOf(
         method,
         name,
         summary,
-        status,
+        // A call that is open now is unanswered in a copy made now.
+        status: status === 'pending' || status === 'held' ? 'unanswered' : status,
         durationMs,
         heldMs,
         rounds,
