@@ -9,8 +9,8 @@ import { Columns } from './columns.ts'
 import { Order } from './order.ts'
 import { bodyTermsOf, slotsWith, UNDECIDED, verdictsOf, YES, type BodyTerm } from './verdicts.ts'
 
-const LOAD_MS = 15
-const SCAN_MS = 65
+const LOAD_MS = 6
+const SCAN_MS = 45
 /** The part of a scan's step that the text index gets first. The rest is for reading calls. */
 const LOOKUP_SHARE = 0.85
 const REMEMBERED_SCANS = 8
