@@ -4,7 +4,7 @@ import { UserError } from '../../shared/errors.ts'
 import { isObject, tryParse, type JsonObject } from '../../shared/json-text.ts'
 import { stringAt } from '../protocol/lists.ts'
 import { nameFromCommand } from '../proxy/server-name.ts'
-import { arrayOf, fieldsOf, itemsOf, objectOf } from './fields.ts'
+import { arrayOf, fieldsOf, itemsOf, objectOf } from '../protocol/fields.ts'
 import { plainEntry, type Mock } from './model.ts'
 
 const KINDS = Object.keys(LISTS) as ListKind[]

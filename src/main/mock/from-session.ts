@@ -6,8 +6,8 @@ import { META_KEYS } from '../protocol/message.ts'
 import type { Database } from '../store/database.ts'
 import { getSession } from '../store/sessions.ts'
 import { transcriptsOf, type Transcript } from '../store/transcript.ts'
-import { bareParams, outcomeOf } from './eras.ts'
-import { fieldsOf, withFields } from './fields.ts'
+import { bareParams, outcomeOf } from '../protocol/eras.ts'
+import { fieldsOf, withFields } from '../protocol/fields.ts'
 import { plainEntry, type Entry, type Mock, type Question } from './model.ts'
 
 const OPENINGS = new Set(['initialize', 'server/discover'])

@@ -1,7 +1,7 @@
 // The answers that every server owes, and that need no entry.
 import { tryParse, type JsonObject } from '../../shared/json-text.ts'
 import { objectOr, type Request } from '../protocol/message.ts'
-import { LEGACY_REVISIONS, MODERN_REVISION } from './eras.ts'
+import { LEGACY_REVISIONS, MODERN_REVISION } from '../protocol/eras.ts'
 import type { StandIn } from './stand-in.ts'
 
 const ACKNOWLEDGED = new Set(['ping', 'logging/setLevel', 'resources/subscribe', 'resources/unsubscribe'])

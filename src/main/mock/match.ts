@@ -3,8 +3,8 @@ import { distance } from 'fastest-levenshtein'
 import { canonical, tryParse } from '../../shared/json-text.ts'
 import { maskSecrets, REDACTED } from '../../shared/secrets.ts'
 import { removedFrom } from '../share/removals.ts'
-import { bareParams } from './eras.ts'
-import { fieldsOf, itemsOf } from './fields.ts'
+import { bareParams } from '../protocol/eras.ts'
+import { fieldsOf, itemsOf } from '../protocol/fields.ts'
 import { ANY, subjectOf, titleOf, type Entry } from './model.ts'
 
 const WILDCARDS = new Set([ANY, REDACTED].map((text) => JSON.stringify(text)))

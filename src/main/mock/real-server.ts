@@ -10,8 +10,8 @@ import { ServerOutput } from '../proxy/listener/server-output.ts'
 import { ServerProcess } from '../proxy/server-process.ts'
 import type { ServerCommand } from '../proxy/spawn.ts'
 import { VERSION } from '../system/version.ts'
-import { failure, LEGACY_REVISIONS, messageText, MODERN_REVISION, outcomeOf } from './eras.ts'
-import { fieldsOf, objectOf, unlessEmpty, withFields } from './fields.ts'
+import { failure, LEGACY_REVISIONS, messageText, MODERN_REVISION, outcomeOf } from '../protocol/eras.ts'
+import { fieldsOf, objectOf, unlessEmpty, withFields } from '../protocol/fields.ts'
 import type { Outcome } from './model.ts'
 
 /** Some servers of earlier revisions ignore `server/discover`. */

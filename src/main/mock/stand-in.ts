@@ -3,7 +3,7 @@ import type { JsonObject } from '../../shared/json-text.ts'
 import { tryParse } from '../../shared/json-text.ts'
 import { maskSecrets } from '../../shared/secrets.ts'
 import { objectOr } from '../protocol/message.ts'
-import { fieldsOf, withFields } from './fields.ts'
+import { fieldsOf, withFields } from '../protocol/fields.ts'
 import { Matcher } from './match.ts'
 import { titleOf, type Entry, type Mock } from './model.ts'
 

@@ -2,12 +2,12 @@
 import { maskSecrets } from '../../shared/secrets.ts'
 import type { SessionFacts } from '../journal/recorder.ts'
 import { asLine } from '../protocol/edit.ts'
-import { Bridge } from '../proxy/bridge/bridge.ts'
-import { startSession, type ProxyContext, type Session } from '../proxy/context.ts'
-import { Upstream } from '../proxy/http/upstream.ts'
-import { ServerProcess } from '../proxy/server-process.ts'
-import { factsOf, type ProcessEnding, type ServerCommand } from '../proxy/spawn.ts'
-import type { Frame, Stage } from '../proxy/stage.ts'
+import { Bridge } from './bridge/bridge.ts'
+import { startSession, type ProxyContext, type Session } from './context.ts'
+import { Upstream } from './http/upstream.ts'
+import { ServerProcess } from './server-process.ts'
+import { factsOf, type ProcessEnding, type ServerCommand } from './spawn.ts'
+import type { Frame, Stage } from './stage.ts'
 
 export type Target = ServerCommand | Upstream
 

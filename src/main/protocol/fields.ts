@@ -1,4 +1,4 @@
-// A mock holds every value as JSON text, so that numbers keep their digits. These take it apart and put it together.
+// Takes JSON text apart and puts it together, so that numbers keep their digits.
 import { membersOf } from '../../shared/json-text.ts'
 
 export type Fields = Map<string, string>
