@@ -11,6 +11,7 @@ const FEATURES = [
   'demo',
   'diagnose',
   'diff',
+  'gateway',
   'guard',
   'hooks',
   'launcher',

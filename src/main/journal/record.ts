@@ -41,6 +41,8 @@ export interface SessionStart {
   redacted: boolean
   filtersStdout?: true
   replayOf?: string
+  /** The id of the gateway's session for whose client this one was opened. */
+  behind?: string
   writer: ProcessIdentity
 }
 
@@ -92,6 +94,10 @@ export type JournalEvent =
   | { type: 'note'; text: string }
   /** The server's request just recorded came in the HTTP response to the request `within`. */
   | { type: 'nested'; id: string; within: string }
+  /** The client's open call `id` may cause calls in other sessions, which will name it by `mark`. */
+  | { type: 'marked'; id: string; channel?: number; mark: string }
+  /** The client's open call `id` was made for the call, in another session, that has this mark. */
+  | { type: 'caused'; id: string; mark: string }
   /** The upstream's transport has been detected. */
   | { type: 'transport'; transport: Transport }
   /** A call ended with no JSON-RPC answer. */

@@ -182,6 +182,8 @@ export class SessionWriter {
       case 'http-event':
       case 'http-end':
         return this.#note(continueExchange(this.#db, place, event))
+      case 'marked':
+      case 'caused':
       case 'dropped':
     }
   }
