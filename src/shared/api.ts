@@ -6,6 +6,7 @@ import { desktopApi, type DesktopEvents } from './desktop.ts'
 import { diffApi } from './diff/api.ts'
 import { filtersApi } from './filter/api.ts'
 import { findingsApi } from './findings.ts'
+import { gatewaySetupApi } from './gateway-setup.ts'
 import { decision, intercept, type Intercept, type ShownHold } from './holds.ts'
 import { liveApi } from './live.ts'
 import type { DryRun, PolicyFile, PolicyProblem, PolicyText, Quota, ToolInfo } from './policies.ts'
@@ -90,6 +91,7 @@ export const api = {
   ...diffApi,
   ...filtersApi,
   ...findingsApi,
+  ...gatewaySetupApi,
   ...liveApi,
   ...serversApi,
   ...overridesApi,

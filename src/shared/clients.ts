@@ -87,6 +87,8 @@ const change = z.object({
   action: z.enum(['wrap', 'unwrap']),
   /** `all` is every entry of the inventory and, for unwrapping, of any other file that Sluice has wrapped. */
   entries: z.union([entries, z.literal('all')]),
+  /** A client's id. Wrapping also gives it the gateway's entry, and unwrapping takes that out. */
+  gateway: z.string().optional(),
 })
 export type Change = z.output<typeof change>
 

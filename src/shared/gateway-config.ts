@@ -23,6 +23,17 @@ export const DEFAULT_LIMITS: ScriptLimits = {
   outputMegabytes: 4,
 }
 
+export const DEFAULT_GATEWAY_PORT = 7480
+
+/** A mistake in a config file. Its message never quotes a value. */
+export interface ConfigProblem {
+  /** Such as `mcpClients.files.args[1]`. Empty for the file as a whole. */
+  path: string
+  message: string
+  line: number | null
+  column: number | null
+}
+
 export interface GatewayConfig {
   /** Undefined if the file does not say. */
   transport: 'http' | 'stdio' | undefined

@@ -78,7 +78,7 @@ function remoteObstacle({ value, dialect }: Entry): string | undefined {
 }
 
 /** Some clients split a command at its spaces, but a path may have spaces too. */
-function holdsArguments(program: string): boolean {
+export function holdsArguments(program: string): boolean {
   if (/\s(?:[-/~$]\S|[a-z]:[\\/])|^[^\s\\/$]+\s/i.test(program)) return !existsSync(program)
   const [first = ''] = program.split(/\s/)
   return first !== program && !existsSync(program) && existsSync(first) && statSync(first).isFile()

@@ -47,11 +47,12 @@ const SLUICE = /(?:^|[\\/])sluice(?:-mcp)?(?:\.(?:cmd|exe|js)|@[\w.^~-]+)?$/i
 const RUNNER =
   /(?:^|[\\/])(?:node|npx|bunx?|pnpm|pnpx|cmd|env)(?:\.exe|\.cmd)?$|^(?:-y|--yes|dlx|call|\/[cds])$/i
 
-/** Whoever wrote it, and wherever that Sluice was installed. */
-export function sluiceCallIn(words: string[]): SluiceCall | undefined {
+/** Whoever wrote it, and wherever that Sluice was installed. `subcommand` is absent for a proxy. */
+function callIn(words: string[], subcommand?: string): SluiceCall | undefined {
   const start = words.findIndex((word) => !RUNNER.test(word))
   const [program = '', ...rest] = words.slice(start)
-  if (!SLUICE.test(program) || !rest[0]?.startsWith('-')) return undefined
+  if (!SLUICE.test(program) || !(subcommand ? rest[0] === subcommand : rest[0]?.startsWith('-')))
+    return undefined
   const split = rest.includes('--') ? rest.indexOf('--') : rest.length
   const flags: SluiceCall['flags'] = []
   for (const word of rest.slice(0, split)) {
@@ -60,10 +61,16 @@ export function sluiceCallIn(words: string[]): SluiceCall | undefined {
     if (name) flags.push([name, value])
     else if (last) last[1] = word
   }
-  const command = rest.slice(split + 1)
-  const isBridge = flags.some(([name]) => name === 'upstream' || name === 'upstream-env')
-  return command.length > 0 || isBridge ? { program, flags, command } : undefined
+  return { program, flags, command: rest.slice(split + 1) }
 }
+
+export function sluiceCallIn(words: string[]): SluiceCall | undefined {
+  const call = callIn(words)
+  const isBridge = call?.flags.some(([name]) => name === 'upstream' || name === 'upstream-env')
+  return call && (call.command.length > 0 || isBridge) ? call : undefined
+}
+
+export const gatewayCallIn = (words: string[]): SluiceCall | undefined => callIn(words, 'gateway')
 
 export const flagValues = ({ flags }: SluiceCall, wanted: string): string[] =>
   flags.filter(([name]) => name === wanted).map(([, value]) => value)

@@ -5,6 +5,7 @@ import { joinCommand, splitCommand } from '../../shared/command-line.ts'
 import type { HeaderList, SessionDetail } from '../../shared/model.ts'
 import type { FreshServer } from '../../shared/replay.ts'
 import { REDACTED } from '../../shared/secrets.ts'
+import { UNKNOWN, type Recipe } from '../clients/recipe.ts'
 import { redactCommand, redactUrl } from '../journal/redact.ts'
 import type { ServerCommand } from '../proxy/spawn.ts'
 import type { RemoteServer } from '../routes/routes.ts'
@@ -12,7 +13,6 @@ import type { Database } from '../store/database.ts'
 import { fromJson } from '../store/rows.ts'
 import { storedSession } from '../store/sessions.ts'
 import { filledWord, missingIn, type Supply } from './blanks.ts'
-import { UNKNOWN, type Recipe } from './recipes.ts'
 
 export interface RecordedServer {
   shown: FreshServer

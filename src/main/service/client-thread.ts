@@ -8,7 +8,7 @@ import { ApiWorker, relayTo, type MethodOf } from './api-worker.ts'
 
 /** The clients' worker as its host sees it. It starts at the first call, and again if it dies. */
 export class ClientThread {
-  readonly handlers: Handlers<MethodOf<'clients'>>
+  readonly handlers: Handlers<MethodOf<'clients' | 'gatewaySetup'>>
   readonly #start: () => ApiWorker
   readonly #backoff = new Backoff()
   #worker: ApiWorker | undefined
@@ -23,7 +23,7 @@ export class ClientThread {
     const offered = { 'sessions.list': store['sessions.list'] }
     this.#start = () =>
       new ApiWorker(installation.clientsWorker, { home, offered, emit, lose: (cause) => this.#lose(cause) })
-    const relayed = relayTo(() => this.#running(), ['clients'])
+    const relayed = relayTo(() => this.#running(), ['clients', 'gatewaySetup'])
     this.handlers = {
       ...relayed,
       async 'clients.apply'(input) {

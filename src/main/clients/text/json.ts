@@ -35,7 +35,7 @@ function treeOf(node: Node): Tree {
   return tree
 }
 
-const syntax: Syntax = {
+export const syntax: Syntax = {
   parse(text) {
     const root = jsonc().parseTree(text, [], LENIENT)
     return root ? treeOf(root) : newTree(undefined)

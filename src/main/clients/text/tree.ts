@@ -45,16 +45,20 @@ export interface Format {
   change(text: string, changes: EntryChange[]): { text: string; texts: Map<EntryChange, Texts> }
 }
 
+export function positionOf(text: string, offset: number): { line: number; column: number } {
+  const lines = text.slice(0, offset).split(/\r\n?|\n/)
+  return { line: lines.length, column: (lines.at(-1)?.length ?? 0) + 1 }
+}
+
 /** Gives a place and never a quote, as configs hold secrets. */
 export class SyntaxFault extends Error {
   readonly line: number
   readonly column: number
 
   constructor(language: string, cause: string, text: string, offset: number) {
-    const lines = text.slice(0, offset).split(/\r\n?|\n/)
-    const column = (lines.at(-1)?.length ?? 0) + 1
-    super(`It is not valid ${language} at line ${lines.length}, column ${column}: ${cause}.`)
-    this.line = lines.length
+    const { line, column } = positionOf(text, offset)
+    super(`It is not valid ${language} at line ${line}, column ${column}: ${cause}.`)
+    this.line = line
     this.column = column
   }
 }
