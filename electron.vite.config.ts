@@ -17,6 +17,7 @@ export default defineConfig({
           'mocks-worker': 'src/main/mocks-worker.ts',
           'tokens-worker': 'src/main/tokens-worker.ts',
           'hook-worker': 'src/main/hook-worker.ts',
+          'lua-worker': 'src/main/lua-worker.ts',
           'demo-client': 'src/main/demo/client.ts',
           'demo-server': 'src/main/demo/server.ts',
         },

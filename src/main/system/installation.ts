@@ -11,6 +11,7 @@ export interface Installation {
   mocksWorker: string
   tokensWorker: string
   hookWorker: string
+  luaWorker: string
   demoClient: string
   demoServer: string
   preload: string
@@ -37,6 +38,7 @@ export function installationAt(entryFolder: string): Installation {
     mocksWorker: join(unpacked, 'mocks-worker.js'),
     tokensWorker: join(unpacked, 'tokens-worker.js'),
     hookWorker: join(unpacked, 'hook-worker.js'),
+    luaWorker: join(unpacked, 'lua-worker.js'),
     demoClient: join(unpacked, 'demo-client.js'),
     demoServer: join(unpacked, 'demo-server.js'),
     preload: join(packed, '../preload/index.cjs'),

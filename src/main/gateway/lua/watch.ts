@@ -1,0 +1,96 @@
+// Follows a Lua state from outside: how much memory it has, and which line it is on.
+import type { Machine, State } from './machine.ts'
+
+const HOOK = { line: 4, count: 8 }
+const INSTRUCTIONS_PER_LOOK = 2000
+/** Following every line is slow, so it lasts only this long after the start and after each wait. */
+const FOLLOWED_LINES = 300
+/** Offsets in a `lua_Debug`. */
+const DEBUG = { source: 16, sourceLength: 20, line: 24, size: 128 }
+const CHUNK_NAME = '=script'
+const MOST_FRAMES = 30
+
+export interface Watcher {
+  onLine(line: number): void
+  onOutOfMemory(line: number | undefined): never
+}
+
+export class Watch {
+  mostBytes = Infinity
+  readonly #machine: Machine
+  readonly #watcher: Watcher
+  readonly #allocator: number
+  readonly #hook: number
+  readonly #debug: number
+  readonly #sourceAndLine: number
+  #state: State = 0
+  #usedBytes = 0
+  #refusedBytes = 0
+  #refusedLine: number | undefined
+  #linesLeft = 0
+
+  constructor(machine: Machine, watcher: Watcher) {
+    const { c } = machine
+    this.#machine = machine
+    this.#watcher = watcher
+    this.#allocator = c.addFunction(
+      (_, address, old, size) => this.#allocate(address, old, size >>> 0),
+      'iiiii',
+    )
+    this.#hook = c.addFunction((L) => this.#look(L), 'vii')
+    this.#debug = c._malloc(DEBUG.size)
+    this.#sourceAndLine = machine.constant('Sl')
+  }
+
+  newState(): State {
+    this.mostBytes = Infinity
+    return (this.#state = this.#machine.c._lua_newstate(this.#allocator, 0))
+  }
+
+  follow(L: State): void {
+    this.#linesLeft = FOLLOWED_LINES
+    this.#machine.c._lua_sethook(L, this.#hook, HOOK.line | HOOK.count, INSTRUCTIONS_PER_LOOK)
+  }
+
+  /** The innermost line of the script itself. */
+  lineOf(L: State): number | undefined {
+    const { c, heap } = this.#machine
+    for (let level = 0; level < MOST_FRAMES && c._lua_getstack(L, level, this.#debug); level++) {
+      c._lua_getinfo(L, this.#sourceAndLine, this.#debug)
+      const line = heap.readInt32LE(this.#debug + DEBUG.line)
+      if (line < 1 || heap.readUInt32LE(this.#debug + DEBUG.sourceLength) !== CHUNK_NAME.length) continue
+      const source = heap.readUInt32LE(this.#debug + DEBUG.source)
+      if (heap.toString('latin1', source, source + CHUNK_NAME.length) === CHUNK_NAME) return line
+    }
+    return undefined
+  }
+
+  /** Ends a script that was refused memory and went on. */
+  checkMemory(): void {
+    if (this.#refusedBytes) this.#watcher.onOutOfMemory(this.#refusedLine)
+  }
+
+  #look(L: State): void {
+    this.checkMemory()
+    const line = this.lineOf(L)
+    if (line) this.#watcher.onLine(line)
+    if (--this.#linesLeft <= 0) this.#machine.c._lua_sethook(L, this.#hook, HOOK.count, INSTRUCTIONS_PER_LOOK)
+  }
+
+  /** Refused once, Lua collects its garbage and asks for the same again. Any other sequel is the end. */
+  #allocate(address: number, oldSize: number, size: number): number {
+    const { c } = this.#machine
+    const growth = address ? size - oldSize : size
+    if (size === 0) {
+      if (address) c._free(address)
+      this.#usedBytes += growth
+      return 0
+    }
+    const moved = growth > 0 && this.#usedBytes + growth > this.mostBytes ? 0 : c._realloc(address, size)
+    if (!moved || size !== this.#refusedBytes) this.checkMemory()
+    if (moved) this.#usedBytes += growth
+    else this.#refusedLine = this.lineOf(this.#state)
+    this.#refusedBytes = moved ? 0 : size
+    return moved
+  }
+}
