@@ -29,9 +29,22 @@ test.for(['journal-1', 'database-1', 'database-2'])('%s opens whole', async (for
   expect(frames.filter(({ from }) => from === 'stderr')).toMatchObject([{ text: 'a log line' }])
 })
 
+test('database-3 opens whole', async ({ box }) => {
+  cpSync(join(ROOT, 'e2e/fixtures/formats/database-3'), box.home, { recursive: true })
+  const sessions = await box.json('sessions')
+  expect(sessions.map(({ name, behind }) => [name, behind])).toEqual([
+    ['notes', sessions[2].id],
+    ['files', sessions[2].id],
+    ['gateway', undefined],
+    ['fixture', undefined],
+  ])
+  const calls = await box.json('calls', '--session', 'last')
+  expect(calls.map(({ parent }) => calls.findIndex(({ id }) => id === parent?.id))).toEqual([-1, 0, 1, 0])
+})
+
 const layoutOf = (db) => db.prepare('SELECT name, sql FROM sqlite_schema ORDER BY name').all()
 
-test.for([1, 2])('the steps up to database format %i still give what its file has', (format, { box }) => {
+test.for([1, 2, 3])('the steps up to database format %i still give what its file has', (format, { box }) => {
   cpSync(join(ROOT, `e2e/fixtures/formats/database-${format}`), box.home, { recursive: true })
   const stored = new Sqlite(join(box.home, 'sluice.db'))
   box.defer(() => stored.close())

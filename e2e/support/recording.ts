@@ -30,6 +30,34 @@ export function record(box, name = 'test', onLog = () => {}, more = {}) {
   return { id: recorder.id, recorder, say, call, end: () => recorder.end(EXITED) }
 }
 
+/** An ended gateway session, whose script calls two servers. The first asks a question, and gives a secret. */
+export function recordGateway(box) {
+  const gateway = record(box, 'gateway')
+  const [files, notes] = ['files', 'notes'].map((name) =>
+    record(box, name, undefined, { behind: gateway.id }),
+  )
+  const begin = ({ say, recorder }, type, name, input) => {
+    say('client', { id: 1, method: 'tools/call', params: { name, arguments: input } })
+    recorder.event({ type, id: '1', mark: 'm' })
+  }
+  begin(gateway, 'marked', 'execute', { script: 'result(notes.save(files.read({}):await()):await())' })
+  begin(files, 'caused', 'read', {})
+  files.recorder.note('reading')
+  files.say('server', { id: 'q', method: 'roots/list' })
+  files.say('client', { id: 'q', result: { roots: [] } })
+  files.say('server', { id: 1, result: { password: 'correct-horse-battery' } })
+  gateway.recorder.note('between')
+  begin(notes, 'caused', 'save', { text: 'correct-horse-battery' })
+  notes.recorder.note('saving')
+  notes.say('server', { id: 1, result: {} })
+  gateway.say('server', {
+    id: 1,
+    result: { content: [{ type: 'text', text: 'saved correct-horse-battery' }] },
+  })
+  for (const session of [files, notes, gateway]) session.end()
+  return { gateway, files, notes }
+}
+
 export function openStore(box) {
   const store = new Store(box.home, 100)
   box.defer(() => store.close())

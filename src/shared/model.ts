@@ -72,6 +72,8 @@ export interface SessionRow {
   imported: boolean
   /** Sluice played the client, repeating calls of the session with this id. */
   replayOf?: string
+  /** A gateway opened it for the client of the session with this id, which may not be in the store. */
+  behind?: string
   calls: number
   errors: number
   denied: number
@@ -109,10 +111,10 @@ export interface SessionDetail extends SessionRow {
 }
 
 export const LONGEST_NOTE = 10_000
-/** The client's call during which a server made a request. */
+/** The client's call during which a server made a request, or the call to a gateway that caused an inner call. */
 export interface Parent {
   id: number
-  /** `exact` if its HTTP response carried the request, `inferred` if no other call was open, else `uncertain`. */
+  /** `exact` if a gateway or an HTTP response tells, `inferred` if no other call was open, else `uncertain`. */
   basis: 'exact' | 'inferred' | 'uncertain'
 }
 
@@ -243,3 +245,7 @@ export interface Notice {
   cause?: string
   retryAt?: number
 }
+
+/** A gateway made it, for a script or another call of its client's. Its parent is in the gateway's session. */
+export const isInnerCall = ({ parent, requester }: Pick<CallRow, 'parent' | 'requester'>): boolean =>
+  parent !== null && requester !== 'server'

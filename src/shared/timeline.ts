@@ -17,6 +17,8 @@ export interface CallMarks {
   turns: Stretch[]
   /** When progress was reported. Of many reports, an even sample. */
   progress: number[]
+  /** Its parent's time. */
+  within?: Stretch
 }
 
 export interface Relatives {
@@ -83,7 +85,7 @@ export const timelineApi = {
   ).gives<SequencePage>(),
   /** The position in a session's sequence of the first step at or after a moment. */
   'frames.position': takes(z.object({ session: z.string(), moment })).gives<number>(),
-  /** Up to `reach` lines on each side of a moment, or else the newest. Of all sessions if none is given. */
+  /** Up to `reach` lines on each side of a moment, or else the newest. Of a session and any behind it, or else of all. */
   'frames.logAround': takes(
     z.object({
       session: z.string().optional(),

@@ -101,11 +101,12 @@ export const listSessions: Answer<typeof schemas.listSessions> = (db, { server =
 }
 
 export const searchCalls: Answer<typeof schemas.searchCalls> = (db, { filter, session, limit, cursor }) => {
+  const chosen = session && visible.visibleSession(db, session)
   const ids = visible.searchCalls(db, {
     filter,
-    sessions: session
-      ? [visible.visibleSession(db, session)]
-      : visible.visibleSessions(db).map(({ id }) => id),
+    sessions: visible
+      .visibleSessions(db)
+      .flatMap(({ id, behind }) => (!chosen || id === chosen || behind === chosen ? id : [])),
     below: cursor === undefined ? Number.MAX_SAFE_INTEGER : numberIn(cursor),
     limit: limit + 1,
   })

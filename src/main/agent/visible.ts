@@ -18,7 +18,10 @@ export const visibleSessions = (db: Database): SessionDetail[] =>
 
 export function visibleSession(db: Database, given: string): string {
   const id = given === 'last' ? undefined : resolveSession(db, given)
-  const session = visibleSessions(db).find((each) => id === undefined || each.id === id)
+  const sessions = visibleSessions(db)
+  const session = sessions.find((each) =>
+    id === undefined ? !sessions.some((gateway) => gateway.id === each.behind) : each.id === id,
+  )
   if (session) return session.id
   throw new UserError(
     id ? "The traffic of Sluice's own tools is not shown." : 'No session has been recorded yet.',

@@ -3,7 +3,8 @@ import { Option, type Command } from 'commander'
 import { UserError } from '../../shared/errors.ts'
 import { FilterError, parseFilter } from '../../shared/filter/parse.ts'
 import { formatBytes, formatDuration, formatTime } from '../../shared/format.ts'
-import type { CallRow, CallStatus } from '../../shared/model.ts'
+import { isInnerCall, type CallRow, type CallStatus } from '../../shared/model.ts'
+import { scriptLineOf } from '../../shared/script-line.ts'
 import { callsById, countCalls, idsOfCalls, type CallSelection } from '../store/calls.ts'
 import { ChangeFeed } from '../store/changes.ts'
 import { savedFilter } from '../store/saved-filters.ts'
@@ -43,7 +44,7 @@ const COLUMNS: Column<CallRow>[] = [
   { title: 'SERVER', text: ({ server }) => server, widest: 24 },
   {
     title: 'METHOD',
-    text: ({ method, requester }) => (requester === 'server' ? `← ${method}` : method),
+    text: (call) => `${call.requester === 'server' ? '← ' : isInnerCall(call) ? '↳ ' : ''}${call.method}`,
     widest: 28,
   },
   { title: 'STATUS', text: ({ status }) => status, colour: ({ status }) => STATUS_COLOURS[status] },
@@ -53,7 +54,10 @@ const COLUMNS: Column<CallRow>[] = [
     isNumber: true,
   },
   { title: 'SIZE', text: (call) => formatBytes(call.requestBytes + call.responseBytes), isNumber: true },
-  { title: 'NAME, ARGUMENTS', text: ({ name, summary }) => `${name ?? ''} ${summary}`.trim() },
+  {
+    title: 'NAME, ARGUMENTS',
+    text: (call) => `${call.name ?? ''} ${scriptLineOf(call) ?? call.summary}`.trim(),
+  },
 ]
 
 const toJson = (call: CallRow) => ({

@@ -27,6 +27,7 @@ const COLUMNS: Column<SessionDetail>[] = [
         formatState(session),
         session.imported && 'imported',
         session.replayOf && 'replay',
+        session.behind && `behind ${session.behind}`,
         session.gaps && 'has gaps',
         session.pinned && 'pinned',
       ]

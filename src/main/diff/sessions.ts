@@ -35,7 +35,7 @@ const UNTIMED = new Set(['initialize', 'server/discover', 'subscriptions/listen'
 /** A few calls at a time, since a query for each would take most of the time. */
 function* batchesOf({ db, session }: StoredRun): Generator<CallRow[]> {
   storedSession(db, session)
-  const ids = idsOfCalls(db, { session, filter: '' })
+  const ids = idsOfCalls(db, { session, filter: '', ownOnly: true })
   for (let at = 0; at < ids.length; at += BATCH_CALLS) {
     let batch: CallRow[] = []
     let bytes = 0

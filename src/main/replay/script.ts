@@ -181,7 +181,7 @@ function manySteps(db: Database, subject: ManyCalls, readOnly: Set<string>, see:
   const { session, calls, filter = '' } = subject
   // Calls that Sluice injected are no part of the client's conversation, unless the user picks them.
   const sent = new Set(callsOf(db, session, calls ? `requester != 'server'` : `requester = 'client'`))
-  const steps = idsOfCalls(db, { session, filter }, -1, calls)
+  const steps = idsOfCalls(db, { session, filter, ownOnly: true }, -1, calls)
     .filter((id) => sent.has(id))
     .map((id) => {
       const recorded = transcriptOf(db, id)

@@ -27,7 +27,8 @@ export class Arrival {
   readonly #db: Database
   readonly #provenance: Provenance
 
-  constructor(db: Database, { session, filter }: Header) {
+  /** `behind` is the id in this store of its gateway's session. */
+  constructor(db: Database, { session, filter }: Header, behind?: string) {
     const { id: source, name, transport, startedAt, clientInfo, rebuilt } = session
     const { command, cwd, path, upstream, listener, redacted, filtersStdout } = session
     this.#db = db
@@ -37,7 +38,7 @@ export class Arrival {
       const isUsable =
         /^[\da-f]{12}$/.test(source) && !db.number('SELECT key FROM sessions WHERE id = ?', source)
       const id = isUsable ? source : randomBytes(6).toString('hex')
-      const facts = { command, cwd, path, upstream, listener, redacted, filtersStdout }
+      const facts = { command, cwd, path, upstream, listener, redacted, filtersStdout, behind }
       const columns = {
         id,
         name,

@@ -55,6 +55,8 @@ const FORMATS: Record<ExportFormat, Format> = {
   trace: traceOf,
 }
 
+const progressOf = (parts: Selection[]) => parts.reduce((sum, { done }) => sum + done, 0) / parts.length
+
 /** Needs `db` to itself, since it holds one snapshot while a live session goes on. */
 export function* exportTo(
   db: Database,
@@ -64,12 +66,16 @@ export function* exportTo(
   db.run('BEGIN')
   try {
     const selection = new Selection(db, options)
-    const { redactor } = selection
+    const { redactor, parts } = selection
     const learning = options.reveal ? 0 : LEARNING
-    for (const frames of options.reveal ? [] : selection.pages()) {
-      for (const { body } of frames) redactor.learn(body.toString())
-      yield selection.done * learning
-    }
+    // A script passes one server's secret on to another, and to its client.
+    const sources = options.reveal ? [] : [selection, ...selection.behind()]
+    for (const source of sources)
+      for (const frames of source.pages()) {
+        for (const { body } of frames) redactor.learn(body.toString())
+        yield progressOf(sources) * learning
+      }
+    for (const part of parts) part.done = 0
     let bytes = 0
     let pending = ''
     const flush = () => {
@@ -80,10 +86,11 @@ export function* exportTo(
     for (const text of FORMATS[options.format](selection)) {
       if ((pending += text).length < STEP_CHARACTERS) continue
       flush()
-      yield learning + selection.done * (1 - learning)
+      yield learning + progressOf(parts) * (1 - learning)
     }
     flush()
-    return { calls: selection.calls, bytes, removed: redactor.removed, removals: redactor.removals }
+    const calls = parts.reduce((sum, part) => sum + part.calls, 0)
+    return { calls, bytes, removed: redactor.removed, removals: redactor.removals }
   } finally {
     db.run('COMMIT')
   }

@@ -157,9 +157,10 @@ function* entriesOf(selection: Selection) {
 export function* harOf(selection: Selection): Generator<string> {
   yield `{"log":{"version":"1.2","creator":${JSON.stringify({ name: 'Sluice', version: VERSION })},"entries":[`
   let separator = '\n'
-  for (const entry of entriesOf(selection)) {
-    yield separator + JSON.stringify(entry)
-    separator = ',\n'
-  }
+  for (const part of selection.parts)
+    for (const entry of entriesOf(part)) {
+      yield separator + JSON.stringify(entry)
+      separator = ',\n'
+    }
   yield '\n]}}\n'
 }

@@ -8,13 +8,14 @@ import type { ImportReport } from '../../shared/share.ts'
 import { Pairing } from '../protocol/pairing.ts'
 import type { Database } from '../store/database.ts'
 import { deleteSession, purgeSome } from '../store/retention.ts'
-import type { StoredSession } from '../store/rows.ts'
+import { provenanceOf, type StoredSession } from '../store/rows.ts'
 import { SessionWriter } from '../store/session-writer.ts'
+import { sessionsBehind } from '../store/sessions.ts'
 import { Arrival, writePatiently } from './arrival.ts'
 import { comparer, copiesOf, covers, holdingOf, inherit, type Holding } from './copies.ts'
 import { LineFile, sizeOfFile } from './line-file.ts'
 import { RECORDING_FORMAT, type Header } from './recording-format.ts'
-import { entriesOf } from './recording-reader.ts'
+import { entriesOf, type Entry } from './recording-reader.ts'
 import { RowWriter } from './row-writer.ts'
 import type { Steps } from './steps.ts'
 import { messagesOf } from './trace-reader.ts'
@@ -130,16 +131,30 @@ function* survey(db: Database, source: Source, reading: LineFile, candidates: St
   return { holding, copies: copies.map(({ stored }) => stored) }
 }
 
+/** Gives the frames of all its sessions, since a gateway's and those behind it are compared as one. */
 function* storeRecording(db: Database, source: Source, reading: LineFile, arrival: Arrival): Steps<number> {
-  const writer = new RowWriter(db, arrival)
-  let frames = 0
+  const first = { arrival, writer: new RowWriter(db, arrival), frames: 0 }
+  const parts = [first]
+  let part = first
+  let hasBegun = false
   for (const batch of batchesOf(entriesOf(reading, source.name), reading)) {
-    writer.write(batch)
-    frames += batch.filter(({ type }) => type === 'frame').length
+    const entries: Entry[] = []
+    for (const entry of batch) {
+      if (entry.type === 'sluice' && hasBegun) {
+        part.writer.write(entries.splice(0))
+        const inner = new Arrival(db, entry, arrival.stored.id)
+        parts.push((part = { arrival: inner, writer: new RowWriter(db, inner, first.writer), frames: 0 }))
+      }
+      hasBegun = true
+      entries.push(entry)
+      if (entry.type === 'frame') part.frames++
+    }
+    part.writer.write(entries)
     yield reading.bytesRead / source.size
   }
-  writer.finish(reading.problemCount > 0)
-  return frames
+  for (const { writer } of parts) writer.finish(reading.problemCount > 0)
+  for (const inner of parts.slice(1)) inner.arrival.complete(inner.frames, reading.problemCount === 0)
+  return parts.reduce((sum, { frames }) => sum + frames, 0)
 }
 
 /** A log's messages are paired as live traffic is. */
@@ -194,7 +209,7 @@ export function* importFile(db: Database, file: string, options: ImportOptions =
     outcome,
     session: stored.id,
     name: stored.label ?? stored.name,
-    calls: stored.calls,
+    calls: sessionsBehind(db, stored.key).reduce((sum, { calls }) => sum + calls, stored.calls),
     problems: reading.problems,
     problemCount: reading.problemCount,
     remarks: [...reading.remarks],
@@ -213,8 +228,18 @@ export function* importFile(db: Database, file: string, options: ImportOptions =
   const arrival = new Arrival(db, source.header)
   const remove = (key: number) => {
     const stored = db.get<StoredSession>('SELECT * FROM sessions WHERE key = ? AND NOT hidden', key)
-    if (stored && key !== arrival.key) inherit(db, arrival.key, stored)
-    if (stored) deleteSession(db, stored.id)
+    if (!stored) return
+    if (key !== arrival.key) {
+      inherit(db, arrival.key, stored)
+      const heirs = sessionsBehind(db, arrival.key)
+      for (const old of sessionsBehind(db, key)) {
+        const heir = heirs.find((each) => provenanceOf(each)?.source === provenanceOf(old)?.source)
+        if (!heir) continue
+        inherit(db, heir.key, old)
+        deleteSession(db, old.id)
+      }
+    }
+    deleteSession(db, stored.id)
   }
   try {
     const frames = yield* (source.isLog ? storeLog : storeRecording)(db, source, reading, arrival)

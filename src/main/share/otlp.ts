@@ -3,7 +3,6 @@ import { createHash } from 'node:crypto'
 import { textAt } from '../../shared/json-text.ts'
 import type { CallRow } from '../../shared/model.ts'
 import { stringAt } from '../protocol/lists.ts'
-import { callsById } from '../store/calls.ts'
 import { frameBytes } from '../store/frames.ts'
 import { VERSION } from '../system/version.ts'
 import type { Selection } from './selection.ts'
@@ -25,12 +24,12 @@ const attributes = (all: Record<string, string | number | null | undefined | fal
 function contextOf(selection: Selection, call: CallRow) {
   const idOf = ({ id }: CallRow, digits: number) =>
     createHash('sha256')
-      .update(`${selection.source} ${selection.session.startedAt} ${id} ${digits}`)
+      .update(`${selection.root.source} ${selection.root.session.startedAt} ${id} ${digits}`)
       .digest('hex')
       .slice(0, digits)
-  const [parent] =
-    call.parent && selection.has(call.parent.id) ? callsById(selection.db, [call.parent.id]) : []
-  const root = parent ?? call
+  const parent = selection.parentOf(call)
+  // A server's question during an inner call is two steps from the script.
+  const root = (parent && selection.parentOf(parent)) ?? parent ?? call
   const traceparent = stringAt(frameBytes(selection.db, root.id).toString(), 'params', '_meta', 'traceparent')
   const [, traceId = idOf(root, 32), outerSpan] = TRACEPARENT.exec(traceparent ?? '') ?? []
   return { traceId, spanId: idOf(call, 16), parentSpanId: parent ? idOf(parent, 16) : outerSpan }
@@ -80,18 +79,26 @@ function spanOf(selection: Selection, given: CallRow) {
   }
 }
 
-/** On one line, as the Collector reads files. */
-export function* otlpOf(selection: Selection): Generator<string> {
+function* resourceSpansOf(selection: Selection): Generator<string> {
   const { name, serverInfo } = selection.session
   const service = { 'service.name': name, 'service.version': serverInfo?.version }
   const resource = { attributes: attributes(selection.redactor.value("the session's details", service)) }
   const scope = { name: 'sluice', version: VERSION }
-  yield `{"resourceSpans":[{"resource":${JSON.stringify(resource)},"scopeSpans":[{"scope":${JSON.stringify(scope)},"spans":[`
+  yield `{"resource":${JSON.stringify(resource)},"scopeSpans":[{"scope":${JSON.stringify(scope)},"spans":[`
   let separator = ''
   for (const happening of selection.happenings()) {
     if ('exchange' in happening || happening.call?.id !== happening.frame.id) continue
     yield separator + JSON.stringify(spanOf(selection, happening.call))
     separator = ','
   }
-  yield ']}]}]}\n'
+  yield ']}]}'
+}
+
+/** On one line, as the Collector reads files. Each session is a resource. */
+export function* otlpOf(selection: Selection): Generator<string> {
+  for (const part of selection.parts) {
+    yield part === selection ? '{"resourceSpans":[' : ','
+    yield* resourceSpansOf(part)
+  }
+  yield ']}\n'
 }

@@ -2,7 +2,8 @@
 import { z } from 'zod'
 import { CALL_STATUSES, FLAGS, LONGEST_NOTE, type Flag } from '../../shared/model.ts'
 
-export const RECORDING_FORMAT = 1
+/** Format 2 adds the sessions behind a gateway. A file without any is written as format 1, which every Sluice reads. */
+export const RECORDING_FORMAT = 2
 /** A longer frame is written in parts of this size. */
 export const PART_BYTES = 4_000_000
 
@@ -34,7 +35,11 @@ const ending = z.discriminatedUnion('reason', [
 
 const header = z.object({
   type: z.literal('sluice'),
-  format: z.literal(RECORDING_FORMAT),
+  format: z.literal([1, RECORDING_FORMAT]),
+  /** Of a gateway's session: how many follow its end, each from a header to an end of its own. */
+  sessionsBehind: count.optional(),
+  /** It is one of those. */
+  isBehind: z.literal(true).optional(),
   /** Only the calls that match are in the file. */
   filter: z.string().default(''),
   session: z.object({

@@ -14,7 +14,7 @@ export type Entry = Header | ExchangeLine | (FrameLine & { body: Buffer }) | { t
 /** What is whole in a recording, with a gap wherever something is not. */
 export function* entriesOf(file: LineFile, name: string): Generator<Entry> {
   let parts = { of: -1, bodies: [] as Buffer[], bytes: 0 }
-  let [frames, lastId, gapped] = [0, -1, 0]
+  let [frames, lastId, gapped, sessionsDue] = [0, -1, 0, 0]
   let [hasBegun, hasEnded] = [false, false]
   for (const text of file.lines()) {
     const value = tryParse(text)
@@ -26,10 +26,19 @@ export function* entriesOf(file: LineFile, name: string): Generator<Entry> {
     const { data: line, error } = recordingLine.safeParse(value)
     if (!isObject(value)) file.rejectSyntax()
     else if (!line) file.reject(`has a missing or wrong "${error.issues[0]?.path.join('.')}".`)
-    else if (line.type === 'sluice' && hasBegun) {
+    else if (line.type === 'sluice' && hasBegun && !line.isBehind) {
       file.reject('begins another recording, which was not read. Give each a file of its own.')
       return
-    } else if (line.type === 'part') {
+    } else if (line.type === 'sluice') {
+      if (hasBegun && !hasEnded && file.problemCount === gapped)
+        file.reject('begins a session, but the one before went on.')
+      if (hasBegun && file.problemCount > gapped) yield { type: 'gap', line: file.line - 1 }
+      sessionsDue = hasBegun ? sessionsDue - 1 : (line.sessionsBehind ?? 0)
+      ;[frames, lastId, gapped] = [0, -1, file.problemCount]
+      ;[hasBegun, hasEnded] = [true, false]
+      yield line
+    } else if (hasEnded && sessionsDue > 0) file.reject('belongs to a session whose header is missing.')
+    else if (line.type === 'part') {
       if (parts.of !== line.of) parts = { of: line.of, bodies: [], bytes: 0 }
       const body = Buffer.from(line.base64, 'base64')
       if ((parts.bytes += body.length) <= MOST_PARTS * PART_BYTES) parts.bodies.push(body)
@@ -59,6 +68,7 @@ export function* entriesOf(file: LineFile, name: string): Generator<Entry> {
       }
     }
   }
-  if (!hasEnded && file.problemCount === gapped) file.reject('is the last, but the recording went on.')
+  if ((!hasEnded || sessionsDue > 0) && file.problemCount === gapped)
+    file.reject('is the last, but the recording went on.')
   if (hasBegun && file.problemCount > gapped) yield { type: 'gap', line: file.line }
 }

@@ -7,7 +7,7 @@ import { placeOf, type Selection } from './selection.ts'
 const line = (value: WrittenLine) => JSON.stringify(value) + '\n'
 
 function headerOf(selection: Selection): WrittenLine {
-  const { options, redactor, stored } = selection
+  const { options, redactor, stored, root, parts } = selection
   const { name, label, transport, startedAt, endedAt, ending, redacted, ...more } = selection.cleanSession()
   const { command, cwd, path, upstream, listener, filtersStdout, clientInfo, serverInfo, protocolVersion } =
     more
@@ -15,7 +15,9 @@ function headerOf(selection: Selection): WrittenLine {
   const filters = [provenance?.filter, options.filter.trim()].filter(Boolean)
   return {
     type: 'sluice',
-    format: RECORDING_FORMAT,
+    format: root.parts.length > 1 ? RECORDING_FORMAT : 1,
+    sessionsBehind: parts.length - 1 || undefined,
+    isBehind: root !== selection || undefined,
     filter: redactor.text('the filter', filters.length > 1 ? `(${filters.join(') (')})` : (filters[0] ?? '')),
     session: {
       id: selection.source,
@@ -69,7 +71,7 @@ function factsOf(selection: Selection, given: CallRow) {
   }
 }
 
-export function* recordingOf(selection: Selection): Generator<string> {
+function* linesOf(selection: Selection): Generator<string> {
   yield line(headerOf(selection))
   let frames = 0
   for (const happening of selection.happenings()) {
@@ -81,7 +83,8 @@ export function* recordingOf(selection: Selection): Generator<string> {
     const { frame, call } = happening
     const { id, seq, at, from, kind, flags } = frame
     // Requests and answers are whole in themselves; only a log goes on from line to line.
-    const stream = kind === 'request' || kind === 'response' ? undefined : `${from} ${kind}`
+    const stream =
+      kind === 'request' || kind === 'response' ? undefined : `${selection.stored.key} ${from} ${kind}`
     const body = selection.redactor.bytes(placeOf(frame, call), stream, frame.body)
     const parts = body.length > PART_BYTES ? Math.ceil(body.length / PART_BYTES) : 0
     for (let part = 0; part < parts; part++)
@@ -106,4 +109,8 @@ export function* recordingOf(selection: Selection): Generator<string> {
     })
   }
   yield line({ type: 'end', frames })
+}
+
+export function* recordingOf(selection: Selection): Generator<string> {
+  for (const part of selection.parts) yield* linesOf(part)
 }

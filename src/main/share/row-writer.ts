@@ -18,13 +18,16 @@ const SHORT_REQUEST_BYTES = 4000
 export class RowWriter {
   readonly #db: Database
   readonly #arrival: Arrival
+  readonly #gateway: RowWriter | undefined
   /** The ids that this batch gave to the file's calls and batches. Earlier ones are in a temporary table. */
   readonly #ids = new Map<number, number>()
   readonly #frames: SqlValue[][] = []
   readonly #calls: SqlValue[][] = []
   #lastFrame = 0
 
-  constructor(db: Database, arrival: Arrival) {
+  /** `gateway` must not be finished before this one, whose calls name its calls as parents. */
+  constructor(db: Database, arrival: Arrival, gateway?: RowWriter) {
+    this.#gateway = gateway
     this.#db = db
     this.#arrival = arrival
     db.run(
@@ -108,7 +111,8 @@ export class RowWriter {
   }
 
   #call(session: StoredSession, id: number, frame: FrameLine & { body: Buffer }, call: CallFacts): void {
-    const parent = this.#idOf(session.key, call.parent?.id)
+    const owner = call.requester === 'server' ? this : this.#gateway
+    const parent = owner ? owner.#idOf(owner.#arrival.key, call.parent?.id) : null
     const request = frame.body.length > SHORT_REQUEST_BYTES ? readFrame(frame.body.toString()) : undefined
     this.#ids.set(frame.id, id)
     this.#calls.push([

@@ -1,4 +1,4 @@
-// What an export is made from: one session, or those of its calls that match a filter.
+// What an export is made from: one session with any behind it, or those of their calls that match a filter.
 import type { CallRow, SessionDetail } from '../../shared/model.ts'
 import type { ExportOptions } from '../../shared/share.ts'
 import { callsById, idsOfCalls } from '../store/calls.ts'
@@ -6,7 +6,7 @@ import type { Database } from '../store/database.ts'
 import { exchangesFrom, type NumberedExchange } from '../store/exchanges.ts'
 import { rawFramesAfter, type RawFrame } from '../store/frames.ts'
 import { provenanceOf, toSessionDetail, type StoredSession } from '../store/rows.ts'
-import { storedSession } from '../store/sessions.ts'
+import { sessionsBehind, storedSession } from '../store/sessions.ts'
 import { Redactor } from './redactor.ts'
 
 const PAGE_FRAMES = 500
@@ -34,18 +34,43 @@ export class Selection {
   /** The id of the session as first recorded. */
   readonly source: string
   readonly redactor: Redactor
+  /** Of the session that was asked for: this one, or the gateway's that it is behind. */
+  readonly root: Selection
+  /** This one, then those behind it that have something to give. */
+  readonly parts: Selection[] = [this]
   /** How far the latest walk has come, from 0 to 1. */
   done = 0
   readonly #matching: Set<number> | undefined
+  #behind: Selection[] | undefined
 
-  constructor(db: Database, options: ExportOptions) {
+  constructor(db: Database, options: ExportOptions, root?: Selection) {
+    this.root = root ?? this
     this.db = db
     this.options = options
     this.stored = storedSession(db, options.session)
     this.session = toSessionDetail(this.stored)
     this.source = provenanceOf(this.stored)?.source ?? this.session.id
-    this.redactor = new Redactor(!options.reveal)
-    this.#matching = options.filter.trim() ? new Set(idsOfCalls(db, options)) : undefined
+    this.redactor = root?.redactor ?? new Redactor(!options.reveal)
+    this.#matching = options.filter.trim()
+      ? new Set(idsOfCalls(db, { ...options, ownOnly: true }))
+      : undefined
+    // A trace log is one conversation, paired by id.
+    if (root || options.format === 'trace') return
+    for (const part of this.behind()) if (!this.#matching || part.calls > 0) this.parts.push(part)
+  }
+
+  /** All the sessions behind this one, whatever the filter and the format. */
+  behind(): Selection[] {
+    return (this.#behind ??= sessionsBehind(this.db, this.stored.key).map(
+      ({ id }) => new Selection(this.db, { ...this.options, session: id }, this),
+    ))
+  }
+
+  /** A call's parent, if that is exported too. */
+  parentOf({ parent }: CallRow): CallRow | undefined {
+    const [call] = parent ? callsById(this.db, [parent.id]) : []
+    const part = this.root.parts.find(({ session }) => session.id === call?.session)
+    return call && part?.has(call.id) ? call : undefined
   }
 
   get calls(): number {

@@ -7,7 +7,9 @@ import { exchangesOfCall } from './exchanges.ts'
 import { conditionFor, IS_OPEN, joinConditions, type Condition } from './filter-sql.ts'
 import { framesOfCall } from './frames.ts'
 import { selectCallRows } from './rows.ts'
+import { keysWithin } from './sessions.ts'
 
+/** A gateway's session includes those behind it. */
 export type CallSelection = Pick<CallQuery, 'session' | 'filter' | 'range'>
 
 const SORT_KEYS: Record<CallQuery['sort'], string[]> = {
@@ -26,22 +28,35 @@ const orderOf = (query: CallQuery, descending: boolean) =>
     .map((key) => (descending ? `${key} DESC` : key))
     .join()
 
-function conditionOf({ session, filter, range }: CallSelection): Condition {
+/** With one key, the index gives the calls in order. */
+const inSessions = (keys: number[]): Condition =>
+  keys.length === 1
+    ? { sql: 'calls.session = ?', values: keys }
+    : { sql: 'calls.session IN (SELECT value FROM json_each(?))', values: [JSON.stringify(keys)] }
+
+/** `ownOnly` leaves out the sessions behind a gateway's. */
+type Scope = CallSelection & { ownOnly?: boolean }
+
+function conditionOf(db: Database, { session, filter, range, ownOnly }: Scope): Condition {
   const parsed = parseFilter(filter)
   const conditions = parsed ? [conditionFor(parsed)] : []
   if (range) conditions.unshift({ sql: 'calls.started_at BETWEEN ? AND ?', values: [range.from, range.to] })
   if (session !== undefined)
-    conditions.unshift({ sql: 'calls.session = (SELECT key FROM sessions WHERE id = ?)', values: [session] })
+    conditions.unshift(
+      inSessions(
+        ownOnly ? [db.number('SELECT key FROM sessions WHERE id = ?', session)] : keysWithin(db, session),
+      ),
+    )
   return joinConditions(conditions, 'AND')
 }
 
 export function countCalls(db: Database, selection: CallSelection): number {
-  const { sql, values } = conditionOf(selection)
+  const { sql, values } = conditionOf(db, selection)
   return db.number(`SELECT count(*) FROM calls ${sql === 'TRUE' ? '' : `WHERE ${sql}`}`, ...values)
 }
 
 export function positionOfCall(db: Database, query: CallQuery, id: number): number | null {
-  const { sql, values } = conditionOf(query)
+  const { sql, values } = conditionOf(db, query)
   const keys = keysOf(query)
   const own = db.get<Record<string, string | number>>(
     `SELECT ${keys.join()} FROM calls WHERE calls.id = ? AND ${sql}`,
@@ -73,7 +88,7 @@ export function pageOfCalls(db: Database, request: PageRequest): CallPage {
     const { offset, count } = placeOfPage(request, total, (id) => positionOfCall(db, query, id))
     // Skipping rows costs time, so a page in the far half is counted from the far end.
     const fromEnd = offset > total / 2
-    const { sql, values } = conditionOf(query)
+    const { sql, values } = conditionOf(db, query)
     const ids = `SELECT calls.id FROM calls WHERE ${sql}
       ORDER BY ${orderOf(query, query.descending !== fromEnd)} LIMIT ? OFFSET ?`
     const rest = `WHERE calls.id IN (${ids}) ORDER BY ${orderOf(query, query.descending)}`
@@ -89,7 +104,7 @@ export function activityOfCalls(
   db: Database,
   { query, buckets }: CheckedInput<'calls.activity'>,
 ): Activity | null {
-  const { sql, values } = conditionOf(query)
+  const { sql, values } = conditionOf(db, query)
   const span = db.get<{ from: number | null; to: number }>(
     `SELECT min(started_at) AS "from", max(started_at) AS "to" FROM calls WHERE ${sql}`,
     ...values,
@@ -113,8 +128,8 @@ export function activityOfCalls(
 }
 
 /** The ids of the matching calls, oldest first, among `within` if given. */
-export function idsOfCalls(db: Database, selection: CallSelection, limit = -1, within?: number[]): number[] {
-  const conditions = [conditionOf(selection)]
+export function idsOfCalls(db: Database, selection: Scope, limit = -1, within?: number[]): number[] {
+  const conditions = [conditionOf(db, selection)]
   if (within)
     conditions.unshift({
       sql: 'calls.id IN (SELECT value FROM json_each(?))',

@@ -37,12 +37,18 @@ export class ChangeFeed {
         last_frame,
         this.#callLimit,
       )
+      // These gain or lose a parent with no frame of their own.
+      const revised = this.#db.all<{ id: number }>(
+        'SELECT id FROM calls INDEXED BY changed_calls WHERE revision > ? ORDER BY revision DESC LIMIT ?',
+        revision,
+        this.#callLimit,
+      )
       const abandoned = changed.flatMap(({ key, ending }) => (ending ? this.#unanswered(key) : []))
       for (const { id } of changed) this.#known.add(id)
       return {
         sessions: changed.map(toSessionRow),
         removedSessions: this.#removed(),
-        calls: callsById(this.#db, [...new Set([...touched, ...abandoned].map(({ id }) => id))]),
+        calls: callsById(this.#db, [...new Set([...touched, ...revised, ...abandoned].map(({ id }) => id))]),
       }
     })
   }

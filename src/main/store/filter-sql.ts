@@ -43,6 +43,7 @@ const NUMBER_COLUMNS: Record<NumberField, string> = {
   duration: `coalesce(calls.duration_ms, iif(${IS_OPEN}, max(0, ? - calls.started_at), NULL))`,
   size: 'calls.request_bytes + calls.response_bytes',
   id: 'calls.id',
+  parent: 'calls.parent',
 }
 
 /** With no help from the text index. */

@@ -3,25 +3,29 @@ import type { FrameKind } from '../../shared/model.ts'
 import { MEGABYTE, type Settings } from '../../shared/settings.ts'
 import type { Database } from './database.ts'
 import { removeFindings } from './findings.ts'
+import { unlinkCalls } from './inner-calls.ts'
 import { touchSession, type StoredSession } from './rows.ts'
-import { storedSession } from './sessions.ts'
+import { sessionsBehind, storedSession } from './sessions.ts'
 
 const DAY_MS = 86_400_000
 const STEP_FRAMES = 2000
 const TRIMMED = 'Earlier traffic is missing here: it was deleted to keep the store under its size limit.'
 
-/** A star or a note on a call keeps its session, as a pin does. */
-const IS_KEPT = '(pinned OR key IN (SELECT session FROM annotations CROSS JOIN calls ON calls.id = call))'
+/** A star or a note on a call keeps its session, as a pin does. A gateway's and those behind it are kept together. */
+const IS_KEPT = `(coalesce(behind, id) IN (SELECT coalesce(behind, id) FROM sessions
+  WHERE pinned OR key IN (SELECT session FROM annotations CROSS JOIN calls ON calls.id = call)))`
 
 /** An imported session ages from its arrival. */
 const AGE = 'coalesce(imported_at, ended_at)'
 
+/** The sessions behind a gateway's go with it, unless they are pinned. */
 function markDeleted(db: Database, key: number): void {
   db.run(
     'UPDATE sessions SET hidden = 1, pinned = 0, in_gap = 0, purge_through = (SELECT last_frame FROM counters) WHERE key = ?',
     key,
   )
   touchSession(db, key)
+  for (const inner of sessionsBehind(db, key)) if (!inner.pinned) markDeleted(db, inner.key)
 }
 
 export function deleteSession(db: Database, id: string): void {
@@ -42,6 +46,7 @@ function removeFrames(db: Database, session: number, through: number): void {
     session,
     through,
   )
+  unlinkCalls(db, `SELECT id FROM ${frames} AND call = id`, session, through)
   const removed = db.all<{ kind: FrameKind; bytes: number }>(
     `SELECT kind, length(body) AS bytes FROM ${frames} AND parent IS NULL`,
     session,

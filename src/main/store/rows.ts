@@ -42,6 +42,7 @@ export interface StoredSession {
   warning_findings: number
   imported_at: number | null
   provenance: string | null
+  behind: string | null
 }
 
 export interface StoredCall {
@@ -107,6 +108,7 @@ export const toSessionRow = (stored: StoredSession): SessionRow => ({
   pinned: stored.pinned === 1,
   imported: stored.imported_at !== null,
   replayOf: startOf(stored).replayOf,
+  behind: stored.behind ?? undefined,
   calls: stored.calls,
   errors: stored.errors,
   denied: stored.denied,

@@ -195,4 +195,20 @@ export const MIGRATIONS: readonly string[] = [
   ALTER TABLE calls ADD revision INTEGER;  -- of its last change, if it has changed since it was stored
   CREATE INDEX changed_calls ON calls (revision) WHERE revision IS NOT NULL;
   `,
+  `
+  -- Gateways. A session names its gateway's by id, since that may be ingested later or never.
+  ALTER TABLE sessions ADD behind TEXT AS (start ->> 'behind');
+  CREATE INDEX sessions_behind ON sessions (behind) WHERE behind IS NOT NULL;
+  -- Calls to a gateway, by the mark that their inner calls name.
+  CREATE TABLE marked_calls (
+    gateway TEXT NOT NULL,
+    mark TEXT NOT NULL,
+    call INTEGER NOT NULL,
+    PRIMARY KEY (gateway, mark)
+  ) WITHOUT ROWID;
+  CREATE INDEX marks_by_call ON marked_calls (call);
+  -- Inner calls whose mark has not been ingested yet.
+  CREATE TABLE orphan_calls (call INTEGER PRIMARY KEY, gateway TEXT NOT NULL, mark TEXT NOT NULL);
+  CREATE INDEX orphans_by_mark ON orphan_calls (gateway, mark);
+  `,
 ]

@@ -1,4 +1,5 @@
 // A session's frames as the steps of a sequence diagram, a page at a time.
+import { isInnerCall } from '../../shared/model.ts'
 import type { CheckedInput } from '../../shared/api.ts'
 import type { FrameKind, Origin, Requester } from '../../shared/model.ts'
 import type { SequenceCall, SequencePage, Step } from '../../shared/timeline.ts'
@@ -49,7 +50,9 @@ function callsOf(db: Database, key: number, ids: number[], filter: string): Sequ
   )
   const own = new Set([...ids, ...open.map(({ id }) => id)])
   const rows = callsById(db, [...own])
-  const parents = rows.flatMap(({ parent }) => (parent && !own.has(parent.id) ? parent.id : []))
+  const parents = rows.flatMap((row) =>
+    row.parent && !isInnerCall(row) && !own.has(row.parent.id) ? row.parent.id : [],
+  )
   const matching = filter ? new Set(idsOfCalls(db, { filter }, -1, [...own, ...parents])) : undefined
   return [...callsById(db, parents), ...rows].map((row) => {
     const held = (row.heldMs > 0 || row.status === 'held') && storedCall(db, row.id)

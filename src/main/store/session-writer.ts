@@ -10,6 +10,7 @@ import type { Database, SqlValue } from './database.ts'
 import { beginExchange, continueExchange } from './exchanges.ts'
 import { lastAnswerTo } from './frames.ts'
 import { FrameAssembler, type Assembled } from './frame-assembler.ts'
+import { saveMarkings, type Marking } from './inner-calls.ts'
 import { fromJson, toCall, toJson, touchSession, type StoredCall, type StoredSession } from './rows.ts'
 
 export const GAP_REASONS = {
@@ -52,6 +53,7 @@ export class SessionWriter {
   /** Written once at the end, so that a call which begins and ends in this batch costs one insert. */
   readonly #changedCalls = new Set<Call>()
   readonly #newFrames: SqlValue[][] = []
+  readonly #markings: Marking[] = []
   readonly #firstFrame: number
   #lastFrame: number
 
@@ -111,6 +113,7 @@ export class SessionWriter {
     this.#assembler.save()
     this.#saveFrames()
     this.#saveCalls()
+    saveMarkings(this.#db, session, this.#markings.splice(0))
     const columns = {
       client: clientInfo && clientTitle(clientInfo),
       client_info: toJson(clientInfo),
@@ -183,7 +186,14 @@ export class SessionWriter {
       case 'http-end':
         return this.#note(continueExchange(this.#db, place, event))
       case 'marked':
-      case 'caused':
+      case 'caused': {
+        // A policy may have answered before the event was written.
+        const call =
+          this.#pairing.find(event.id, 'channel' in event ? event.channel : undefined) ??
+          this.#answeredCall(event.id)
+        if (call) this.#markings.push({ type: event.type, call: call.id, mark: event.mark })
+        return
+      }
       case 'dropped':
     }
   }
@@ -325,15 +335,17 @@ export class SessionWriter {
     }
     bulkInsert(this.#db, 'calls', [...CHANGING_COLUMNS, ...FIXED_COLUMNS], added)
     // Few calls have these, and the others should not pay for three more columns.
-    for (const { id, parent, holds } of this.#changedCalls)
-      if (parent || holds)
+    for (const { id, requester, parent, holds } of this.#changedCalls) {
+      if (holds) this.#db.run('UPDATE calls SET holds = ? WHERE id = ?', toJson(holds), id)
+      // An inner call's parent is set from another session, so what pairing remembers of it may be stale.
+      if (parent && requester === 'server')
         this.#db.run(
-          'UPDATE calls SET parent = ?, parent_basis = ?, holds = ? WHERE id = ?',
-          parent?.id ?? null,
-          parent?.basis ?? null,
-          toJson(holds),
+          'UPDATE calls SET parent = ?, parent_basis = ? WHERE id = ?',
+          parent.id,
+          parent.basis,
           id,
         )
+    }
   }
 
   #requestOf = (call: Call): Request | undefined => {

@@ -36,6 +36,21 @@ export function storedSession(db: Database, id: string): StoredSession {
   return stored
 }
 
+/** Those that the gateway of the session with this key opened, oldest first. */
+export const sessionsBehind = (db: Database, key: number): StoredSession[] =>
+  db.all(
+    'SELECT * FROM sessions WHERE behind = (SELECT id FROM sessions WHERE key = ?) AND NOT hidden ORDER BY started_at, key',
+    key,
+  )
+
+/** The keys of a session and of any behind it. */
+export const keysWithin = (db: Database, id: string): number[] =>
+  db.numbers('SELECT key AS value FROM sessions WHERE id = ? OR (behind = ? AND NOT hidden)', id, id)
+
+/** A gateway's session stands for those behind it, although they start later. */
+const MAY_BE_LAST =
+  'NOT EXISTS (SELECT 1 FROM sessions AS gateway WHERE gateway.id = sessions.behind AND NOT gateway.hidden)'
+
 export const getSession = (db: Database, id: string): SessionDetail => toSessionDetail(storedSession(db, id))
 
 /** The id that a person means by an id, the start of one, or `last`: the last to be started or imported. */
@@ -43,7 +58,7 @@ export function resolveSession(db: Database, given: string): string {
   const prefix = given === 'last' ? '' : given.toLowerCase()
   const ids = db
     .all<{ id: string }>(
-      `SELECT id FROM sessions WHERE NOT hidden AND instr(id, ?) = 1
+      `SELECT id FROM sessions WHERE NOT hidden AND instr(id, ?) = 1 AND ${given === 'last' ? MAY_BE_LAST : 'TRUE'}
        ORDER BY coalesce(imported_at, started_at) DESC, key DESC LIMIT 4`,
       prefix,
     )
@@ -59,7 +74,7 @@ export function resolveSession(db: Database, given: string): string {
 /** As `last`, among those that are no replay. */
 export const lastOriginal = (db: Database): string | undefined =>
   db.get<{ id: string }>(
-    `SELECT id FROM sessions WHERE NOT hidden AND start ->> 'replayOf' IS NULL
+    `SELECT id FROM sessions WHERE NOT hidden AND start ->> 'replayOf' IS NULL AND ${MAY_BE_LAST}
      ORDER BY coalesce(imported_at, started_at) DESC, key DESC LIMIT 1`,
   )?.id
 

@@ -6,10 +6,11 @@ import { callRow, callsById } from './calls.ts'
 import type { Database } from './database.ts'
 import { logLine } from './frames.ts'
 import { toCall, type StoredCall } from './rows.ts'
+import { keysWithin } from './sessions.ts'
 
 const PROGRESS_MARKS = 40
 const FRAMES_READ_A_CALL = 2000
-const LISTED_CHILDREN = 20
+const LISTED_CHILDREN = 100
 const NEWEST = Number.MAX_SAFE_INTEGER
 
 /** A call's frames after its first. The partial index serves only this wording. */
@@ -68,12 +69,25 @@ function progressOf(db: Database, call: Call): number[] {
   return [...new Set(sample.flat())]
 }
 
+function stretchOfParent(db: Database, { parent }: Call): Stretch | undefined {
+  const call = parent && storedCall(db, parent.id)
+  if (!call) return undefined
+  const isOpen = call.status === 'pending' || call.status === 'held'
+  return { from: call.startedAt, to: isOpen ? null : call.startedAt + (call.durationMs ?? 0) }
+}
+
 export const marksOfCalls = (db: Database, ids: number[]): CallMarks[] =>
   db.read(() =>
     ids.flatMap((id) => {
       const call = storedCall(db, id)
       return call
-        ? { id, holds: holdsOf(call), turns: turnsOf(db, call), progress: progressOf(db, call) }
+        ? {
+            id,
+            holds: holdsOf(call),
+            turns: turnsOf(db, call),
+            progress: progressOf(db, call),
+            within: stretchOfParent(db, call),
+          }
         : []
     }),
   )
@@ -82,7 +96,7 @@ export const relativesOfCall = (db: Database, id: number): Relatives =>
   db.read(() => {
     const { parent } = callRow(db, id)
     const children = db.all<{ id: number }>(
-      'SELECT id FROM calls WHERE parent = ? ORDER BY id LIMIT ?',
+      'SELECT id FROM calls WHERE parent = ? ORDER BY started_at, id LIMIT ?',
       id,
       LISTED_CHILDREN,
     )
@@ -120,12 +134,12 @@ export function idReaching(db: Database, session: number, column: 'seq' | 'at', 
   return low
 }
 
-type Line = { id: number; session: string }
+type Line = { id: number; at: number; session: string }
 
 /** Gives the lines before or after a moment, the nearest first. */
 function lineReader(db: Database, session: string | undefined, moment: Moment, limit: number) {
   const select = (index: string) =>
-    `SELECT frames.id, sessions.id AS session FROM frames INDEXED BY ${index}
+    `SELECT frames.id, at, sessions.id AS session FROM frames INDEXED BY ${index}
      CROSS JOIN sessions ON sessions.key = frames.session WHERE call IS NULL AND kind != 'batch' AND NOT hidden`
   if (session === undefined)
     return (side: '<' | '>=', order: string) =>
@@ -135,15 +149,26 @@ function lineReader(db: Database, session: string | undefined, moment: Moment, l
         moment.id ?? 0,
         limit,
       )
-  const key = sessionKey(db, session)
-  const id = moment.id ?? idReaching(db, key, 'at', moment.at)
-  return (side: '<' | '>=', order: string) =>
-    db.all<Line>(
-      `${select('log_frames')} AND frames.session = ? AND frames.id ${side} ? ORDER BY frames.id ${order} LIMIT ?`,
-      key,
-      id,
-      limit,
+  const keys = keysWithin(db, session)
+  // Ids follow time only within a session.
+  const owner =
+    keys.length === 1 ? keys[0] : db.number('SELECT session FROM frames WHERE id = ?', moment.id ?? 0)
+  const places = keys.map((key) => ({
+    key,
+    id: (key === owner ? moment.id : undefined) ?? idReaching(db, key, 'at', moment.at),
+  }))
+  return (side: '<' | '>=', order: string) => {
+    const lines = places.flatMap(({ key, id }) =>
+      db.all<Line>(
+        `${select('log_frames')} AND frames.session = ? AND frames.id ${side} ? ORDER BY frames.id ${order} LIMIT ?`,
+        key,
+        id,
+        limit,
+      ),
     )
+    if (keys.length > 1) lines.sort((a, b) => (side === '<' ? b.at - a.at : a.at - b.at))
+    return lines.slice(0, limit)
+  }
 }
 
 export const logAround = (

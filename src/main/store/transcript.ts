@@ -37,7 +37,7 @@ export function transcriptOf(db: Database, id: number): Transcript {
   return transcript
 }
 
-/** Oldest first, and one in memory at a time. */
+/** Oldest first, and one in memory at a time. A gateway's inner calls are no part of its session's conversation. */
 export function* transcriptsOf(db: Database, selection: CallSelection): Generator<Transcript> {
-  for (const id of idsOfCalls(db, selection)) yield transcriptOf(db, id)
+  for (const id of idsOfCalls(db, { ...selection, ownOnly: true })) yield transcriptOf(db, id)
 }

@@ -88,9 +88,10 @@ export const onBatch = (listener: (batch: Batch) => void) =>
     if (message.event === 'batch') listener(message.data)
   })
 
-/** A batch may leave out calls in a burst, but never their session. */
+/** A batch may leave out calls in a burst, but never their session. A gateway's includes those behind it. */
 export const touchesSession = (batch: Batch, session: string): boolean =>
-  batch.sessions.some(({ id }) => id === session) || batch.calls.some((call) => call.session === session)
+  batch.sessions.some(({ id, behind }) => id === session || behind === session) ||
+  batch.calls.some((call) => call.session === session)
 
 /** A failure while disconnected needs no message of its own: the banner explains it. */
 export const isConnected = (): boolean => useConnection.getState().status === 'connected'

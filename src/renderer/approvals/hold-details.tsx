@@ -2,6 +2,7 @@ import { Activity } from 'lucide-react'
 import { formatDate, formatDuration, formatMoney, formatTime } from '../../shared/format.ts'
 import type { Hold, ShownHold } from '../../shared/holds.ts'
 import { prettyPrint } from '../../shared/json-text.ts'
+import type { SessionRow } from '../../shared/model.ts'
 import { ActionButton } from '../components/action-button.tsx'
 import { Diff } from '../components/diff.tsx'
 import { Facts } from '../components/facts.tsx'
@@ -11,6 +12,7 @@ import { useSession } from '../state/sessions.ts'
 import { Block } from '../traffic/preview/block.tsx'
 import { selectSession } from '../traffic/view.ts'
 import { Exact, ExactJson } from './exact.tsx'
+import { GatewayLink, useGatewayOf } from './gateway-link.tsx'
 import { useRevealed } from './use-revealed.ts'
 import { contentOf, outcomeOf, subjectOf } from './wording.ts'
 
@@ -26,7 +28,7 @@ export function Outcome({ hold }: { hold: Hold }) {
   )
 }
 
-function factsOf(hold: Hold) {
+function factsOf(hold: Hold, gateway: SessionRow | undefined) {
   const { decidedAt, createdAt, kind } = hold
   const isUnused = kind === 'approval' && hold.status === 'approved'
   return {
@@ -37,6 +39,7 @@ function factsOf(hold: Hold) {
     Unused: isUnused ? `It serves an identical retry until ${moment(hold.expiresAt)}` : null,
     Server: `${hold.server} on ${hold.host}`,
     Client: hold.client,
+    From: gateway ? <GatewayLink hold={hold} gateway={gateway} /> : null,
     [kind === 'approval' ? 'Rule' : 'Breakpoint']: hold.rule,
     'Policy file': hold.ruleFile && <span className="mono">{hold.ruleFile}</span>,
     Price: hold.price === null ? null : formatMoney(hold.price),
@@ -47,6 +50,7 @@ function factsOf(hold: Hold) {
 export function HoldDetails({ hold }: { hold: ShownHold }) {
   const { shown, onMaskClick, button } = useRevealed(hold)
   const session = useSession(hold.session)
+  const gateway = useGatewayOf(hold)
   const content = contentOf(hold)
   const openSession = () => {
     selectSession(hold.session)
@@ -64,7 +68,7 @@ export function HoldDetails({ hold }: { hold: ShownHold }) {
         {session && <ActionButton action={{ label: 'Open its session', icon: Activity, run: openSession }} />}
       </div>
       <div className="scroller padded blocks hold-details" tabIndex={0}>
-        <Facts facts={factsOf(hold)} />
+        <Facts facts={factsOf(hold, gateway)} />
         <RevealContext value={onMaskClick}>
           {shown.edited === null ? (
             <Block kind={content}>

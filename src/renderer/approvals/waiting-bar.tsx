@@ -12,6 +12,7 @@ import './approvals.css'
 import { Decisions } from './decisions.tsx'
 import { Exact, ExactJson } from './exact.tsx'
 import { hasHidden } from '../components/hidden-characters.ts'
+import { GatewayLink, useGatewayOf } from './gateway-link.tsx'
 import { HoldFormDialog } from './hold-form.tsx'
 import { decide, stepThroughWaiting, useHolds } from './state.ts'
 import { TimeLeft } from './time-left.tsx'
@@ -21,6 +22,7 @@ import { contentOf, subjectOf } from './wording.ts'
 export const BAR_ID = 'waiting-call'
 
 function Headline({ hold }: { hold: ShownHold }) {
+  const client = useGatewayOf(hold)?.client ?? hold.client
   const name = (text: string) => (
     <bdi className="clipped strong" title={text}>
       <Exact text={text} />
@@ -30,7 +32,7 @@ function Headline({ hold }: { hold: ShownHold }) {
     <h2 className="line grow">
       {hold.kind === 'approval' ? (
         <>
-          {name(hold.client ?? 'A client')} wants to {hold.price === null ? 'run' : 'pay for'}{' '}
+          {name(client ?? 'A client')} wants to {hold.price === null ? 'run' : 'pay for'}{' '}
         </>
       ) : (
         `Paused at the ${hold.on} of `
@@ -44,6 +46,7 @@ function Headline({ hold }: { hold: ShownHold }) {
 function Review({ hold }: { hold: ShownHold }) {
   const { shown, onMaskClick, button } = useRevealed(hold)
   const { isBusy, error, send } = useRequest()
+  const gateway = useGatewayOf(hold)
   const isSuspect = useMemo(() => hasHidden(shown.arguments), [shown.arguments])
   const size = useMemo(() => formatBytes(new Blob([shown.arguments]).size), [shown.arguments])
   return (
@@ -71,6 +74,7 @@ function Review({ hold }: { hold: ShownHold }) {
                 <span title={hold.ruleFile ?? undefined}>{hold.rule}</span>
               ),
               Client: hold.kind === 'breakpoint' ? hold.client : null,
+              From: gateway ? <GatewayLink hold={hold} gateway={gateway} /> : null,
               Machine: hold.host,
               Tool: hold.description ? (
                 <span className="as-written">

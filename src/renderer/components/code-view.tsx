@@ -7,19 +7,34 @@ import { PLAIN_BRACKETS, useEditor } from './use-editor.ts'
 /** Wrapping measures every line at once, which takes seconds for megabytes. */
 const LONGEST_WRAPPED = 500_000
 
-/** Read-only JSON. Import it lazily: Monaco is most of the bundle. */
-export default function CodeView({ text, label }: { text: string; label: string }) {
+const TALLEST_FITTED = 480
+
+interface Props {
+  text: string
+  label: string
+  language?: 'json' | 'lua'
+  /** It is as high as its text, up to a limit, and otherwise fills its place. */
+  fitsText?: boolean
+}
+
+/** Read-only code. Import it lazily: Monaco is most of the bundle. */
+export default function CodeView({ text, label, language = 'json', fitsText = false }: Props) {
   const view = useRef<editor.IStandaloneCodeEditor>(null)
   const reveal = use(RevealContext)
 
   const host = useEditor((element, options) => {
     const created = editor.create(element, {
       ...options,
-      language: 'json',
+      language,
+      scrollbar: { ...options.scrollbar, alwaysConsumeMouseWheel: !fitsText },
       readOnly: true,
       domReadOnly: true,
     })
     created.getModel()?.updateOptions(PLAIN_BRACKETS)
+    if (fitsText)
+      created.onDidContentSizeChange(({ contentHeight }) => {
+        element.style.height = `${Math.min(contentHeight, TALLEST_FITTED)}px`
+      })
     view.current = created
     return () => created.dispose()
   })
@@ -48,5 +63,5 @@ export default function CodeView({ text, label }: { text: string; label: string 
     return () => marks.clear()
   }, [text, label])
 
-  return <div ref={host} className="fill mono" />
+  return <div ref={host} className={fitsText ? 'fitted-code mono' : 'fill mono'} />
 }

@@ -6,6 +6,7 @@ import 'monaco-editor/features/register.all'
 // oxlint-disable-next-line import/default -- Vite makes the export
 import JsonWorker from 'monaco-editor/languages/features/json/json.worker?worker'
 import { jsonDefaults } from 'monaco-editor/languages/features/json/register'
+import 'monaco-editor/languages/definitions/lua/register'
 import 'monaco-editor/languages/definitions/yaml/register'
 
 self.MonacoEnvironment = {

@@ -44,7 +44,12 @@ export async function openMatching(query: CallQuery): Promise<void> {
   if (total > MOST_ROWS)
     throw new Error('Too many calls match. Narrow the filter, or replay the whole session.')
   const sessions = new Map<string, Player>()
-  for (const { id, server, session } of rows.filter(({ requester }) => requester === 'client')) {
+  const ids = new Set(rows.map(({ id }) => id))
+  // A script that is replayed makes its inner calls again by itself.
+  const sent = rows.filter(
+    ({ requester, parent }) => requester === 'client' && !(parent && ids.has(parent.id)),
+  )
+  for (const { id, server, session } of sent) {
     if (!sessions.has(session)) sessions.set(session, playerOf(crypto.randomUUID(), server, session, []))
     sessions.get(session)?.calls?.push(id)
   }

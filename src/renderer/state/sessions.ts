@@ -15,6 +15,13 @@ export const sessionTitle = (session: SessionRow): string => session.label ?? se
 export const useSession = (id: string | null): SessionRow | undefined =>
   useSessions(({ sessions }) => (id === null ? undefined : sessions?.get(id)))
 
+export const sessionsBehind = (sessions: ReadonlyMap<string, SessionRow> | null, id: string): SessionRow[] =>
+  [...(sessions?.values() ?? [])].filter(({ behind }) => behind === id)
+
+/** Whether the traffic under a session, or under all if none is given, may be of several servers. */
+export const useHasSeveralServers = (id: string | undefined): boolean =>
+  useSessions(({ sessions }) => id === undefined || sessionsBehind(sessions, id).length > 0)
+
 function merge(changed: SessionRow[], removed: string[]): void {
   const known = useSessions.getState().sessions
   if (!known || changed.length + removed.length === 0) return

@@ -129,6 +129,7 @@ export function callMenu(call: CallRow): Menu {
   )
   const filters = offered(
     name !== null && filterBy(method === 'tools/call' ? 'tool' : 'name', name),
+    call.parent !== null && filterBy('parent', String(call.parent.id)),
     filterBy('server', server),
     filterBy('method', method),
     filterBy('status', status),

@@ -29,11 +29,22 @@ function marksLoader(show: (marks: CallMarks[]) => void) {
 export function useMarks(calls: readonly CallRow[]): ReadonlyMap<number, CallMarks> {
   const [marks, setMarks] = useState<CallMarks[]>([])
   const [load] = useState(() => marksLoader(setMarks))
+  const ids = new Set(calls.map(({ id }) => id))
+  const lacksParent = ({ parent }: CallRow) => parent !== null && !ids.has(parent.id)
   const states = JSON.stringify(
     calls
-      .filter(hasMarks)
+      .filter((call) => hasMarks(call) || lacksParent(call))
       .slice(0, MOST_MARKED_CALLS)
-      .map((call) => [call.id, call.status, call.rounds, call.heldMs, call.responseBytes, call.progress]),
+      .map((call) => [
+        call.id,
+        call.status,
+        call.rounds,
+        call.heldMs,
+        call.responseBytes,
+        call.progress,
+        // Its parent may have ended unseen, which matters once there is a later row.
+        lacksParent(call) && Math.max(...ids),
+      ]),
   )
   useEffect(() => load((JSON.parse(states) as [number][]).map(([id]) => id)), [load, states])
   return useMemo(() => new Map(marks.map((each) => [each.id, each])), [marks])

@@ -18,6 +18,7 @@ export const FIELD_MEANINGS: Record<TextField | NumberField, string> = {
   session: 'The start of a session’s id',
   requester: 'The side that asked',
   id: 'The number of the call',
+  parent: 'The number of the call that caused it',
 }
 
 const FIXED_VALUES = new Map<string, readonly string[]>([

@@ -52,13 +52,14 @@ export function argumentFits(request: string, path: string[], pattern: string): 
 
 const SIGNS: Record<Comparison, number[]> = { '<': [-1], '<=': [-1, 0], '=': [0], '>=': [0, 1], '>': [1] }
 
-/** A call in hand has no findings, note or star yet. */
+/** A call in hand has no findings, note, star or parent yet. */
 const isLateField = (field: TextField) => field === 'problem' || field === 'note' || field === 'is'
 
 /** A field of the filter that only a recorded call can match, if it has one. */
-export function lateFieldIn(filter: Filter): TextField | undefined {
+export function lateFieldIn(filter: Filter): TextField | 'parent' | undefined {
   if ('terms' in filter) return filter.terms.map(lateFieldIn).find(Boolean)
   if (filter.kind === 'not') return lateFieldIn(filter.term)
+  if (filter.kind === 'number' && filter.field === 'parent') return filter.field
   return filter.kind === 'text' && isLateField(filter.field) ? filter.field : undefined
 }
 
@@ -77,6 +78,7 @@ export function matches(filter: Filter, subject: Subject): boolean {
       return text !== null && fitsPattern(text, field === 'session' ? `${pattern}*` : pattern)
     }
     case 'number':
+      if (filter.field === 'parent') return false
       return SIGNS[filter.comparison].includes(
         Math.sign((subject[filter.field] ?? Number.NaN) - filter.value),
       )

@@ -22,9 +22,10 @@ const UNITS = {
   duration: { '': 1, ms: 1, s: 1000, m: 60_000, min: 60_000, h: 3_600_000 },
   size: { '': 1, b: 1, kb: 1e3, mb: 1e6, gb: 1e9 },
   id: { '': 1 },
+  parent: { '': 1 },
 } satisfies Record<string, Record<string, number>>
 export type NumberField = keyof typeof UNITS
-const EXAMPLES = { duration: 'duration:>500ms', size: 'size:>1mb', id: 'id:42' }
+const EXAMPLES = { duration: 'duration:>500ms', size: 'size:>1mb', id: 'id:42', parent: 'parent:42' }
 
 export type Comparison = '<' | '<=' | '=' | '>=' | '>'
 

@@ -5,6 +5,7 @@ import { fitsPattern } from '../../../shared/filter/wildcard.ts'
 import type { CallSelection } from '../calls.ts'
 import type { Database } from '../database.ts'
 import { conditionFor } from '../filter-sql.ts'
+import { keysWithin } from '../sessions.ts'
 import { GONE, NO_DURATION, STILL_OPEN, type Columns, type KnownSession } from './columns.ts'
 
 export const NO = 0
@@ -63,9 +64,9 @@ function byValue(columns: Columns, field: keyof Columns['texts'], text: string):
   return byCode(columns.length, columns[field], table)
 }
 
-function bySession(columns: Columns, test: (session: KnownSession) => boolean): Uint8Array {
+function bySession(columns: Columns, test: (session: KnownSession, key: number) => boolean): Uint8Array {
   const table = new Uint8Array(columns.lastSessionKey + 1)
-  for (const [key, session] of columns.sessions) if (test(session)) table[key] = YES
+  for (const [key, session] of columns.sessions) if (test(session, key)) table[key] = YES
   return byCode(columns.length, columns.session, table)
 }
 
@@ -132,6 +133,7 @@ function byFilter(sources: Sources, filter: Filter): Uint8Array {
     case 'text':
       return byField(sources, filter.field, filter.pattern)
     case 'number': {
+      if (filter.field === 'parent') return byDatabase(sources, filter)
       const values = filter.field === 'duration' ? durationsSoFar(columns, Date.now()) : columns[filter.field]
       return byNumber(columns.length, values, filter.comparison, filter.value)
     }
@@ -150,11 +152,13 @@ export function verdictsOf(
   const { columns } = sources
   const { length, start, status } = columns
   const verdicts = filter ? byFilter(sources, filter) : new Uint8Array(length).fill(YES)
-  if (session !== undefined)
+  if (session !== undefined) {
+    const keys = new Set(keysWithin(sources.db, session))
     both(
       verdicts,
-      bySession(columns, ({ id }) => id === session),
+      bySession(columns, (_, key) => keys.has(key)),
     )
+  }
   if (range)
     both(both(verdicts, byNumber(length, start, '>=', range.from)), byNumber(length, start, '<=', range.to))
   if (columns.deleted > 0)

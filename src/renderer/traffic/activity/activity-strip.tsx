@@ -35,7 +35,10 @@ function useActivity(width: number) {
       ),
     [session, filter, range, buckets],
   )
-  const remote = useRemote(load, (batch) => session === undefined || touchesSession(batch, session))
+  const remote = useRemote(
+    load,
+    (batch) => session === undefined || touchesSession(batch, session) || batch.removedSessions.length > 0,
+  )
   // The table does a filter's scan, which the reader can stop. The strip charts what that has found.
   const found = useCallList(({ page, query }) =>
     filter && query?.filter === filter ? page?.total : undefined,

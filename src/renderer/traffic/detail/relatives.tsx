@@ -1,12 +1,16 @@
 import { CornerDownRight, CornerLeftUp } from 'lucide-react'
 import { useCallback } from 'react'
-import type { CallRow } from '../../../shared/model.ts'
+import { isInnerCall, type CallRow } from '../../../shared/model.ts'
+import { isScript } from '../../../shared/script-line.ts'
 import type { Relatives } from '../../../shared/timeline.ts'
 import { rpc } from '../../api/connection.ts'
 import { useRemote } from '../../api/use-remote.ts'
+import { useSessions } from '../../state/sessions.ts'
 import { useOnScreen } from '../layout.ts'
 import { NESTING } from '../table/direction.tsx'
-import { scrollToSelected, selectCall } from '../view.ts'
+import { narrowToSession, scrollToSelected, selectCall, useView } from '../view.ts'
+
+const LINKED_QUESTIONS = 20
 
 export function useRelatives(id: number): Relatives | undefined {
   const { data } = useRemote(
@@ -18,37 +22,58 @@ export function useRelatives(id: number): Relatives | undefined {
 
 function goTo(call: CallRow): void {
   selectCall(call)
-  if (!useOnScreen.getState().times.includes(call.startedAt)) scrollToSelected()
+  const { session } = useView.getState().query
+  const gateway = useSessions.getState().sessions?.get(call.session)?.behind
+  if (session !== undefined && session !== call.session && session !== gateway) narrowToSession(call.session)
+  else if (!useOnScreen.getState().times.includes(call.startedAt)) scrollToSelected()
 }
 
-function Link({ call }: { call: CallRow }) {
+export function CallLink({ call, label }: { call: CallRow; label?: string }) {
   return (
     <button type="button" className="link clipped" onClick={() => goTo(call)}>
-      {call.name ?? call.method}
+      {label ?? call.name ?? call.method}
     </button>
   )
 }
 
-/** Links a server's request and the call that caused it, in both directions. */
+function Cause({ call, parent }: { call: CallRow; parent: CallRow }) {
+  const basis = call.parent?.basis ?? 'exact'
+  if (isInnerCall(call))
+    return (
+      <span className="line">
+        <CornerLeftUp />
+        {isScript(parent) ? 'Called by the script in' : 'Called by the gateway for'}
+        <CallLink call={parent} />
+      </span>
+    )
+  return (
+    <>
+      <CornerLeftUp />
+      {basis === 'uncertain' ? 'Possibly asked during' : 'Asked during'}
+      <CallLink call={parent} />
+      <span className="faint clipped">{NESTING[basis]}</span>
+    </>
+  )
+}
+
+/** Links a nested call to the one that caused it, and a call to the server's requests. Preview has its inner calls. */
 export function RelativesBar({ call }: { call: CallRow }) {
   const { parent, children = [], childCount = 0 } = useRelatives(call.id) ?? {}
-  if (parent && call.parent)
-    return (
-      <nav className="relatives" aria-label="Related calls">
-        <CornerLeftUp />
-        {call.parent.basis === 'uncertain' ? 'Possibly asked during' : 'Asked during'}
-        <Link call={parent} />
-        <span className="faint clipped">{NESTING[call.parent.basis]}</span>
-      </nav>
-    )
-  if (childCount === 0) return null
+  const questions = children.filter((child) => !isInnerCall(child)).slice(0, LINKED_QUESTIONS)
+  const more = children.some(isInnerCall) ? 0 : childCount - questions.length
+  if (!parent && questions.length === 0) return null
   return (
     <nav className="relatives" aria-label="Related calls">
-      <CornerDownRight />
-      During this call the server asked for
-      {children.map((child) => (
+      {parent && <Cause call={call} parent={parent} />}
+      {questions.length > 0 && (
+        <>
+          <CornerDownRight />
+          During this call the server asked for
+        </>
+      )}
+      {questions.map((child) => (
         <span key={child.id} className="line">
-          <Link call={child} />
+          <CallLink call={child} />
           {child.parent?.basis === 'uncertain' && (
             <span className="tag" title={NESTING.uncertain}>
               uncertain
@@ -56,7 +81,7 @@ export function RelativesBar({ call }: { call: CallRow }) {
           )}
         </span>
       ))}
-      {childCount > children.length && `and ${childCount - children.length} more`}
+      {more > 0 && `and ${more} more`}
     </nav>
   )
 }

@@ -1,5 +1,5 @@
 import { formatBytes, formatDate, formatDuration, formatTime } from '../../../shared/format.ts'
-import type { CallDetail, CallRow } from '../../../shared/model.ts'
+import { isInnerCall, type CallDetail, type CallRow } from '../../../shared/model.ts'
 import type { Stretch } from '../../../shared/timeline.ts'
 import { Facts } from '../../components/facts.tsx'
 import { useNow } from '../../state/use-now.ts'
@@ -8,7 +8,7 @@ import { percent } from '../time-ticks.ts'
 import { useMarks } from '../use-marks.ts'
 import { notificationLabel } from './notification-label.ts'
 import { Omitted } from './omitted.tsx'
-import { useRelatives } from './relatives.tsx'
+import { CallLink, useRelatives } from './relatives.tsx'
 import { roundsOf } from './rounds.ts'
 
 /** A stretch of time or, with no end, a moment. */
@@ -19,7 +19,7 @@ interface Step {
   tone?: string
   isHeld?: boolean
   isTurn?: boolean
-  isNested?: boolean
+  child?: CallRow
 }
 
 function stepsOf(
@@ -37,11 +37,14 @@ function stepsOf(
     isHeld: true,
   }))
   const nested = children.map((child) => ({
-    label: `${child.method}${child.parent?.basis === 'uncertain' ? ' (uncertain)' : ''}`,
+    label: isInnerCall(child)
+      ? `${child.server} · ${child.name ?? child.method}`
+      : `${child.method}${child.parent?.basis === 'uncertain' ? ' (uncertain)' : ''}`,
     start: child.startedAt,
     end: Math.min(end, child.startedAt + (elapsed(child, end) ?? Infinity)),
     tone: STATUS_LOOKS[child.status].tone,
-    isNested: true,
+    isHeld: child.status === 'held' || undefined,
+    child,
   }))
   const spans = rounds.flatMap(({ request, response, replaced }, index) => {
     const next = rounds[index + 1]
@@ -107,9 +110,9 @@ export function TimingTab({ detail }: { detail: CallDetail }) {
     <div className="scroller padded blocks" tabIndex={0}>
       <ol className="timeline" aria-label="Time line">
         {stepsOf(detail, holds, children, end).map((step, index) => (
-          <li key={index} data-moment={step.end === undefined || undefined} data-nested={step.isNested}>
+          <li key={index} data-moment={step.end === undefined || undefined} data-nested={step.child && true}>
             <span className="clipped" title={step.label}>
-              {step.label}
+              {step.child ? <CallLink call={step.child} label={step.label} /> : step.label}
             </span>
             <span className="track">
               <span

@@ -38,8 +38,8 @@ export function SyntaxHelp() {
           ))}
           <p className="soft">
             Every term must match. Other fields: <code>server</code> <code>method</code> <code>name</code>{' '}
-            <code>client</code> <code>session</code> <code>requester</code> <code>id</code>. Tab takes a
-            suggestion.
+            <code>client</code> <code>session</code> <code>requester</code> <code>id</code>{' '}
+            <code>parent</code>. Tab takes a suggestion.
           </p>
         </Popover.Content>
       </Popover.Portal>

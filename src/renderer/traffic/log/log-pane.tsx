@@ -7,7 +7,7 @@ import { useRemote } from '../../api/use-remote.ts'
 import { IconButton } from '../../components/icon-button.tsx'
 import { Awaited, Placeholder } from '../../components/placeholder.tsx'
 import { countSecrets, RevealButton, RevealContext } from '../../components/secrets.tsx'
-import { sessionTitle, useSessions } from '../../state/sessions.ts'
+import { sessionTitle, useHasSeveralServers, useSessions } from '../../state/sessions.ts'
 import { useOnScreen } from '../layout.ts'
 import { isOpen } from '../status.tsx'
 import { toggleLog } from '../time-actions.ts'
@@ -36,7 +36,7 @@ function useLeadingTime(): number | undefined {
 
 function Lines({ page, moment, onTurn }: { page: LogPage; moment?: Moment; onTurn: (to: Moment) => void }) {
   const selected = useView((view) => view.selected)
-  const showsServer = useView(({ query }) => query.session === undefined)
+  const showsServer = useHasSeveralServers(useView(({ query }) => query.session))
   const sessions = useSessions((state) => state.sessions)
   const scroller = useRef<HTMLDivElement>(null)
   const placedFor = useRef<Moment | null | undefined>(null)
@@ -85,7 +85,10 @@ function Lines({ page, moment, onTurn }: { page: LogPage; moment?: Moment; onTur
             frame={line}
             server={session && sessionTitle(session)}
             marked={
-              line.session === selected?.session && line.at >= selected.startedAt && line.at <= (end ?? 0)
+              selected !== null &&
+              [line.session, sessions?.get(line.session)?.behind].includes(selected.session) &&
+              line.at >= selected.startedAt &&
+              line.at <= (end ?? 0)
             }
           />
         )

@@ -1,14 +1,18 @@
 import { useMemo } from 'react'
 import type { CallDetail } from '../../../shared/model.ts'
+import { isScript } from '../../../shared/script-line.ts'
 import { Banner } from '../../components/banner.tsx'
 import { LongText } from '../../components/gradual.tsx'
 import { messageIn, type Json } from '../../components/json.ts'
+import { useHasSeveralServers } from '../../state/sessions.ts'
 import { noAnswer } from '../detail/no-answer.ts'
 import { roundsOf, type Round } from '../detail/rounds.ts'
 import { senderOf } from '../detail/sender.ts'
 import { JsonBlock } from './content.tsx'
+import { InnerCalls } from './inner-calls.tsx'
 import { Payload } from './payload.tsx'
 import './preview.css'
+import { ScriptBlock } from './script.tsx'
 
 const SHOWN_IN_HEADING = ['name']
 const REPEATED_IN_RETRY = ['name', 'uri', 'arguments']
@@ -71,8 +75,12 @@ function RoundPreview({ detail, round, index }: { detail: CallDetail; round: Rou
   const { text } = round.edit ?? request
   const params = useMemo(() => messageIn(text).get('params'), [text])
   const prefix = call.rounds > 1 ? `Round ${index + 1} · ` : ''
+  // Another server's tool of that name may take any language.
+  const isOfGateway = useHasSeveralServers(call.session) || call.server === 'gateway'
+  const given = index === 0 && isOfGateway && isScript(call) ? params?.get('arguments') : undefined
+  const script = given?.size === 1 ? given.get('script')?.string : undefined
   return (
-    <div className="preview-round">
+    <div className="preview-round" data-script={script === undefined ? undefined : ''}>
       <div className="blocks">
         <h3 className="caption clipped">
           {prefix}Sent by {senderOf(request.from)}{' '}
@@ -81,12 +89,17 @@ function RoundPreview({ detail, round, index }: { detail: CallDetail; round: Rou
             {round.edit && ' · as edited'}
           </span>
         </h3>
-        <Payload
-          value={params}
-          kind="Parameters"
-          omit={index === 0 ? SHOWN_IN_HEADING : REPEATED_IN_RETRY}
-          whenEmpty="No arguments."
-        />
+        {typeof script === 'string' ? (
+          <ScriptBlock source={script} />
+        ) : (
+          <Payload
+            value={params}
+            kind="Parameters"
+            omit={index === 0 ? SHOWN_IN_HEADING : REPEATED_IN_RETRY}
+            whenEmpty="No arguments."
+          />
+        )}
+        {index === 0 && isOfGateway && <InnerCalls call={call} />}
       </div>
       <div className="blocks">
         <h3 className="caption">

@@ -11,6 +11,9 @@ test('lists pinned sessions, then those of today by client, then the rest by day
     { id: 'last-night', client: 'Zed', startedAt: at(8, 22), endedAt: at(8, 23) },
     { id: 'this-morning', client: 'Cursor', startedAt: at(9, 8), endedAt: at(9, 9) },
     { id: 'again', client: 'Cursor', startedAt: at(9, 11), endedAt: at(9, 11), replayOf: 'this-morning' },
+    { id: 'web', name: 'web', behind: 'this-morning', client: 'Sluice', startedAt: at(9, 9), endedAt: null },
+    { id: 'db', name: 'db', behind: 'this-morning', client: 'Sluice', startedAt: at(9, 8), endedAt: null },
+    { id: 'stray', behind: 'deleted', client: null, startedAt: at(9, 9), endedAt: null },
     { id: 'silent', client: null, startedAt: at(9, 10), endedAt: null },
   ]
   expect(
@@ -18,6 +21,6 @@ test('lists pinned sessions, then those of today by client, then the rest by day
       .map((entry) => entry.title ?? entry.key)
       .join(', '),
   ).toBe(
-    'all, Pinned, kept, Cursor, this-morning, still-running, Unknown client, silent, Replays, again, Yesterday, last-night, 2026-03-02, old',
+    'all, Pinned, kept, Cursor, this-morning, db, web, still-running, Unknown client, silent, stray, Replays, again, Yesterday, last-night, 2026-03-02, old',
   )
 })

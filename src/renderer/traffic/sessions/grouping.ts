@@ -4,11 +4,14 @@ import type { SessionRow } from '../../../shared/model.ts'
 export type Entry =
   | { kind: 'all'; key: string }
   | { kind: 'heading'; key: string; title: string }
-  | { kind: 'session'; key: string; session: SessionRow }
+  | { kind: 'session'; key: string; session: SessionRow; isNested?: true }
 
 export const ALL_TRAFFIC = 'all'
 
-/** Pinned sessions, then today's by client, today's replays, imported ones, and older ones by day. Newest first in each. */
+/**
+ * Pinned sessions, then today's by client, today's replays, imported ones, and older ones by day. Newest first in each.
+ * The sessions behind a gateway's follow it by name, wherever it is.
+ */
 export function sidebarEntries(sessions: Iterable<SessionRow>, now: number): Entry[] {
   const midnight = new Date(now).setHours(0, 0, 0, 0)
   const yesterday = formatDate(midnight - 1)
@@ -21,8 +24,19 @@ export function sidebarEntries(sessions: Iterable<SessionRow>, now: number): Ent
     if (!groups.get(title)?.push(session)) groups.set(title, [session])
   }
 
-  for (const session of [...sessions].sort((a, b) => b.startedAt - a.startedAt)) {
+  const behind = new Map<string, SessionRow[]>()
+  const newestFirst = [...sessions].sort((a, b) => b.startedAt - a.startedAt)
+  const ids = new Set(newestFirst.map(({ id }) => id))
+  const entriesOf = (session: SessionRow): Entry[] => [
+    { kind: 'session', key: session.id, session },
+    ...(behind.get(session.id) ?? [])
+      .sort((a, b) => a.name.localeCompare(b.name))
+      .map((inner): Entry => ({ kind: 'session', key: inner.id, session: inner, isNested: true })),
+  ]
+
+  for (const session of newestFirst) {
     if (session.pinned) add(pinned, 'Pinned', session)
+    else if (session.behind && ids.has(session.behind)) add(behind, session.behind, session)
     else if (session.imported) add(imported, 'Imported', session)
     else if ((session.endedAt ?? now) >= midnight) {
       if (session.replayOf) add(replays, 'Replays', session)
@@ -44,7 +58,7 @@ export function sidebarEntries(sessions: Iterable<SessionRow>, now: number): Ent
     { kind: 'all', key: ALL_TRAFFIC },
     ...groups.flatMap(([title, members], index): Entry[] => [
       { kind: 'heading', key: `heading-${index}`, title },
-      ...members.map((session): Entry => ({ kind: 'session', key: session.id, session })),
+      ...members.flatMap(entriesOf),
     ]),
   ]
 }

@@ -102,6 +102,7 @@ export function Sidebar() {
                   role="option"
                   aria-selected={entry.key === current}
                   data-id={entry.key}
+                  data-nested={entry.kind === 'session' ? entry.isNested : undefined}
                   style={style}
                   onClick={() => open(entry)}
                 >

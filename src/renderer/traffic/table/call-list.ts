@@ -242,7 +242,9 @@ function applyBatch(batch: Batch): void {
   if (page?.rows.some((row) => changed.has(row.id)))
     useCallList.setState({ page: { ...page, rows: page.rows.map((row) => changed.get(row.id) ?? row) } })
   restMs = batch.calls.length >= FLOOD_CALLS ? FLOOD_REST_MS : 0
-  if (query.session === undefined || touchesSession(batch, query.session)) refreshForTraffic()
+  // A removed session may have been behind the one that is shown.
+  if (query.session === undefined || touchesSession(batch, query.session) || batch.removedSessions.length > 0)
+    refreshForTraffic()
 }
 
 export function syncCallList(): void {

@@ -8,6 +8,7 @@ import { callMenu, focusOn, TABLE_ID } from '../actions.ts'
 import { useView } from '../view.ts'
 import { refreshCalls, stepSelection, useCallList } from './call-list.ts'
 import { NARROWEST_WATERFALL } from './columns.tsx'
+import { BranchesProvider } from './nesting.tsx'
 import { NoCalls } from './no-calls.tsx'
 import { BodyRow, HeaderCell } from './rows.tsx'
 import './table.css'
@@ -96,15 +97,17 @@ export function CallTable() {
                   role="rowgroup"
                   style={{ translate: `0 ${Math.round((first - top) * ROW_HEIGHT)}px` }}
                 >
-                  {table.getRowModel().rows.map((row) => (
-                    <BodyRow
-                      key={keys[row.index]}
-                      call={row.original}
-                      cells={row.getVisibleCells()}
-                      position={first + row.index}
-                      selected={row.original.id === selected?.id}
-                    />
-                  ))}
+                  <BranchesProvider calls={calls}>
+                    {table.getRowModel().rows.map((row) => (
+                      <BodyRow
+                        key={keys[row.index]}
+                        call={row.original}
+                        cells={row.getVisibleCells()}
+                        position={first + row.index}
+                        selected={row.original.id === selected?.id}
+                      />
+                    ))}
+                  </BranchesProvider>
                   <WaterfallCuts />
                 </div>
               </ClockProvider>

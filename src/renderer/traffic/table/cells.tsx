@@ -2,12 +2,13 @@ import { MessageSquareText, TriangleAlert } from 'lucide-react'
 import { formatDate, formatTime, plural } from '../../../shared/format.ts'
 import { membersOf } from '../../../shared/json-text.ts'
 import { FLAGS, type CallRow } from '../../../shared/model.ts'
+import { scriptLineOf } from '../../../shared/script-line.ts'
 import { spellHidden } from '../../components/hidden-characters.ts'
 import { SeverityMark } from '../../problems/severity.tsx'
 import { useSessions } from '../../state/sessions.ts'
 import { StarButton } from '../star-button.tsx'
 import { FLAG_TAGS } from '../status.tsx'
-import { Direction } from './direction.tsx'
+import { Nesting } from './nesting.tsx'
 
 type Props = { call: CallRow }
 
@@ -39,7 +40,7 @@ export function ServerName({ call }: Props) {
 export function Method({ call }: Props) {
   return (
     <>
-      <Direction call={call} />
+      <Nesting call={call} />
       <span className="clipped soft" title={call.method}>
         {call.method}
       </span>
@@ -57,7 +58,8 @@ export function inShort(summary: string): string {
 
 export function Subject({ call }: Props) {
   const { name, problem, rounds, flags, rule, status, severity, note } = call
-  const args = inShort(call.summary)
+  const script = scriptLineOf(call)
+  const args = script === undefined ? inShort(call.summary) : spellHidden(script)
   const oddities = flags
     .filter((flag) => !FLAG_TAGS[flag])
     .map((flag) => FLAGS[flag])
@@ -71,7 +73,8 @@ export function Subject({ call }: Props) {
         title={[name, args, rule && `Rule: ${rule}`, problem].filter(Boolean).join('\n')}
       >
         {name !== null && <bdi className="strong">{name}</bdi>}{' '}
-        {remark && <bdi className="toned">{remark}</bdi>} <bdi className="faint">{args}</bdi>
+        {remark && <bdi className="toned">{remark}</bdi>}{' '}
+        <bdi className={script === undefined ? 'faint' : 'faint mono'}>{args}</bdi>
       </span>
       {rounds > 1 && <span className="tag">{plural(rounds, 'round')}</span>}
       {flags

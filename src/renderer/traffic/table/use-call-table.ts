@@ -3,6 +3,7 @@ import { useMemo } from 'react'
 import { create, useStore } from 'zustand'
 import { persist } from 'zustand/middleware'
 import type { CallRow } from '../../../shared/model.ts'
+import { useHasSeveralServers } from '../../state/sessions.ts'
 import { useLayout } from '../layout.ts'
 import { sortBy, useView } from '../view.ts'
 import { columns, columnsBesideWideWaterfall, features, fittedColumns, SORTABLE_COLUMNS } from './columns.tsx'
@@ -18,16 +19,14 @@ export function resetWidth(column: string): void {
 
 export function useCallTable(data: CallRow[], width: number) {
   const { sort, descending, session } = useView((view) => view.query)
+  const showsServer = useHasSeveralServers(session)
   const isWide = useLayout((layout) => layout.wideWaterfall)
   const dragged = useStore(isWide ? WIDTHS.wide : WIDTHS.usual)
   const state = useMemo(() => {
-    const { visibility, sizing } = (isWide ? columnsBesideWideWaterfall : fittedColumns)(
-      width,
-      session === undefined,
-    )
+    const { visibility, sizing } = (isWide ? columnsBesideWideWaterfall : fittedColumns)(width, showsServer)
     const columnSizing: ColumnSizingState = { ...sizing, ...dragged }
     return { sorting: [{ id: sort, desc: descending }], columnVisibility: visibility, columnSizing }
-  }, [width, isWide, session, dragged, sort, descending])
+  }, [width, isWide, showsServer, dragged, sort, descending])
 
   return useTable({
     features,

@@ -103,7 +103,7 @@ export function WaterfallBar({ call }: { call: CallRow }) {
       </span>
     )
 
-  const { holds = [], turns = [], progress = [] } = marks.get(call.id) ?? {}
+  const { holds = [], turns = [], progress = [], within } = marks.get(call.id) ?? {}
   const isShown = ({ from, to }: Stretch) =>
     !scale.shown || (from <= scale.shown.to && (to ?? end) >= scale.shown.from)
   const across = ({ from, to }: Stretch) => ({
@@ -112,15 +112,14 @@ export function WaterfallBar({ call }: { call: CallRow }) {
   })
   const lengthOf = ({ from, to }: Stretch) => formatDuration(Math.max(0, (to ?? end) - from))
   const parent = call.parent && calls.find(({ id }) => id === call.parent?.id)
+  const around = parent ? { from: parent.startedAt, to: endOf(parent) } : within
   const rounds = [call.startedAt, ...turns.flatMap(({ to }) => to ?? [])].map((from, index) => ({
     from,
     to: turns[index]?.from ?? end,
   }))
   return (
     <span className="track">
-      {parent && (
-        <span className="span-within" style={across({ from: parent.startedAt, to: endOf(parent) })} />
-      )}
+      {around && <span className="span-within" style={across({ ...around, to: around.to ?? now })} />}
       {turns.filter(isShown).map((turn, index) => (
         <span
           key={index}
