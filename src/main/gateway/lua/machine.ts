@@ -94,12 +94,12 @@ export class Machine {
     return address
   }
 
-  withBytes<Result>(text: string, use: (address: number, length: number) => Result): Result {
+  withBytes<Result>(text: string, read: (address: number, length: number) => Result): Result {
     const bytes = bytesOf(text)
     const address = this.c._malloc(bytes.length + 1)
     if (!address) throw new Error('out of memory')
     this.heap.set(bytes, address)
-    const result = use(address, bytes.length)
+    const result = read(address, bytes.length)
     this.c._free(address)
     return result
   }

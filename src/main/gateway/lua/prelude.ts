@@ -49,6 +49,13 @@ G.warn = G.print
 local null = host_box({ __name = "null", __metatable = "null", __tostring = function() return "null" end })
 local Array, ToolResult = {}, {}
 
+-- The host sets these two unchecked, so a script must not get to put __gc in them.
+function G.getmetatable(...)
+  local meta = getmetatable(...)
+  if rawequal(meta, Array) or rawequal(meta, ToolResult) then return nil end
+  return meta
+end
+
 local function float(value)
   return getmetatable(value) == "huge number" and tonumber(host_unbox(value)) or value
 end

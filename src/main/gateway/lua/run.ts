@@ -123,7 +123,7 @@ export class Run implements Tenant {
     this.#setClock(!isParked)
     if (!this.#pool.setParked(thread, isParked))
       this.#fail(
-        `The script was stopped: ${this.#pool.size.parked} scripts are waiting for a person already. Try again later.`,
+        `The script was stopped: the most that may wait for a person at once is ${this.#pool.size.parked}. Try again later.`,
       )
   }
 

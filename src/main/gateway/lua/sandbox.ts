@@ -15,6 +15,8 @@ const FIRST_UPVALUE = REGISTRY - 1
 const MOST_PRINTED = 8192
 const LONGEST_ERROR = 8192
 const LONGEST_TOOL_NAME = 1024
+/** Of the memory limit, for one text of `json`: working on it takes several times its size outside Lua. */
+const JSON_SHARE = 1 / 4
 
 export interface Outside {
   report(report: Report): void
@@ -134,7 +136,8 @@ export class Sandbox {
   }
 
   #room(L: State, limit: 'memory' | 'result' | 'arguments'): Room {
-    const megabytes = limit === 'memory' ? this.#limits.memoryMegabytes : this.#limits.outputMegabytes
+    const megabytes =
+      limit === 'memory' ? this.#limits.memoryMegabytes * JSON_SHARE : this.#limits.outputMegabytes
     return { bytes: megabytes * MEGABYTE, exceed: () => this.#halt(limit, this.#watch.lineOf(L)) }
   }
 
@@ -244,8 +247,13 @@ export class Sandbox {
 
   #decode(L: State): number {
     const machine = this.#machine
+    machine.c._lua_settop(L, 1)
+    if (machine.markAt(L, 1) === 'promise')
+      throw new UserError('json.decode was given a promise; add :await() to the call to get its value')
     if (machine.c._lua_type(L, 1) !== TYPE.string)
       throw new UserError('json.decode takes a string; :await() gives a value that is decoded already')
+    const room = this.#room(L, 'memory')
+    if (machine.bytesAt(L, 1).length > room.bytes) room.exceed()
     const text = machine.textAt(L, 1)
     if (text === undefined) throw new UserError('json.decode: the text is not valid UTF-8')
     try {

@@ -9,6 +9,8 @@ const FOLLOWED_LINES = 300
 const DEBUG = { source: 16, sourceLength: 20, line: 24, size: 128 }
 const CHUNK_NAME = '=script'
 const MOST_FRAMES = 30
+/** Lua collects no garbage to make room for a buffer or a stack. They may overdraw, until the next new object. */
+const OVERDRAFT = 1.5
 
 export interface Watcher {
   onLine(line: number): void
@@ -86,7 +88,9 @@ export class Watch {
       this.#usedBytes += growth
       return 0
     }
-    const moved = growth > 0 && this.#usedBytes + growth > this.mostBytes ? 0 : c._realloc(address, size)
+    // For a new object, the old size is its type.
+    const most = !address && oldSize ? this.mostBytes : this.mostBytes * OVERDRAFT
+    const moved = growth > 0 && this.#usedBytes + growth > most ? 0 : c._realloc(address, size)
     if (!moved || size !== this.#refusedBytes) this.checkMemory()
     if (moved) this.#usedBytes += growth
     else this.#refusedLine = this.lineOf(this.#state)
