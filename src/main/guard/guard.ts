@@ -54,6 +54,8 @@ export class Guard implements Guardian {
   enforcer: Enforcer | undefined
   /** Set while a change is being read. Calls wait for it, so none slips past a policy that has been saved. */
   loading: Promise<void> | undefined
+  /** Called once a change of the files is in force. */
+  onReloaded = (): void => {}
   readonly #options: GuardOptions
   readonly #sources: PolicySource[]
   readonly #files: string[]
@@ -125,6 +127,7 @@ export class Guard implements Guardian {
     try {
       const enforcer = await this.#loadEnforcer()
       enforcer.reload()
+      this.onReloaded()
     } catch (error) {
       this.#options.log.error(`the policy could not be loaded; restart this server: ${messageOf(error)}`)
     }

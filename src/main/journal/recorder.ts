@@ -26,6 +26,8 @@ export class Recorder {
   hidesPayments = (): boolean => false
   /** Secrets that need not look like any. They are left out only while it `isRedacting`. */
   hidden: readonly string[] = []
+  /** Sees what `event` records. */
+  onEvent: ((event: JournalEvent) => void) | undefined
   readonly #journal: JournalWriter
   /** Removing something takes whole lines, since it may straddle two chunks. */
   readonly #lines = new Map<Origin, LineFramer>()
@@ -108,6 +110,7 @@ export class Recorder {
   event(event: JournalEvent): void {
     this.#catchUp()
     this.#journal.append('event', 'sluice', jsonPayload(event))
+    this.onEvent?.(event)
   }
 
   /** A remark for the session's log. It must hold no secret. */

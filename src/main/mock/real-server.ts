@@ -5,24 +5,26 @@ import { excerpt } from '../protocol/describe.ts'
 import { asLine } from '../protocol/edit.ts'
 import { cancellation, ERROR_CODES, statelessVersionOf } from '../protocol/envelope.ts'
 import { stringAt } from '../protocol/lists.ts'
-import { META_KEYS, type Message, type Request } from '../protocol/message.ts'
+import type { Message, Request } from '../protocol/message.ts'
 import { ServerOutput } from '../proxy/listener/server-output.ts'
 import { ServerProcess } from '../proxy/server-process.ts'
 import type { ServerCommand } from '../proxy/spawn.ts'
 import { VERSION } from '../system/version.ts'
-import { failure, LEGACY_REVISIONS, messageText, MODERN_REVISION, outcomeOf } from '../protocol/eras.ts'
+import {
+  failure,
+  initializeParams,
+  messageText,
+  modernMeta,
+  NO_MODERN_META,
+  outcomeOf,
+} from '../protocol/eras.ts'
 import { fieldsOf, objectOf, unlessEmpty, withFields } from '../protocol/fields.ts'
 import type { Outcome } from './model.ts'
 
 /** Some servers of earlier revisions ignore `server/discover`. */
 const PROBE_MS = 10_000
 const OWN_INFO = JSON.stringify({ name: 'Sluice mock', version: VERSION })
-const MODERN_META = {
-  [META_KEYS.protocolVersion]: JSON.stringify(MODERN_REVISION),
-  [META_KEYS.clientCapabilities]: '{}',
-  [META_KEYS.clientInfo]: OWN_INFO,
-}
-const NO_MODERN_META = Object.fromEntries(Object.values(META_KEYS).map((key) => [key, undefined]))
+const MODERN_META = modernMeta(OWN_INFO, '{}')
 
 export interface ToClient {
   send: (message: string) => void
@@ -72,11 +74,7 @@ export class RealServer {
         AbortSignal.timeout(PROBE_MS),
       )
     if (isClientModern && 'result' in (await discover())) return true
-    const own = objectOf({
-      protocolVersion: `"${LEGACY_REVISIONS[0]}"`,
-      capabilities: '{}',
-      clientInfo: OWN_INFO,
-    })
+    const own = initializeParams(OWN_INFO, '{}')
     const greeting = await this.#request('initialize', textAt(handshake?.text ?? '', ['params']) ?? own)
     if ('result' in greeting) {
       this.#write(messageText(undefined, 'notifications/initialized', '{}'))

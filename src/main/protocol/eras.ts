@@ -20,6 +20,19 @@ const RETIRED_CODES: Record<string, number> = {
   '-32042': INTERNAL_ERROR,
 }
 
+/** What a client of 2026-07-28 puts in each request's `_meta`. Both are JSON text. */
+export const modernMeta = (info: string, capabilities: string): Record<string, string> => ({
+  [META_KEYS.protocolVersion]: JSON.stringify(MODERN_REVISION),
+  [META_KEYS.clientCapabilities]: capabilities,
+  [META_KEYS.clientInfo]: info,
+})
+
+/** For `withFields`: takes all that off again. */
+export const NO_MODERN_META = Object.fromEntries(Object.values(META_KEYS).map((key) => [key, undefined]))
+
+export const initializeParams = (clientInfo: string, capabilities: string): string =>
+  objectOf({ protocolVersion: `"${LEGACY_REVISIONS[0]}"`, capabilities, clientInfo })
+
 /** What a request is matched on. No arguments and empty arguments are the same call. */
 export function bareParams(request: string): string {
   const params = fieldsOf(textAt(request, ['params']))

@@ -1,6 +1,8 @@
 // A new copy of a server behind a relay of its own, so that policy applies and all is recorded.
 import { maskSecrets } from '../../shared/secrets.ts'
+import type { JournalEvent } from '../journal/record.ts'
 import type { SessionFacts } from '../journal/recorder.ts'
+import { withoutTexts } from '../journal/redact.ts'
 import { asLine } from '../protocol/edit.ts'
 import { Bridge } from './bridge/bridge.ts'
 import { startSession, type ProxyContext, type Session } from './context.ts'
@@ -15,16 +17,23 @@ export interface CopyListener {
   /** A frame has passed the stages on its way to the server. */
   delivered(frame: Frame): void
   /** The server's frame, before any stage. */
-  answered(frame: Frame): void
+  answered?(frame: Frame): void
   /** What a client would get. */
   received(frame: Frame): void
+  /** What a stage or the bridge puts on record. */
+  recorded?(event: JournalEvent): void
+  /** The server had forgotten the session, and a new one has begun. */
+  renewed?(): void
   /** The server is gone. */
   lost(cause: string): void
 }
 
 export interface Copy {
   session: string
-  send(message: string): void
+  /** Whether the server can tell this client's messages from another's. */
+  isRemembered(): boolean
+  /** `about` is recorded right after the message, before anything can answer it. */
+  send: (message: string, about?: JournalEvent) => void
   close(): Promise<void>
 }
 
@@ -35,11 +44,17 @@ export interface CopyOptions {
   facts: Partial<SessionFacts>
   /** Texts that must not be recorded. */
   hidden: string[]
+  /** How a remote server's session is said to have ended. */
+  farewell: string
 }
 
 const STDERR_KEPT = 2000
 /** A server gets this long to exit at the end of its input. */
 const EXIT_MS = 500
+
+/** A server has a process group of its own, and would outlive a sudden end of ours. */
+const running = new Set<ServerProcess>()
+const killAll = () => running.forEach((server) => server.signal('SIGKILL'))
 
 function causeOf(ending: ProcessEnding, stderr: string): string {
   if (ending.reason === 'spawn-failed') return ending.message
@@ -53,12 +68,15 @@ function begin(
   own: Parameters<typeof startSession>[1],
   listener: CopyListener,
   toServer: (frame: Frame) => void,
-): Session {
+): Session & Pick<Copy, 'send'> {
+  let due: JournalEvent | undefined
   const tap: Stage = {
-    watches: (from) => from === 'server',
+    watches: (from) => from === 'server' || due !== undefined,
     handle(event, emit) {
       if (event.type !== 'frame') return
-      listener.answered(event.frame)
+      if (event.frame.from === 'server') listener.answered?.(event.frame)
+      else if (due) emit({ type: 'record', event: due })
+      due = undefined
       emit({ type: 'forward', frame: event.frame })
     },
   }
@@ -81,38 +99,50 @@ function begin(
     },
   )
   session.recorder.hidden = hidden
-  return session
+  session.recorder.onEvent = (event) => listener.recorded?.(event)
+  return {
+    ...session,
+    send(message, about) {
+      due = about
+      session.relay.receive('client', asLine(Buffer.from(message)))
+    },
+  }
 }
 
 function run(options: CopyOptions, command: ServerCommand, listener: CopyListener): Copy {
-  const { recorder, relay } = begin(options, { ...factsOf(command), transport: 'stdio' }, listener, (frame) =>
-    server.write(asLine(frame.bytes)),
+  const { recorder, relay, send } = begin(
+    options,
+    { ...factsOf(command), transport: 'stdio' },
+    listener,
+    (frame) => server.write(asLine(frame.bytes)),
   )
-  // The server has a process group of its own, and would outlive a sudden end of ours.
-  const kill = () => server.signal('SIGKILL')
-  process.once('exit', kill)
   let stderr = ''
   let onEnded: (ending: ProcessEnding) => void
   const ended = new Promise<ProcessEnding>((resolve) => (onEnded = resolve)).then(async (ending) => {
-    process.off('exit', kill)
+    running.delete(server)
+    if (running.size === 0) process.off('exit', killAll)
     relay.finish('server')
     await relay.close()
     recorder.end(ending)
-    listener.lost(causeOf(ending, stderr))
+    listener.lost(causeOf(ending, withoutTexts(stderr, options.hidden)))
   })
   const server: ServerProcess = new ServerProcess(command, {
     stdout: (chunk) => relay.receive('server', chunk),
     stderr(chunk) {
       recorder.chunk('stderr', chunk)
+      options.context.stderr(chunk)
       stderr = (stderr + chunk.toString()).slice(-STDERR_KEPT)
     },
     stdoutEnded: () => server.stop(),
     drained() {},
     ended: (ending) => onEnded(ending),
   })
+  if (running.size === 0) process.on('exit', killAll)
+  running.add(server)
   return {
     session: recorder.id,
-    send: (message) => relay.receive('client', asLine(Buffer.from(message))),
+    isRemembered: () => true,
+    send,
     async close() {
       await relay.drain()
       server.stop()
@@ -127,15 +157,17 @@ function reach(options: CopyOptions, upstream: Upstream, listener: CopyListener)
     bridge.send(frame),
   )
   const bridge: Bridge = new Bridge(upstream, session, options.context.log)
+  bridge.link.onRenewed = () => listener.renewed?.()
   return {
     session: session.recorder.id,
-    send: (message) => session.relay.message({ from: 'client', bytes: Buffer.from(message) }),
+    isRemembered: () => bridge.link.hasSession,
+    send: session.send,
     async close() {
       await session.relay.close()
       bridge.abandon()
       await bridge.link.close()
       upstream.close()
-      session.recorder.end({ reason: 'closed', message: 'The replay is over.' })
+      session.recorder.end({ reason: 'closed', message: options.farewell })
     },
   }
 }

@@ -14,7 +14,7 @@ import type { Asking, Line, Reply } from './line.ts'
 import { nextRound, recordedInput, wantsInput } from './rounds.ts'
 import { inputOf, type Script, type Step } from './script.ts'
 import { requestText } from './text.ts'
-import { timeLimit } from './time-limit.ts'
+import { timeLimit } from '../system/time-limit.ts'
 
 export interface Outcome extends Judgement {
   durationMs: number | null

@@ -252,6 +252,8 @@ export class Replay {
     // A supplied value need not look like a secret, so the server goes on record as it did before.
     const recorded = this.#overrides.target ? {} : { command: session.command, upstream: session.upstream }
     const facts = { ...recorded, replayOf: session.id }
-    return new FreshLine({ context, target, facts, hidden }, questions, () => guard.close())
+    return new FreshLine({ context, target, facts, hidden, farewell: 'The replay is over.' }, questions, () =>
+      guard.close(),
+    )
   }
 }

@@ -21,7 +21,8 @@ import { readRoutes, writeRoutes, type SavedRoute } from './routes-file.ts'
 export type RemoteServer = Extract<RouteConfig['server'], { kind: 'remote' }>
 
 /** People type `~/work` in a path, and no shell is there to expand it. */
-const pathOf = (typed: string | undefined) => typed?.replace(/^~(?=$|[\\/])/, () => homedir()) || undefined
+export const pathOf = (typed: string | undefined): string | undefined =>
+  typed?.replace(/^~(?=$|[\\/])/, () => homedir()) || undefined
 
 export const upstreamOf = ({ url, headers, caFile, insecure }: RemoteServer): Upstream =>
   new Upstream({

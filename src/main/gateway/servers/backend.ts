@@ -46,6 +46,8 @@ export interface Backend {
   list(kind: ListKind, signal?: AbortSignal): Promise<Item[]>
   /** Passes policy, and follows the server's rounds to the end. A tool outside `allowedTools` is refused. */
   request(method: string, params: string, caller: Caller): Promise<Outcome>
+  /** Tells the server, if it is connected, that the client's roots have changed. */
+  rootsChanged?(): void
 }
 
 /** What the clients of one gateway share: each server's policy and settings, but no connection. */

@@ -51,6 +51,8 @@ export class Link {
   readonly streams: Streams
   /** The client's latest request named its own revision. */
   isStateless = false
+  /** A new session has taken the place of one that the upstream forgot. */
+  onRenewed = (): void => {}
   readonly #upstream: Upstream
   readonly #recorder: Recorder
   readonly #ports: LinkPorts
@@ -89,6 +91,10 @@ export class Link {
         return upstream.send({ method: 'GET', headers, cancellation, isOptional }, { recorder, ids })
       },
     })
+  }
+
+  get hasSession(): boolean {
+    return this.#sessionId !== undefined || this.#transport === 'sse'
   }
 
   /** Resolves when the post is answered, or will be on a standing stream. Rejects with why it will not. */
@@ -244,6 +250,7 @@ export class Link {
         throw new UpstreamError(`${WORDS.sessionEnded}, and refused a new one: ${failure}`)
       await this.#ports.ask(INITIALIZED)
       this.#isExpired = false
+      this.onRenewed()
     }
     if (this.#handshake) this.#renewal ??= repeat(this.#handshake).finally(() => (this.#renewal = undefined))
     return this.#renewal ?? Promise.resolve()

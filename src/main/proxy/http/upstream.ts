@@ -70,6 +70,8 @@ export class Upstream {
   readonly url: URL
   readonly isSse: boolean
   authorizer: Authorizer | undefined
+  /** Further headers for its own origin. These are no secrets, and are recorded. */
+  labels: Record<string, string> = {}
   readonly #headers: Record<string, string>
   readonly #secretNames: Set<string>
   readonly #authorities: string | undefined
@@ -131,7 +133,7 @@ export class Upstream {
     const first = request.url ?? this.url
     for (let url = first, hops = 0; ; hops++) {
       const own = url.origin === first.origin ? request.headers : withoutCredentials(request.headers)
-      const headers = url.origin === this.url.origin ? { ...own, ...this.#headers } : own
+      const headers = url.origin === this.url.origin ? { ...own, ...this.labels, ...this.#headers } : own
       const reply = await this.#exchange({ ...request, url, headers }, trace)
       const { location } = reply.headers
       if (reply.status < 300 || reply.status > 399 || location === undefined) return reply

@@ -1,0 +1,172 @@
+// One server for one client: its connection, which is opened again after a failure, and its lists.
+import { LISTS, type Item, type ListKind } from '../../../shared/catalogue.ts'
+import { messageOf } from '../../../shared/errors.ts'
+import { formatDuration } from '../../../shared/format.ts'
+import { ERROR_CODES } from '../../protocol/envelope.ts'
+import { failure } from '../../protocol/eras.ts'
+import { stringAt } from '../../protocol/lists.ts'
+import { VERSION } from '../../system/version.ts'
+import { Attempts } from './attempts.ts'
+import type { About, Backend, Caller, Outcome, Owner } from './backend.ts'
+import { capabilityOf, Connection } from './connection.ts'
+import { passable } from './handshake.ts'
+import type { SharedServer } from './shared-server.ts'
+
+const KINDS = Object.keys(LISTS) as ListKind[]
+const OWN_INFO = JSON.stringify({ name: 'Sluice gateway', version: VERSION })
+const CLOSED = "The gateway's session has ended."
+
+export class ServerBackend implements Backend {
+  readonly name: string
+  readonly #server: SharedServer
+  readonly #owner: Owner
+  readonly #connection: Attempts<Connection>
+  readonly #lists = new Map<ListKind, Attempts<Item[]>>()
+  /** Those that are opening, open or not yet quite closed. */
+  readonly #live = new Set<Connection>()
+  /** What the client has set up, which a new connection must be told again. */
+  readonly #standing = new Map<string, { method: string; params: string }>()
+  #isClosed = false
+
+  constructor(server: SharedServer, owner: Owner) {
+    this.name = server.name
+    this.#server = server
+    this.#owner = owner
+    const { patienceMs } = server.times
+    this.#connection = new Attempts({
+      attempt: () => this.#connect(),
+      patienceMs,
+      lateness: `The server has not answered within ${formatDuration(patienceMs)} of its start. It may still be starting.`,
+      onBack: () => this.#startOver(),
+    })
+  }
+
+  async about(signal?: AbortSignal): Promise<About> {
+    return (await this.#connection.get(signal, true)).about
+  }
+
+  async list(kind: ListKind, signal?: AbortSignal): Promise<Item[]> {
+    const connection = await this.#connection.get(signal, true)
+    await this.#server.policyRead()
+    const list = this.#lists.get(kind) ?? this.#newList(kind, connection)
+    return list.get(signal, true)
+  }
+
+  async request(method: string, params: string, caller: Caller): Promise<Outcome> {
+    const tool = method === 'tools/call' ? (stringAt(params, 'name') ?? '') : undefined
+    if (tool !== undefined && !this.#server.allows(tool))
+      return failure(
+        ERROR_CODES.invalidParams,
+        `The tool ${JSON.stringify(tool)} is not among the allowedTools of ${this.name}.`,
+      )
+    const connection = this.#connection.value ?? (await this.#connection.get(caller.signal, false))
+    const outcome = await connection.request(method, params, caller)
+    if ('result' in outcome) this.#remember(method, params)
+    return outcome
+  }
+
+  rootsChanged(): void {
+    this.#connection.value?.rootsChanged()
+  }
+
+  /** A policy may now hide other tools. */
+  policyChanged(): void {
+    if (this.#lists.has('tools')) this.#dropLists(['tools'])
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true
+    this.#connection.drop()
+    await Promise.all([...this.#live].map((connection) => this.#retire(connection, CLOSED)))
+  }
+
+  async #connect(): Promise<Connection> {
+    if (this.#isClosed) throw new Error(CLOSED)
+    const [server, owner] = [this.#server, this.#owner]
+    const { info, capabilities } = owner.introduction()
+    const connection: Connection = new Connection(
+      server.copyFor(owner.session),
+      // Under the client's own name, so that an approval says who asks.
+      { info: info ?? OWN_INFO, capabilities: passable(capabilities) },
+      server.times.limitMs,
+      {
+        ask: (method, params, signal) => owner.ask(method, params, signal),
+        notified: (method, params) => this.#notified(method, params),
+        renewed: () => this.#startOver(),
+        lost: (cause) => this.#lose(connection, cause),
+      },
+    )
+    this.#live.add(connection)
+    try {
+      await connection.open(server.era)
+      server.era = connection.era
+      return connection
+    } catch (error) {
+      if (!this.#isClosed) {
+        server.era = undefined
+        server.warn(messageOf(error))
+      }
+      void this.#retire(connection, messageOf(error))
+      throw error
+    }
+  }
+
+  #lose(connection: Connection, cause: string): void {
+    void this.#retire(connection, cause)
+    if (this.#connection.value !== connection) return
+    this.#server.warn(cause)
+    this.#connection.fail(cause)
+    this.#lists.clear()
+  }
+
+  async #retire(connection: Connection, cause: string): Promise<void> {
+    await connection.close(cause)
+    this.#live.delete(connection)
+  }
+
+  #newList(kind: ListKind, connection: Connection): Attempts<Item[]> {
+    const { patienceMs } = this.#server.times
+    const list = new Attempts({
+      attempt: async () =>
+        (await connection.list(kind)).filter(({ name }) => kind !== 'tools' || this.#server.allows(name)),
+      patienceMs,
+      lateness: `The server has not answered ${LISTS[kind].method} within ${formatDuration(patienceMs)}.`,
+      onBack: () => this.#owner.onListChanged(this.name, kind),
+    })
+    if (connection === this.#connection.value) this.#lists.set(kind, list)
+    return list
+  }
+
+  #dropLists(kinds: ListKind[]): void {
+    for (const kind of kinds) this.#lists.delete(kind)
+    for (const kind of kinds) this.#owner.onListChanged(this.name, kind)
+  }
+
+  #notified(method: string, params: string): void {
+    const changed = KINDS.filter((kind) => method === `notifications/${capabilityOf(kind)}/list_changed`)
+    if (changed.length > 0) this.#dropLists(changed)
+    else this.#owner.onNotification(this.name, method, params)
+  }
+
+  #remember(method: string, params: string): void {
+    if (method === 'logging/setLevel') this.#standing.set(method, { method, params })
+    else if (method === 'resources/subscribe')
+      this.#standing.set(`uri ${stringAt(params, 'uri')}`, { method, params })
+    else if (method === 'resources/unsubscribe') this.#standing.delete(`uri ${stringAt(params, 'uri')}`)
+  }
+
+  /** The server knows nothing of what went before, and may offer other things. */
+  #startOver(): void {
+    this.#dropLists(KINDS)
+    const caller: Caller = {
+      signal: new AbortController().signal,
+      mark: undefined,
+      capabilities: this.#owner.introduction().capabilities,
+      ask: (method, params, signal) => this.#owner.ask(method, params, signal),
+    }
+    for (const { method, params } of this.#standing.values())
+      this.#connection.value
+        ?.request(method, params, caller)
+        .catch((error: unknown) => this.#server.warn(`${method} could not be repeated. ${messageOf(error)}`))
+  }
+}

@@ -1,0 +1,112 @@
+// What all clients of one server share: its policy, its sign-in, and which era it speaks.
+import type { GatewayServer } from '../../../shared/gateway-config.ts'
+import { isSecretName } from '../../../shared/secrets.ts'
+import { Guard } from '../../guard/guard.ts'
+import { OAuthAuthorizer } from '../../oauth/authorizer.ts'
+import type { Controller, ProxyContext } from '../../proxy/context.ts'
+import type { Upstream } from '../../proxy/http/upstream.ts'
+import type { CopyOptions, Target } from '../../proxy/own-copy.ts'
+import { oauthOptionsOf, pathOf, upstreamOf, type RemoteServer } from '../../routes/routes.ts'
+import type { StateOptions } from '../../state/state-store.ts'
+import type { Installation } from '../../system/installation.ts'
+import type { Log } from '../../system/log.ts'
+import type { Era } from './handshake.ts'
+
+const SESSION_HEADER = 'sluice-session'
+/** Hiding a shorter value would spoil ordinary text. */
+const SHORTEST_SECRET = 6
+
+export interface Times {
+  /** How long `about` and `list` wait for a start or a list, counted from its beginning. */
+  patienceMs: number
+  /** When that start or list itself is given up. */
+  limitMs: number
+}
+const TIMES: Times = { patienceMs: 15_000, limitMs: 180_000 }
+
+export interface FleetOptions {
+  home: string
+  installation: Installation
+  log: Log
+  /** A policy file in place of the data folder's. */
+  policy?: string
+  state: StateOptions
+  failsOpen: boolean
+  redact: boolean
+  stderr(server: string, bytes: Buffer): void
+  times?: Times
+}
+
+export class SharedServer {
+  readonly name: string
+  readonly times: Times
+  readonly guard: Guard
+  /** As the last connection found it. */
+  era: Era | undefined
+  readonly #config: GatewayServer
+  readonly #context: ProxyContext
+  #signIn: { upstream: Upstream; authorizer: OAuthAuthorizer } | undefined
+
+  constructor(config: GatewayServer, options: FleetOptions, control: Controller) {
+    const { home, installation, log, state, failsOpen, redact } = options
+    const { name } = (this.#config = config)
+    this.name = name
+    this.times = options.times ?? TIMES
+    const guard = (this.guard = new Guard({
+      home,
+      installation,
+      log,
+      state,
+      failsOpen,
+      redact,
+      server: name,
+      config: options.policy,
+    }))
+    const filterStdout = config.server.kind === 'command'
+    const stderr = (bytes: Buffer) => options.stderr(name, bytes)
+    this.#context = { home, name, redact, log, guard, control, filterStdout, stderr }
+  }
+
+  allows(tool: string): boolean {
+    return this.#config.allowedTools?.includes(tool) ?? true
+  }
+
+  /** Resolves once a policy that has been saved is in force. */
+  async policyRead(): Promise<void> {
+    this.guard.look()
+    await this.guard.loading
+  }
+
+  warn(problem: string): void {
+    this.#context.log.warn(`${this.name}: ${problem}`)
+  }
+
+  /** For the client with this session. */
+  copyFor(session: string): CopyOptions {
+    const { server } = this.#config
+    const target: Target =
+      server.kind === 'remote' ? this.#upstreamFor(server, session) : { ...server, cwd: pathOf(server.cwd) }
+    const hidden = Object.entries(server.kind === 'command' ? server.env : {})
+      .filter(([name, value]) => isSecretName(name) && value.length >= SHORTEST_SECRET)
+      .map(([, value]) => value)
+    const farewell = 'The gateway closed the connection.'
+    return { context: this.#context, target, facts: { behind: session }, hidden, farewell }
+  }
+
+  async close(): Promise<void> {
+    this.#signIn?.upstream.close()
+    await this.guard.close()
+  }
+
+  #upstreamFor(server: RemoteServer, session: string): Upstream {
+    if (!this.#signIn) {
+      const upstream = upstreamOf(server)
+      const oauth = oauthOptionsOf(this.#context.home, server, (url) => this.warn(`sign in at ${url.href}`))
+      this.#signIn = { upstream, authorizer: new OAuthAuthorizer(upstream, oauth, false) }
+    }
+    const upstream = upstreamOf(server)
+    upstream.authorizer = this.#signIn.authorizer
+    upstream.labels = { [SESSION_HEADER]: session }
+    return upstream
+  }
+}
