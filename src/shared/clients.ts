@@ -22,6 +22,7 @@ export interface FoundServer {
   kind: 'stdio' | 'remote' | 'other'
   /** Its own command line or URL, secrets masked. */
   target: string
+  /** Also true of a gateway's entry, which unwrapping removes. */
   wrapped: boolean
   /** The client has it turned off. */
   disabled: boolean

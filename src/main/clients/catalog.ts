@@ -22,6 +22,8 @@ export interface Dialect {
   isStdioOnly?: boolean
   /** A command has `args`, even if there are none. */
   needsArgs?: boolean
+  /** A command has `"type": "stdio"`. */
+  needsType?: boolean
   /** On Windows it starts programs only, and so no `.cmd` file. */
   needsCmd?: boolean
 }
@@ -39,6 +41,8 @@ export interface Location {
   isBusy?: boolean
   /** Where it exists, the client reads none of its other files. Names the build that does so. */
   soleFileOf?: string
+  /** The folder that shows its client to be installed, if that is not the file's own. */
+  signOfClient?: string
 }
 
 type Locations = (string | Location | undefined | false)[]
@@ -119,6 +123,7 @@ export const CLIENTS: Client[] = [
         path: join(env.CLAUDE_CONFIG_DIR || home, '.claude.json'),
         sections: [['mcpServers'], ['projects', '*', 'mcpServers']],
         isBusy: true,
+        signOfClient: env.CLAUDE_CONFIG_DIR || join(home, '.claude'),
       },
     ],
     system: ({ join, by, env }) => [
@@ -148,7 +153,7 @@ export const CLIENTS: Client[] = [
     title: 'VS Code',
     restart: 'In VS Code, run "MCP: List Servers" and restart the server, or reload the window.',
     outOfReach: [`Servers that extensions provide, ${NO_FILE}`],
-    dialect: COMMON_DIALECT,
+    dialect: { ...COMMON_DIALECT, needsType: true },
     section: 'servers',
     user: ({ join, apps, env, home }) => [
       ...['Code', 'Code - Insiders'].flatMap((build) => [

@@ -1,6 +1,6 @@
 // Reads one config file into its entries. Never throws: a file that cannot be used has a problem.
 import { createHash } from 'node:crypto'
-import { access, constants, readFile, stat } from 'node:fs/promises'
+import { access, constants, lstat, readFile, stat } from 'node:fs/promises'
 import type { ConfigFile } from '../../shared/clients.ts'
 import { codeOf, messageOf } from '../../shared/errors.ts'
 import { isObject, type JsonObject } from '../../shared/json-text.ts'
@@ -36,6 +36,8 @@ export interface Content {
   bytes: Buffer
   text: string
   format: Format
+  /** The file has yet to be made. */
+  isMissing?: boolean
 }
 
 export const keyOf = ({ path }: Entry): string => JSON.stringify(path)
@@ -92,6 +94,15 @@ export const causeOf = (error: unknown): string =>
   ['EACCES', 'EPERM'].includes(codeOf(error) ?? '')
     ? 'permission is denied'
     : messageOf(error).replace(/\.$/, '')
+
+/** As `readConfig`, but a file that does not exist is an empty one. */
+export async function readOrBegin(source: Source): ReturnType<typeof readConfig> {
+  if (await lstat(source.path).catch(() => undefined)) return readConfig(source)
+  return {
+    config: { source, entries: [], problem: null, isReadOnly: false, hasBom: false },
+    content: { bytes: Buffer.alloc(0), text: '', format: formatOf(source.path, ''), isMissing: true },
+  }
+}
 
 export async function readConfig(source: Source): Promise<{ config: Config; content?: Content }> {
   const { path } = source

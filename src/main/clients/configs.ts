@@ -1,12 +1,14 @@
 // Finds the clients' config files, and wraps and unwraps their servers. The app and the command line share it.
 import { stat } from 'node:fs/promises'
 import type { Change, ConfigFile, Outcome, Plan, Skipped } from '../../shared/clients.ts'
-import { rewriteFile } from '../system/edit-file.ts'
-import { launcherFile } from '../system/home.ts'
-import type { Machine } from './catalog.ts'
-import { causeOf, readConfig, type Config } from './config.ts'
+import { UserError } from '../../shared/errors.ts'
+import { createFile, removeFile, rewriteFile } from '../system/edit-file.ts'
+import { gatewayFile, launcherFile } from '../system/home.ts'
+import { CLIENTS, type Machine } from './catalog.ts'
+import { causeOf, keyOf, readConfig, readOrBegin, type Config } from './config.ts'
 import { draftFile, type Draft } from './draft.ts'
 import type { Launcher } from './entry.ts'
+import { linkOf, type GatewayLink, type Needs } from './gateway-entry.ts'
 import { fileOf } from './inventory.ts'
 import { Records } from './records.ts'
 import { expectedSources, findSources, type Source } from './sources.ts'
@@ -19,6 +21,8 @@ export interface ConfigsOptions {
   prepareLauncher?(): Promise<unknown>
   /** Project folders and files, beside the remembered ones. */
   places?: string[]
+  /** What the gateway needs of a client that has these configs. */
+  gatewayNeeds?(configs: Config[]): Needs
 }
 
 const CHANGED = 'It changed after the preview was made, so it was left as it is. Try again.'
@@ -57,6 +61,18 @@ export class Configs {
     return fileOf(config, this.#launcher)
   }
 
+  /** How each installed client stands with the app's gateway. */
+  async gatewayLinks(): Promise<GatewayLink[]> {
+    const { home, machine } = this.#options
+    const all = await this.read()
+    const links = CLIENTS.map((client) => {
+      const configs = all.filter(({ source }) => source.clients.includes(client.id))
+      const needs = this.#options.gatewayNeeds?.(configs) ?? { variables: [], remarks: [] }
+      return linkOf(client, configs, { machine, launcher: this.#launcher, file: gatewayFile(home), needs })
+    })
+    return (await Promise.all(links)).filter((link) => link !== undefined)
+  }
+
   async plan(change: Change): Promise<Plan> {
     const { drafts, skipped } = await this.#draft(change)
     return { edits: drafts.map((draft) => ({ ...draft.edit, hunks: draft.hunks() })), skipped }
@@ -89,14 +105,16 @@ export class Configs {
 
   /** Gives the backup's path. */
   #write({ original, text, record, keys }: Draft, action: Change['action']): string {
-    const backup = this.records.backUp(record.path, original)
+    const backup = this.records.backUp(record.path, original ?? Buffer.alloc(0))
     this.records.updateKnown(({ seen }) => {
       const old = seen[record.path]
       if (old) seen[record.path] = [...new Set([...old, ...keys])]
     })
     // In this order, a crash in between never leaves a wrapped entry without its record.
     if (action === 'wrap') this.records.saveWrapped(record)
-    rewriteFile(record.path, original, text)
+    if (!original) createFile(record.path, text ?? '')
+    else if (text === undefined) removeFile(record.path, original)
+    else rewriteFile(record.path, original, text)
     if (action === 'unwrap') this.records.saveWrapped(record)
     return backup
   }
@@ -112,20 +130,40 @@ export class Configs {
     return [...found, ...(await findSources(earlier, []))]
   }
 
+  async #linkOf(client: string): Promise<GatewayLink> {
+    const link = (await this.gatewayLinks()).find(({ id }) => id === client)
+    if (link) return link
+    const title = CLIENTS.find(({ id }) => id === client)?.title
+    throw new UserError(
+      title ? `${title} was not found on this machine.` : `There is no client "${client}".`,
+      'not-found',
+    )
+  }
+
   async #draft(
-    { action, entries }: Change,
+    { action, entries: asked, gateway }: Change,
     only?: string[],
   ): Promise<{ drafts: Draft[]; skipped: Skipped[] }> {
     const sources = await this.#sources(action)
-    const files = entries === 'all' ? sources.map(({ path }) => path) : entries.map(({ file }) => file)
     const [drafts, skipped]: [Draft[], Skipped[]] = [[], []]
+    const link = gateway === undefined ? undefined : await this.#linkOf(gateway)
+    const own = (link?.entries ?? []).map(({ file, entry }) => ({ file, key: keyOf(entry) }))
+    const entries = asked === 'all' ? asked : [...asked, ...own]
+    const files = entries === 'all' ? sources.map(({ path }) => path) : entries.map(({ file }) => file)
+    const joining = action === 'wrap' && own.length === 0 ? link : undefined
+    if (joining?.obstacle) skipped.push({ file: joining.source.path, server: null, reason: joining.obstacle })
+    else if (joining) {
+      files.push(joining.source.path)
+      sources.push(joining.source)
+    }
     for (const file of new Set(files.filter((path) => only?.includes(path) ?? true))) {
       const source = sources.find(({ path }) => path === file)
       if (!source) {
         skipped.push({ file, server: null, reason: 'It is gone, or is no config file that Sluice knows.' })
         continue
       }
-      const { config, content } = await readConfig(source)
+      const addition = file === joining?.source.path && !joining.obstacle ? joining : undefined
+      const { config, content } = await (addition ? readOrBegin : readConfig)(source)
       const saved = this.records.wrapped(file)?.entries
       if (config.problem && source.isIncidental && !saved) continue
       const keys =
@@ -135,6 +173,7 @@ export class Configs {
         keys,
         launcher: this.#launcher,
         saved: saved ?? {},
+        addition,
       })
       if (result.draft) drafts.push(result.draft)
       skipped.push(...result.skipped)

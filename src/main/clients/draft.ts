@@ -2,7 +2,8 @@
 import { isDeepStrictEqual } from 'node:util'
 import type { Change, FileEdit, Skipped } from '../../shared/clients.ts'
 import { causeOf, digest, entriesIn, keyOf, type Config, type Content } from './config.ts'
-import { callOf, extraFlags, unwrapped, wrapped, type Entry, type Launcher } from './entry.ts'
+import { callOf, extraFlags, gatewayCallOf, unwrapped, wrapped, type Entry, type Launcher } from './entry.ts'
+import { withEntry, withoutEntry, type Addition } from './gateway-entry.ts'
 import { hunksOf } from './hunks.ts'
 import { fileWarnings, serverOf } from './inventory.ts'
 import type { WrappedFile } from './records.ts'
@@ -12,8 +13,10 @@ export interface Draft {
   edit: Omit<FileEdit, 'hunks'>
   /** Slow for a large file, and needed only for a preview. */
   hunks(): FileEdit['hunks']
-  original: Buffer
-  text: string
+  /** Undefined if the file is to be made. */
+  original: Buffer | undefined
+  /** Undefined if the file is to go. */
+  text: string | undefined
   keys: string[]
   /** As it should be once the text is written. */
   record: WrappedFile
@@ -25,6 +28,8 @@ export interface Request {
   keys?: string[]
   launcher: Launcher
   saved: WrappedFile['entries']
+  /** The gateway's entry, if the file is to get it. */
+  addition?: Addition
 }
 
 function changeOf(entry: Entry, { launcher, saved }: Request): EntryChange {
@@ -33,8 +38,10 @@ function changeOf(entry: Entry, { launcher, saved }: Request): EntryChange {
   return { path: entry.path, value, undo: call && undo }
 }
 
-function warningsFor(config: Config, entries: Entry[], { action, launcher }: Request): string[] {
+function warningsFor(config: Config, entries: Entry[], { action, launcher, addition }: Request): string[] {
   const ofEntries = entries.flatMap((entry) => {
+    if (gatewayCallOf(entry))
+      return `"${entry.name}" is removed. If you turned servers off because they were behind it, turn them on again.`
     const call = callOf(entry)
     if (!call)
       return serverOf(config, entry, launcher).kind === 'remote'
@@ -46,12 +53,17 @@ function warningsFor(config: Config, entries: Entry[], { action, launcher }: Req
   const overwrites = config.source.clients.includes('claude-desktop')
     ? ['Claude Desktop may overwrite this file while it runs. Quit it first.']
     : []
-  return [...(action === 'wrap' ? fileWarnings(config) : []), ...overwrites, ...ofEntries]
+  return [
+    ...(action === 'wrap' ? fileWarnings(config) : []),
+    ...overwrites,
+    ...ofEntries,
+    ...(addition?.remarks ?? []),
+  ]
 }
 
 function draftOf(
   config: Config,
-  { bytes, text: before, format }: Content,
+  { bytes, text: before, format, isMissing }: Content,
   chosen: Entry[],
   request: Request,
 ): Draft {
@@ -59,12 +71,27 @@ function draftOf(
   const timeOf = (entry: Entry) => request.saved[keyOf(entry)]?.wrappedAt ?? 0
   const ordered =
     request.action === 'wrap' ? chosen : chosen.toReversed().toSorted((a, b) => timeOf(b) - timeOf(a))
-  const changes = new Map(ordered.map((entry) => [entry, changeOf(entry, request)]))
-  const { text, texts } = format.change(before, [...changes.values()])
+  const removed = ordered.filter((entry) => gatewayCallOf(entry))
+  const changes = new Map(
+    ordered.filter((entry) => !removed.includes(entry)).map((entry) => [entry, changeOf(entry, request)]),
+  )
+  const { text: changed, texts } = format.change(before, [...changes.values()])
+  const [entries, wrappedAt] = [{ ...request.saved }, Date.now()]
+  const wasMade = removed.some((entry) => entries[keyOf(entry)]?.madeFile)
+  let text = changed
+  for (const entry of removed) {
+    text = withoutEntry(format, text, entry, entries[keyOf(entry)])
+    delete entries[keyOf(entry)]
+  }
+  const added = request.addition ? [request.addition.entry] : []
+  for (const entry of added) {
+    const edited = withEntry(format, text, entry)
+    text = edited.text
+    entries[keyOf(entry)] = { wrappedAt, original: {}, ...edited.texts, madeFile: isMissing }
+  }
 
   const results = new Map(entriesIn(format.read(text), config.source).map((entry) => [keyOf(entry), entry]))
-  const [entries, wrappedAt] = [{ ...request.saved }, Date.now()]
-  for (const entry of config.entries) {
+  for (const entry of config.entries.filter((each) => !removed.includes(each))) {
     const [key, change] = [keyOf(entry), changes.get(entry)]
     if (!results.has(key) || (!change && !isDeepStrictEqual(results.get(key)?.value, entry.value)))
       throw new Error('the edit would have changed another entry')
@@ -76,12 +103,19 @@ function draftOf(
   const values = [...config.entries, ...results.values()].map(({ value }) => value)
   const edit = {
     file: path,
-    servers: chosen.map(({ name }) => name),
+    servers: [...chosen, ...added].map(({ name }) => name),
     stamp: digest(config.source.isBusy ? JSON.stringify(config.entries) : bytes),
     warnings: warningsFor(config, chosen, request),
   }
   const hunks = () => hunksOf(before, text, values)
-  return { edit, hunks, original: bytes, text, keys: chosen.map(keyOf), record: { path, clients, entries } }
+  return {
+    edit,
+    hunks,
+    original: isMissing ? undefined : bytes,
+    text: wasMade && text === '' ? undefined : text,
+    keys: [...chosen, ...added].map(keyOf),
+    record: { path, clients, entries },
+  }
 }
 
 /** An entry that is already as asked is neither changed nor skipped. */
@@ -105,7 +139,10 @@ export function draftFile(
   })
   try {
     return {
-      draft: content && chosen.length > 0 ? draftOf(config, content, chosen, request) : undefined,
+      draft:
+        content && (chosen.length > 0 || request.addition)
+          ? draftOf(config, content, chosen, request)
+          : undefined,
       skipped,
     }
   } catch (error) {

@@ -10,6 +10,7 @@ import type { Dialect } from './catalog.ts'
 import {
   bodyOf,
   flagValues,
+  gatewayCallIn,
   hasArgs,
   sluiceCallIn,
   withBody,
@@ -47,6 +48,9 @@ const HTTP_TYPES = /^(?:http|sse|streamable[-_]?http)$/i
 const TRANSLATED = /^(?:name|upstream(?:-env|-sse)?|header(?:-env)?|bearer-env|scope)$/
 
 export const callOf = ({ value }: Entry): SluiceCall | undefined => sluiceCallIn(wordsOf(bodyOf(value)) ?? [])
+
+export const gatewayCallOf = ({ value }: Entry): SluiceCall | undefined =>
+  gatewayCallIn(wordsOf(bodyOf(value)) ?? [])
 
 const isRemote = (body: JsonObject) => urlKeyOf(body) !== undefined && body.command === undefined
 
@@ -99,15 +103,20 @@ function stdioObstacle({ value }: Entry): string | undefined {
   return undefined
 }
 
-function windowsObstacle(entry: Entry, launcher: Launcher): string | undefined {
+/** `entry` starts the launcher. */
+export function windowsObstacle(entry: Entry, launcher: Launcher): string | undefined {
   if (launcher.platform !== 'win32') return undefined
   const unsafe = entry.dialect.needsCmd ? /[\r\n"%^&|<>]/ : /[\r\n]|".*[&|<>^]/
   // After an odd number of quotes, cmd.exe takes the rest of the launcher's line for arguments.
   const isUnsafe = (word: string) => unsafe.test(word) || word.split('"').length % 2 === 0
-  return wordsOf(bodyOf(wrapped(entry, launcher)))?.some(isUnsafe)
+  return wordsOf(bodyOf(entry.value))?.some(isUnsafe)
     ? 'On Windows its command line would pass through cmd.exe, which would change a special character in it.'
     : undefined
 }
+
+/** Why Sluice cannot reach the server of an entry that is not wrapped. */
+export const ownObstacle = (entry: Entry): string | undefined =>
+  isRemote(bodyOf(entry.value)) ? remoteObstacle(entry) : stdioObstacle(entry)
 
 function unwrapObstacle({ value, dialect }: Entry, call: SluiceCall): string | undefined {
   if (call.command.length > 0) return undefined
@@ -133,22 +142,28 @@ export function describe(
       : typeof url === 'string'
         ? withoutKeys(url)
         : ''
+  const isGateway = gatewayCallOf(entry) !== undefined
   const obstacle = call
     ? unwrapObstacle(entry, call)
-    : ((isRemote(body) ? remoteObstacle(entry) : stdioObstacle(entry)) ?? windowsObstacle(entry, launcher))
+    : isGateway
+      ? undefined
+      : (ownObstacle(entry) ?? windowsObstacle({ ...entry, value: wrapped(entry, launcher) }, launcher))
   return {
     kind: words.length > 0 ? 'stdio' : call || isRemote(body) ? 'remote' : 'other',
     target: target.replaceAll(REDACTED, MASK),
-    wrapped: call !== undefined,
+    wrapped: call !== undefined || isGateway,
     disabled: entry.value.disabled === true || entry.value.enabled === false,
     obstacle: obstacle ?? null,
   }
 }
 
-export function wrapped({ name, value, dialect }: Entry, { file, platform }: Launcher): JsonObject {
+/** Without `call`, cmd.exe strips the quotes from a path with spaces. */
+export const launcherWords = ({ needsCmd }: Dialect, { file, platform }: Launcher): string[] =>
+  platform === 'win32' && needsCmd ? ['cmd', '/d', '/c', 'call', file] : [file]
+
+export function wrapped({ name, value, dialect }: Entry, launcher: Launcher): JsonObject {
   const body = bodyOf(value)
-  // Without `call`, cmd.exe strips the quotes from a path with spaces.
-  const start = platform === 'win32' && dialect.needsCmd ? ['cmd', '/d', '/c', 'call', file] : [file]
+  const start = launcherWords(dialect, launcher)
   if (name !== '') start.push(...(name.startsWith('-') ? [`--name=${name}`] : ['--name', name]))
   if (!isRemote(body)) return withBody(value, withWords(body, [...start, '--', ...(wordsOf(body) ?? [])]))
   const bridge = toBridge(body, dialect)
@@ -174,6 +189,8 @@ export const extraFlags = (call: SluiceCall): string[] =>
 /** The name that its sessions have. */
 export function sessionNameOf(entry: Entry): string {
   const call = callOf(entry)
+  const gateway = gatewayCallOf(entry)
+  if (gateway) return flagValues(gateway, 'name')[0] ?? 'gateway'
   if (!call) return entry.name
   return (
     flagValues(call, 'name')[0] ?? defaultName(String(upstreamOf(call, bodyOf(entry.value))), call.command)

@@ -55,7 +55,8 @@ function firstDifference(a: ArrayLike<string>, b: ArrayLike<string>): number {
   return at
 }
 
-const linesOf = (text: string) => text.trimEnd().split(text.includes('\r') ? /\r\n?|\n/ : '\n')
+const linesOf = (text: string) =>
+  text === '' ? [] : text.trimEnd().split(text.includes('\r') ? /\r\n?|\n/ : '\n')
 
 /** Without the far lines that both texts share, which in a large file are nearly all. */
 function aroundChanges(before: string, after: string): { texts: [string, string]; skipped: number } {
@@ -63,7 +64,11 @@ function aroundChanges(before: string, after: string): { texts: [string, string]
   const head = firstDifference(old, changed)
   const tail = firstDifference(old.slice(head).toReversed(), changed.slice(head).toReversed())
   const skipped = Math.max(0, head - CONTEXT)
-  const cut = (lines: string[]) => lines.slice(skipped, lines.length - tail + CONTEXT).join('\n') + '\n'
+  const cut = (lines: string[]) =>
+    lines
+      .slice(skipped, lines.length - tail + CONTEXT)
+      .map((line) => `${line}\n`)
+      .join('')
   return { texts: [cut(old), cut(changed)], skipped }
 }
 

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs'
 import { isAbsolute } from 'node:path'
 import type { ConfigFile, FoundServer } from '../../shared/clients.ts'
 import { keyOf, type Config } from './config.ts'
-import { callOf, describe, type Entry, type Launcher } from './entry.ts'
+import { callOf, describe, gatewayCallOf, type Entry, type Launcher } from './entry.ts'
 
 export function serverOf(config: Config, entry: Entry, launcher: Launcher): FoundServer {
   const described = describe(entry, launcher)
@@ -31,9 +31,9 @@ export function fileWarnings({ source, hasBom }: Config): string[] {
 
 function lostLaunchers({ entries }: Config): string[] {
   return entries.flatMap((entry) => {
-    const program = callOf(entry)?.program
+    const program = (callOf(entry) ?? gatewayCallOf(entry))?.program
     return program && isAbsolute(program) && !program.includes('$') && !existsSync(program)
-      ? `"${entry.name}" starts ${program}, which does not exist. Unwrap it and wrap it again.`
+      ? `"${entry.name}" starts ${program}, which does not exist. ${callOf(entry) ? 'Unwrap it and wrap it' : 'Disconnect it and connect it'} again.`
       : []
   })
 }

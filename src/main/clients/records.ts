@@ -16,6 +16,8 @@ const wrappedEntry = z.object({
   original: z.record(z.string(), z.unknown()),
   before: z.string(),
   after: z.string(),
+  /** The file was made for this entry, which is the gateway's. */
+  madeFile: z.boolean().optional(),
 })
 const wrappedFile = z.object({
   path: z.string(),

@@ -42,7 +42,7 @@ function fits(name: string, pattern: string): boolean {
   return end === undefined ? name === pattern : name.startsWith(start) && name.endsWith(end)
 }
 
-async function expand(source: Source): Promise<Source[]> {
+export async function expand(source: Source): Promise<Source[]> {
   const parts = source.path.split(sep)
   const at = parts.findLastIndex((part) => part.includes('*'))
   if (at < 0) return [source]

@@ -22,6 +22,12 @@ const SYNTAX: Record<string, string[]> = {
 }
 const OF_UNKNOWN_CLIENT = [PREFIXED, PLACES, BRACED]
 
+/** What the client replaces with a variable's value, if it expands any. */
+export function referenceTo(variable: string, client: string): string | undefined {
+  const [form] = SYNTAX[client] ?? []
+  return form && (form === BRACED ? `\${${variable}:-}` : `\${env:${variable}}`)
+}
+
 export function workspaceOf({ path, scope }: Source, entry: Entry): string | undefined {
   if (entry.path[0] === 'projects') return entry.path[1]
   if (scope !== 'project') return undefined
@@ -36,11 +42,15 @@ function contentOf(file: string): string | undefined {
   }
 }
 
-/** `unknown` stands in for a variable that has no value here, although it may have had one in the client. */
+/**
+ * `unknown` stands in for a variable that has no value here, although it may have had one in the client.
+ * `keep` stands in for each whose value may be a secret, and gets it as `NAME`, `NAME:-fallback` or `file:PATH`.
+ */
 export function expandVariables(
   text: string,
   { source, entry, machine }: { source: Source; entry: Entry; machine: Machine },
   unknown: (name: string) => string,
+  keep?: (reference: string) => string,
 ): string {
   const known = source.clients.flatMap((client) => SYNTAX[client] ?? [])
   const forms = new Set(source.clients.length > 0 ? known : OF_UNKNOWN_CLIENT)
@@ -65,9 +75,11 @@ export function expandVariables(
       windows,
     } = found.at(-1) as Record<string, string | undefined>
     if (place) return places[place] ?? unknown(place)
+    if (kind === 'file' && keep) return keep(`file:${subject}`)
     if (kind === 'file') return contentOf(absolutePath(subject, machine)) ?? unknown(`file:${subject}`)
     if (kind && kind !== 'env') return unknown(`${kind}:${subject}`)
     const variable = name ?? bare ?? windows ?? subject
+    if (keep) return keep(fallback === undefined ? variable : `${variable}:-${fallback}`)
     const value = machine.env[variable]
     return (fallback === undefined ? value : value || fallback) ?? unknown(variable)
   })

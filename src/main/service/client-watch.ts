@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs'
 import type { Handlers } from '../../shared/api.ts'
 import type { ConfigFile, Inventory } from '../../shared/clients.ts'
 import { UserError } from '../../shared/errors.ts'
+import type { GatewaySetup } from '../../shared/gateway-setup.ts'
 import type { SessionRow } from '../../shared/model.ts'
 import type { RpcEvent } from '../../shared/rpc.ts'
 import { CLIENTS, clientInfos, type Machine } from '../clients/catalog.ts'
@@ -10,6 +11,7 @@ import { Configs } from '../clients/configs.ts'
 import { sessionNameOf } from '../clients/entry.ts'
 import type { Known } from '../clients/records.ts'
 import { absolutePath, thisMachine } from '../clients/sources.ts'
+import { Setup } from '../gateway/config/setup.ts'
 
 const POLL_MS = 1000
 
@@ -17,9 +19,10 @@ const POLL_MS = 1000
 const couldBeFrom = ({ client }: SessionRow, { clients }: ConfigFile) =>
   clients.length === 0 || !CLIENTS.some(({ id, title }) => title === client && !clients.includes(id))
 
-/** The part of the API about clients and their configs. It watches the files from its first call on. */
+/** The part of the API about clients, their configs and the gateway's. It watches the files from its first call on. */
 export class ClientWatch {
   readonly #configs: Configs
+  readonly #gateway: Setup
   readonly #machine: Machine
   readonly #store: Handlers<'sessions.list'>
   readonly #emit: (event: RpcEvent) => void
@@ -51,6 +54,13 @@ export class ClientWatch {
       this.#remember(({ seen }) => {
         for (const { file, key } of entries) if (seen[file]?.includes(key) === false) seen[file].push(key)
       }),
+    'gatewaySetup.get': () => this.#setUp(),
+    'gatewaySetup.choose': ({ id }) =>
+      this.#setUp(async () => this.#gateway.choose(id, await this.#configs.read())),
+    'gatewaySetup.drop': ({ name }) => this.#setUp(() => this.#gateway.drop(name)),
+    'gatewaySetup.allowTools': ({ name, allowedTools }) =>
+      this.#setUp(() => this.#gateway.allowTools(name, allowedTools)),
+    'gatewaySetup.update': (options) => this.#setUp(() => this.#gateway.update(options)),
   } satisfies Partial<Handlers>
 
   constructor(
@@ -59,7 +69,8 @@ export class ClientWatch {
     emit: (event: RpcEvent) => void,
     machine = thisMachine(),
   ) {
-    this.#configs = new Configs({ home, machine })
+    this.#gateway = new Setup(home, machine)
+    this.#configs = new Configs({ home, machine, gatewayNeeds: (configs) => this.#gateway.needsOf(configs) })
     this.#machine = machine
     this.#store = store
     this.#emit = emit
@@ -83,6 +94,13 @@ export class ClientWatch {
     clearTimeout(this.#timer)
     if (!this.#isClosed)
       this.#timer = setTimeout(() => void this.#inTurn(() => this.#refresh()), POLL_MS).unref()
+  }
+
+  #setUp(change?: () => void | Promise<void>): Promise<GatewaySetup> {
+    return this.#inTurn(async () => {
+      await change?.()
+      return this.#gateway.describe(await this.#configs.read(), await this.#configs.gatewayLinks())
+    })
   }
 
   #remember(change: (known: Known) => void): Promise<Inventory> {

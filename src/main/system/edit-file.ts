@@ -56,14 +56,28 @@ function writeOver(file: string, bytes: Buffer, check?: () => void): void {
   })
 }
 
+function checkUnchanged(file: string, original: Buffer): void {
+  if (!readFileSync(file).equals(original)) throw new Error('another program has just changed it')
+}
+
 /** Gives a real path new text in its own encoding, unless another program has changed it since `original` was read. */
 export function rewriteFile(file: string, original: Buffer, text: string): void {
   const bytes = encodedLike(original, text)
   accessSync(file, constants.W_OK)
-  writeOver(file, bytes, () => {
-    if (!readFileSync(file).equals(original)) throw new Error('another program has just changed it')
-  })
+  writeOver(file, bytes, () => checkUnchanged(file, original))
   if (!readFileSync(file).equals(bytes)) throw new Error('another program wrote over the change')
+}
+
+export function createFile(file: string, text: string): void {
+  replaceFile(file, text, FILE_MODE, (draft) => {
+    flush(draft)
+    if (existsSync(file)) throw new Error('another program has just made it')
+  })
+}
+
+export function removeFile(file: string, original: Buffer): void {
+  checkUnchanged(file, original)
+  rmSync(file)
 }
 
 /**

@@ -1,11 +1,13 @@
 // JSON, with comments and trailing commas. A file may have many megabytes, so only an entry gets a syntax tree.
 import type { Node, ParseError } from 'jsonc-parser'
-import { membersOf, tryParse, type Member, type Span } from '../../../shared/json-text.ts'
+import { isObject, membersOf, tryParse, type Member, type Span } from '../../../shared/json-text.ts'
 import { causeOf, jsonc, LENIENT } from '../../system/jsonc.ts'
 import { rewrite } from './rewrite.ts'
 import {
   newTree,
   SyntaxFault,
+  valueAt,
+  withValue,
   type EntryChange,
   type Format,
   type Syntax,
@@ -89,4 +91,17 @@ function change(original: string, changes: EntryChange[]) {
   return { text: text + original.slice(done), texts }
 }
 
-export const json: Format = { read, change }
+/** Only the innermost object that exists is rewritten. */
+export function withMember(text: string, path: string[], value?: unknown): string {
+  const root = read(text)
+  if (withoutComments(text).trim() === '') {
+    const comments = text.trim() === '' || text.endsWith('\n') ? text : `${text}\n`
+    return `${comments}${JSON.stringify(withValue(root, path, value), null, 2)}\n`
+  }
+  const depth = path.findLastIndex((_, length) => isObject(valueAt(root, path.slice(0, length))))
+  const parent = path.slice(0, depth)
+  return change(text, [{ path: parent, value: withValue(valueAt(root, parent), path.slice(depth), value) }])
+    .text
+}
+
+export const json: Format = { read, change, add: withMember, remove: withMember }

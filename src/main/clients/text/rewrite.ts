@@ -74,7 +74,7 @@ class Editor {
       .map((name) => tree.members.get(name)?.mentions.findLast(({ kind }) => kind !== 'table'))
       .find(Boolean)
     if (!neighbour) {
-      if (tree.literal) return splice(text, at(tree.literal.start + 1), ` ${statement} `)
+      if (tree.literal) return this.#addFirst(tree.literal, statement)
       return splice(text, at(this.#lineEnd(tree.mentions[0]?.start ?? 0)), this.#newline + statement)
     }
     const dotted = text.slice(neighbour.start, neighbour.key.start) + statement
@@ -86,6 +86,15 @@ class Editor {
     if (lead && remark && (comma || text[this.#afterGap(end)] !== ','))
       return splice(text, { start: neighbour.end, end }, (comma ? '' : ',') + remark + lead + dotted + comma)
     return splice(text, at(neighbour.end), `,${lead || ' '}${dotted}`)
+  }
+
+  /** Between braces that are on different lines, it gets a line of its own. */
+  #addFirst({ start, end }: Span, statement: string): string {
+    const closing = this.#leadOf(at(end - 1))
+    if (!closing) return splice(this.#text, at(start + 1), ` ${statement} `)
+    const filled = this.#text.slice(0, end - 1).trimEnd().length
+    const indent = closing.includes('\t') ? '\t' : '  '
+    return splice(this.#text, { start: filled, end: end - 1 }, closing + indent + statement + closing)
   }
 
   #remove({ mentions }: Tree): string {
@@ -114,12 +123,14 @@ class Editor {
     }
     // The last of its list, so the comma before it goes.
     const comma = this.#commaBefore(span.start)
-    if (comma === undefined) return splice(text, span)
+    const isAloneOnLine = this.#lineEnd(span.end) === span.end
+    if (comma === undefined)
+      return splice(text, { ...span, start: span.start - (isAloneOnLine ? this.#leadOf(span).length : 0) })
     const between = text.slice(comma + 1, span.start)
     return splice(
       text,
       { start: comma, end: span.end },
-      between.trim() === '' || this.#lineEnd(span.end) === span.end ? between.trimEnd() : between,
+      between.trim() === '' || isAloneOnLine ? between.trimEnd() : between,
     )
   }
 
@@ -174,7 +185,7 @@ const extentOf = ({ literal, mentions }: Tree): Span =>
   literal ?? { start: mentions[0]?.start ?? 0, end: mentions.at(-1)?.end ?? 0 }
 
 /** Leaves out the start and the end that both texts share, but never a part of the entry. */
-function textsOf(before: string, after: string, old: Span, changed: Span): Texts {
+export function textsOf(before: string, after: string, old: Span, changed: Span): Texts {
   let [head, tail] = [0, 0]
   while (head < Math.min(old.start, changed.start) && before[head] === after[head]) head++
   const room = Math.min(before.length - old.end, after.length - changed.end)

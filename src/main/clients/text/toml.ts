@@ -5,6 +5,7 @@ import { rewrite } from './rewrite.ts'
 import {
   newTree,
   SyntaxFault,
+  withValue,
   type EntryChange,
   type Format,
   type Mention,
@@ -79,5 +80,19 @@ export const toml: Format = {
       texts.set(change, edited.texts)
     }
     return { text, texts }
+  },
+  add(text, path, value) {
+    const root = parse(text)
+    // No header can add to a table that is written in braces.
+    if (root.members.get(path[0] ?? '')?.literal)
+      return rewrite(syntax, text, { path: [], value: withValue(root.value, path, value) }).text
+    const newline = /\r?\n/.exec(text)?.[0] ?? '\n'
+    const gap = text === '' ? '' : newline.repeat(text.endsWith('\n') ? 1 : 2)
+    const header = `[${path.map((name) => syntax.key(name)).join('.')}]`
+    return rewrite(syntax, text + gap + header + newline, { path, value }).text
+  },
+  remove(text, path) {
+    const wanted = withValue(parse(text).value, path)
+    return rewrite(syntax, text, { path: [], value: wanted }).text
   },
 }

@@ -1,5 +1,5 @@
 // What JSON and TOML have in common: values, and the places in the text where they are written.
-import type { JsonObject, Span } from '../../../shared/json-text.ts'
+import { isObject, type JsonObject, type Span } from '../../../shared/json-text.ts'
 
 /** A statement that spells a key: one of a list in braces, a line of its own, or a table under a header. */
 export interface Mention extends Span {
@@ -43,6 +43,9 @@ export interface Format {
   read(text: string): unknown
   /** Edits are undone in the opposite order to that in which they were made. */
   change(text: string, changes: EntryChange[]): { text: string; texts: Map<EntryChange, Texts> }
+  /** Adds an entry that is not there yet, and whatever leads to it. */
+  add(text: string, path: string[], value: JsonObject): string
+  remove(text: string, path: string[]): string
 }
 
 export function positionOf(text: string, offset: number): { line: number; column: number } {
@@ -70,6 +73,18 @@ export const newTree = (value: unknown, literal?: Span): Tree => ({
   members: new Map(),
   items: [],
 })
+
+export const valueAt = (root: unknown, path: string[]): unknown =>
+  path.reduce((value, key) => (isObject(value) && Object.hasOwn(value, key) ? value[key] : undefined), root)
+
+/** A copy with a value at the path. Without one the key goes, and so do the objects that this leaves empty. */
+export function withValue(root: unknown, [key = '', ...rest]: string[], value?: unknown): JsonObject {
+  const object = root ?? {}
+  if (!isObject(object)) throw new Error('its list of servers is not an object')
+  const inner = rest.length > 0 ? withValue(valueAt(object, [key]), rest, value) : value
+  if (value !== undefined || Object.keys(inner ?? {}).length > 0) return { ...object, [key]: inner }
+  return Object.fromEntries(Object.entries(object).filter(([name]) => name !== key))
+}
 
 export const splice = (text: string, { start, end }: Span, replacement = ''): string =>
   text.slice(0, start) + replacement + text.slice(end)

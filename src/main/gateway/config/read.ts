@@ -79,7 +79,7 @@ function filledText(field: Field | undefined, context: Context): string | undefi
   return text === '' ? field?.fail('It is empty. Give it a value, or leave it out.') : text
 }
 
-export function isLocalPort(url: string, port: number | undefined): boolean {
+function isLocalPort(url: string, port: number | undefined): boolean {
   const address = URL.canParse(url) ? new URL(url) : undefined
   return address?.port === String(port) && /^(?:localhost|127\.0\.0\.1|\[::1\])$/.test(address.hostname)
 }
@@ -145,7 +145,7 @@ export function examine(text: string, context: Context): Examined {
   return { config, problems, warnings: report.warnings.map(wordingOf), isUnderstood: true }
 }
 
-function contentOf(file: string): string {
+export function contentOf(file: string): string {
   try {
     if (statSync(file).isDirectory()) throw new Error('it is a folder')
     return readTextFile(file)

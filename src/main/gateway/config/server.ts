@@ -1,16 +1,16 @@
 // From one entry of a config, in the gateway's spelling or a client's, to a server.
-import { existsSync, realpathSync } from 'node:fs'
+import { existsSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { messageOf } from '../../../shared/errors.ts'
 import type { GatewayServer } from '../../../shared/gateway-config.ts'
 import { isObject, type JsonObject } from '../../../shared/json-text.ts'
 import { callOf, extraFlags, holdsArguments, sessionNameOf, type Entry } from '../../clients/entry.ts'
-import { flagValues, gatewayCallIn, wordsOf } from '../../clients/launch.ts'
+import { startsGateway } from '../../clients/gateway-entry.ts'
+import { wordsOf } from '../../clients/launch.ts'
 import { placeOf, recipeOf, UNKNOWN } from '../../clients/recipe.ts'
 import { urlKeyOf } from '../../clients/remote.ts'
 import { workspaceOf } from '../../clients/variables.ts'
 import { checkedHeaders } from '../../proxy/http/headers.ts'
-import { dataFolder, gatewayFile } from '../../system/home.ts'
 import type { Field } from './field.ts'
 import { ALLOWING, allowedToolsOf, checkKeys, COMMAND_KEYS, lostLimit, REMOTE_KEYS } from './server-keys.ts'
 import { entryOf, sourceOf, textOf, whyUnknown, type Context } from './values.ts'
@@ -21,7 +21,6 @@ const KEPT_FLAGS = /^--(?:ca-file|insecure|client-id)$/
 const BAD_URL = 'The URL must start with http:// or https://, and name a host.'
 
 const isHttpUrl = (url: string) => /^https?:\/\/\S+$/i.test(url) && URL.canParse(url)
-const realPath = (path: string) => (existsSync(path) ? realpathSync.native(path) : path)
 
 function pathOf(field: Field | undefined, context: Context): string | undefined {
   const { file, machine } = context
@@ -77,11 +76,16 @@ function commandOf(body: Field, command: Field, context: Context): JsonObject {
   return { command: program, args, env, envFile, cwd: pathOf(body.get('cwd'), context) }
 }
 
+/** The flags of a wrapper that an entry of the gateway cannot say. */
+export function lostFlags(entry: Entry): string[] {
+  const call = callOf(entry)
+  return call ? extraFlags(call).filter((flag) => !KEPT_FLAGS.test(flag)) : []
+}
+
 /** What is different for a wrapped server once the gateway has taken its wrapper's place. */
 function unwrappingWarnings(entry: Entry): string[] {
-  const call = callOf(entry)
-  if (!call) return []
-  const [lost, name] = [extraFlags(call).filter((flag) => !KEPT_FLAGS.test(flag)), sessionNameOf(entry)]
+  if (!callOf(entry)) return []
+  const [lost, name] = [lostFlags(entry), sessionNameOf(entry)]
   return [
     lost.length > 0 && `The gateway takes the place of its Sluice wrapper, so it loses ${lost.join(', ')}.`,
     name !== entry.name && `Its wrapper calls it "${name}". The policy of that name does not apply here.`,
@@ -96,13 +100,8 @@ function startedBy(entry: Entry, field: Field, { file, machine }: Context): Serv
     remote,
     config,
   } = recipeOf(sourceOf(file), entry, machine, cwd ?? null, (text) => text)
-  const gateway = gatewayCallIn(command)
-  if (gateway) {
-    const [its = gatewayFile(dataFolder())] = [...flagValues(gateway, 'config'), ...flagValues(gateway, 'c')]
-    // A relative path depends on where the client starts it.
-    if ([cwd ?? null, dirname(file)].some((base) => realPath(placeOf(its, base, machine)) === realPath(file)))
-      return field.warn('It is this gateway itself, so it is skipped.')
-  }
+  if (startsGateway(command, file, machine, cwd))
+    return field.warn('It is this gateway itself, so it is skipped.')
   if (config) {
     field.warn(
       'It keeps its Sluice wrapper, which has a policy file of its own. Its calls are recorded and judged by both.',
@@ -158,7 +157,9 @@ export function readServer(
     return field.warn('An extension of its client provides it, so it is skipped.')
   if (!/^\P{Cc}{1,100}$/u.test(name) || name.trim() === '')
     field.fail('A name must have 1 to 100 characters, and no control characters.')
-  for (const key of ALLOWING) for (const item of field.get(key)?.items() ?? []) item.text()
+  for (const key of ALLOWING)
+    for (const item of field.get(key)?.items() ?? [])
+      if (/.\*|\*./.test(item.text() ?? '')) item.fail('The list takes no patterns. Name each tool.')
   const lost = lostLimit(value)
   if (lost) field.get(lost.key)?.fail(lost.reason)
 
