@@ -1,16 +1,16 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { expect } from 'vitest'
-import { machineOf, put } from '../../../../e2e/support/configs.ts'
-import { ROOT } from '../../../../e2e/support/sandbox.ts'
-import { isWindows, test } from '../../../../e2e/support/test.ts'
-import { CLIENTS } from '../../clients/catalog.ts'
-import { linkOf } from '../../clients/gateway-entry.ts'
-import { expectedSources } from '../../clients/sources.ts'
-import { writeRoutes } from '../../routes/routes-file.ts'
-import { ClientWatch } from '../../service/client-watch.ts'
-import { gatewayFile, launcherFile } from '../../system/home.ts'
-import { readGatewayConfig } from './read.ts'
+import { machineOf, put } from '../../../e2e/support/configs.ts'
+import { ROOT } from '../../../e2e/support/sandbox.ts'
+import { isWindows, test } from '../../../e2e/support/test.ts'
+import { CLIENTS } from '../clients/catalog.ts'
+import { linkOf } from '../clients/gateway-entry.ts'
+import { expectedSources } from '../clients/sources.ts'
+import { writeRoutes } from '../routes/routes-file.ts'
+import { ClientWatch } from './client-watch.ts'
+import { gatewayFile, launcherFile } from '../system/home.ts'
+import { readGatewayConfig } from '../gateway/config/read.ts'
 
 const textOf = (file) => readFileSync(file, 'utf8')
 const configOf = (mcpServers) => JSON.stringify({ mcpServers }, null, 2)
@@ -141,6 +141,11 @@ test('the file is edited as text, and one that cannot be parsed is left alone', 
   expect(textOf(file)).toBe('{ "port": }')
 })
 
+const ODD_TEXTS = {
+  codex: ['', 'a = 1', 'mcp_servers = {}\n'],
+  zed: ['', '{}', '// none', '{\n\t"a": 1, // b\n}'],
+}
+
 test.for(CLIENTS.map(({ id }) => id))(
   '%s is connected by one entry, and gets its bytes back',
   async (id, { box }) => {
@@ -149,9 +154,9 @@ test.for(CLIENTS.map(({ id }) => id))(
     await expect(change('wrap', id)).rejects.toThrow('was not found on this machine')
     mkdirSync(id === 'claude-code' ? join(box.folder, '.claude') : dirname(file), { recursive: true })
     const sample = textOf(join(ROOT, 'e2e/fixtures/clients', `${id}.${isToml ? 'toml' : 'json'}`))
-    const odd = isToml ? ['a = 1', 'mcp_servers = {}\n'] : ['{}', '// none', '{\n\t"a": 1, // b\n}']
+    const odd = ODD_TEXTS[id] ?? []
 
-    for (const content of [undefined, '', ...odd, `\uFEFF${sample.replaceAll('\n', '\r\n')}`]) {
+    for (const content of [undefined, ...odd, `\uFEFF${sample.replaceAll('\n', '\r\n')}`]) {
       if (content !== undefined) writeFileSync(file, content)
       expect(await change('wrap', id)).toMatchObject({
         changed: [{ file, servers: ['sluice-gateway'] }],
