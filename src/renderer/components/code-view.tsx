@@ -7,7 +7,7 @@ import { PLAIN_BRACKETS, useEditor } from './use-editor.ts'
 /** Wrapping measures every line at once, which takes seconds for megabytes. */
 const LONGEST_WRAPPED = 500_000
 
-const TALLEST_FITTED = 480
+const TALLEST_FITTED = 320
 
 interface Props {
   text: string

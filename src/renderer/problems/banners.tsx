@@ -5,6 +5,7 @@ import type { Finding } from '../../shared/findings.ts'
 import { FLAGS, NOTE_OPENINGS, type CallRow, type Flag, type FrameBody } from '../../shared/model.ts'
 import { rpc } from '../api/connection.ts'
 import { Banner } from '../components/banner.tsx'
+import { useSessions } from '../state/sessions.ts'
 import { FLAG_TAGS } from '../traffic/status.tsx'
 import { useView } from '../traffic/view.ts'
 import { goToCall, goToCalls, goToSession } from './actions.ts'
@@ -104,10 +105,12 @@ export function PressingProblems() {
   const staysFolded = useProblems((state) => state.staysFolded)
   const session = useView(({ query }) => query.session)
   const call = useView(({ selected }) => selected?.id)
-  // The session's own pane tells of them.
-  if (session !== undefined && call === undefined) return null
+  const sessions = useSessions((state) => state.sessions)
+  // While no call is open the session's pane tells of its own, but not of those behind a gateway.
+  const isShown = (id: string) =>
+    session === undefined || (id === session ? call !== undefined : sessions?.get(id)?.behind === session)
   const findings = pressing
-    .filter((each) => each.session === (session ?? each.session) && each.call !== call)
+    .filter((each) => isShown(each.session) && each.call !== call)
     .filter((each) => !dismissed.includes(findingKey(each)))
     .filter((each, index, all) => all.findIndex((other) => problemKey(other) === problemKey(each)) === index)
   return (

@@ -43,7 +43,6 @@ function stepsOf(
     start: child.startedAt,
     end: Math.min(end, child.startedAt + (elapsed(child, end) ?? Infinity)),
     tone: STATUS_LOOKS[child.status].tone,
-    isHeld: child.status === 'held' || undefined,
     child,
   }))
   const spans = rounds.flatMap(({ request, response, replaced }, index) => {
@@ -102,14 +101,15 @@ function stepsOf(
 export function TimingTab({ detail }: { detail: CallDetail }) {
   const { call, frames, rpcIds } = detail
   const now = useNow(tickInterval([call]))
-  const holds = useMarks([call]).get(call.id)?.holds ?? []
   const children = useRelatives(call.id)?.children ?? []
+  const marks = useMarks([call, ...children])
+  const holdsOf = (row: CallRow | undefined) => (row && marks.get(row.id)?.holds) ?? []
   const end = Math.max(frames.at(-1)?.at ?? call.startedAt, isOpen(call) ? now : 0)
   const share = (ms: number) => percent(ms / Math.max(end - call.startedAt, 0.001))
   return (
     <div className="scroller padded blocks" tabIndex={0}>
       <ol className="timeline" aria-label="Time line">
-        {stepsOf(detail, holds, children, end).map((step, index) => (
+        {stepsOf(detail, holdsOf(call), children, end).map((step, index) => (
           <li key={index} data-moment={step.end === undefined || undefined} data-nested={step.child && true}>
             <span className="clipped" title={step.label}>
               {step.child ? <CallLink call={step.child} label={step.label} /> : step.label}
@@ -125,6 +125,18 @@ export function TimingTab({ detail }: { detail: CallDetail }) {
                   width: step.end && share(step.end - step.start),
                 }}
               />
+              {holdsOf(step.child).map(({ from, to }) => (
+                <span
+                  key={from}
+                  className="span"
+                  data-held
+                  title="Waiting for a person"
+                  style={{
+                    left: share(from - call.startedAt),
+                    width: share(Math.min(to ?? end, end) - from),
+                  }}
+                />
+              ))}
             </span>
             <span>
               {step.end === undefined

@@ -25,7 +25,7 @@ function Lines({ call, lanes, lines }: Branches & { call: CallRow }) {
   return (
     <span
       className="branches"
-      data-indented={call.parent ? '' : undefined}
+      data-indented={isInnerCall(call) ? '' : undefined}
       style={{ '--lanes': lanes } as CSSProperties}
       {...meaning}
     >
