@@ -14,6 +14,8 @@ import type { SharedServer } from './shared-server.ts'
 
 const KINDS = Object.keys(LISTS) as ListKind[]
 const OWN_INFO = JSON.stringify({ name: 'Sluice gateway', version: VERSION })
+/** Of a list that changes each time while it is being read. */
+const MOST_READINGS = 3
 const CLOSED = "The gateway's session has ended."
 
 export class ServerBackend implements Backend {
@@ -46,10 +48,13 @@ export class ServerBackend implements Backend {
   }
 
   async list(kind: ListKind, signal?: AbortSignal): Promise<Item[]> {
-    const connection = await this.#connection.get(signal, true)
-    await this.#server.policyRead()
-    const list = this.#lists.get(kind) ?? this.#newList(kind, connection)
-    return list.get(signal, true)
+    for (let readings = 1; ; readings++) {
+      const connection = await this.#connection.get(signal, true)
+      await this.#server.policyRead()
+      const list = this.#lists.get(kind) ?? this.#newList(kind, connection)
+      const items = await list.get(signal, true)
+      if (this.#lists.get(kind) === list || readings === MOST_READINGS) return items
+    }
   }
 
   async request(method: string, params: string, caller: Caller): Promise<Outcome> {

@@ -149,7 +149,7 @@ export class Link {
     const goodbye = this.#upstream
       .send(request, { recorder: this.#recorder, ids: [] })
       .then((reply) => reply.discard())
-    await Promise.race([goodbye.catch(() => {}), sleep(GOODBYE_MS)])
+    await Promise.race([goodbye.catch(() => {}), sleep(GOODBYE_MS, undefined, { ref: false })])
   }
 
   #beginSession(handshake: Buffer): void {

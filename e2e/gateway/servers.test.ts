@@ -1,0 +1,285 @@
+import { writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { toNodeHandler } from '@modelcontextprotocol/node'
+import { SSEServerTransport } from '@modelcontextprotocol/sdk/server/sse.js'
+import { createMcpHandler } from '@modelcontextprotocol/server'
+import { expect } from 'vitest'
+import { examine } from '../../src/main/diagnose/examine.ts'
+import { policyFile } from '../../src/main/policy/files.ts'
+import { legacyServer } from '../fixtures/legacy-server.js'
+import { modernServer } from '../fixtures/modern-server.js'
+import { serveHttp } from '../fixtures/serve-http.js'
+import { standInBrowser, startAuthServer } from '../support/auth-server.ts'
+import { call, clientOf, fleetOf, namesIn, request } from '../support/fleet.ts'
+import { approver, guardedServer, rules, runs, save } from '../support/guarded.ts'
+import { behave, INITIALIZE_RESULT, mockUpstream, sseEvent } from '../support/mock-upstream.ts'
+import { openStore } from '../support/recording.ts'
+import { recorded } from '../support/remote.ts'
+import { fixture, official, script } from '../support/sandbox.ts'
+import { isRunning, isWindows, test } from '../support/test.ts'
+
+const findingsIn = (box) =>
+  openStore(box).read((db) =>
+    db
+      .all('SELECT id FROM sessions')
+      .flatMap(({ id }) => examine(db, id, Date.now()))
+      .filter(({ severity }) => severity !== 'note')
+      .map(({ server, code, message }) => `${server} ${code}: ${message}`),
+  )
+
+async function withoutSessions(box, options) {
+  const handler = createMcpHandler(() => {
+    const server = modernServer(handler.notify)
+    server.registerResource('note', 'note://1', {}, () => ({ contents: [] }))
+    server.server.registerCapabilities({ resources: { subscribe: true } })
+    return server
+  }, options)
+  const handle = toNodeHandler(handler)
+  const upstream = await mockUpstream(box, ({ response, body, message }) =>
+    handle(response.req, response, body ? message : undefined),
+  )
+  return { ...upstream, notify: handler.notify }
+}
+
+async function overOldSse(box) {
+  let transport
+  const { url } = await mockUpstream(box, ({ method, path, response, message, send }) => {
+    if (method === 'GET')
+      return legacyServer().connect((transport = new SSEServerTransport('/post', response)))
+    return path === '/post' ? transport.handlePostMessage(response.req, response, message) : send(404)
+  })
+  return url
+}
+
+test('servers of each era and transport list, answer, ask, report progress and tell of changes', async ({
+  box,
+}) => {
+  const withSessions = await serveHttp(modernServer)
+  box.defer(withSessions.close)
+  const servers = {
+    legacy: fixture('legacy-server.js', 'ignore'),
+    dual: fixture('modern-server.js'),
+    modern: fixture('modern-server.js', 'only'),
+    dualHttp: withSessions.url,
+    statelessHttp: (await withoutSessions(box)).url,
+    modernHttp: (await withoutSessions(box, { legacy: 'reject' })).url,
+    sse: await overOldSse(box),
+  }
+  const fleet = await fleetOf(box, servers)
+  const client = clientOf(fleet)
+  for (const name of Object.keys(servers)) {
+    const backend = client[name]
+    await expect
+      .poll(() => backend.about())
+      .toMatchObject({ serverInfo: expect.stringContaining('"version"') })
+    const [tools, same] = await Promise.all([backend.list('tools'), backend.list('tools')])
+    expect(same, name).toBe(tools)
+    expect(await backend.list('prompts'), name).toEqual([])
+    const [progress, waits] = [[], []]
+    const caller = { onProgress: (params) => progress.push(params), onWaiting: (is) => waits.push(is) }
+    expect(await call(backend, 'count', { to: 2 }, caller), name).toBe('counted')
+    expect(progress, name).toEqual(['{"progress":1,"total":2}', '{"progress":2,"total":2}'])
+    expect(await call(backend, 'deploy', { to: 'sea' }, caller), name).toBe('deployed to sea')
+    expect(await call(backend, 'muse', {}, caller), name).toBe('A thought')
+    expect(waits, name).toEqual([true, false, true, false])
+    expect(await backend.list('tools'), name).toBe(tools)
+    await call(backend, 'grow')
+    await expect.poll(() => client.heard).toContain(`${name} tools`)
+    expect(await backend.list('tools'), name).not.toBe(tools)
+  }
+  expect(client.heard.filter((each) => !each.endsWith(' tools'))).toEqual([])
+  await clientOf(fleet, 'second').modernHttp.about()
+  await fleet.close()
+
+  // Only a server that has no handshake refuses anything, and only for the first client.
+  const failed = recorded(box)
+    .calls()
+    .filter(({ call: { status } }) => status !== 'ok' && status !== 'cancelled')
+  expect(failed.map(({ call: { server, method } }) => `${server} ${method}`)).toEqual([
+    'modern initialize',
+    'modernHttp initialize',
+  ])
+  expect(findingsIn(box)).toEqual([])
+})
+
+test('a question goes to the call on whose stream it came, and can be withdrawn', async ({ box }) => {
+  const upstream = await mockUpstream(box, async (visit) => {
+    if (!visit.tool) return behave(visit, 'one')
+    await visit.stream()
+    if (visit.tool === 'asks')
+      visit.response.write(
+        sseEvent({ id: 'p', method: 'ping' }) + sseEvent({ id: 'q', method: 'roots/list' }),
+      )
+  })
+  const { remote } = clientOf(await fleetOf(box, { remote: upstream.url }))
+  const [asked, stop] = [[], new AbortController()]
+  const calls = ['waits', 'asks'].map((name) =>
+    call(
+      remote,
+      name,
+      {},
+      {
+        signal: stop.signal,
+        ask: (_method, _params, signal) => new Promise(() => asked.push({ name, signal })),
+      },
+    ).catch(({ message }) => message),
+  )
+  await expect.poll(() => asked).toMatchObject([{ name: 'asks', signal: { aborted: false } }])
+  const withdrawal = sseEvent({ method: 'notifications/cancelled', params: { requestId: 'q' } })
+  upstream.callsOf('asks')[0].response.write(withdrawal)
+  await expect.poll(() => asked[0].signal.aborted).toBe(true)
+  stop.abort(new Error('Enough.'))
+  expect(await Promise.all(calls)).toEqual(['Enough.', 'Enough.'])
+  const messages = () => upstream.seen.map(({ message }) => message)
+  await expect.poll(() => messages().filter(({ params }) => params?.reason === 'Enough.')).toHaveLength(2)
+  await expect.poll(() => messages().filter(({ result }) => result)).toMatchObject([{ id: 'p' }])
+})
+
+test('resources can be watched in both eras', async ({ box }) => {
+  const upstream = await withoutSessions(box)
+  const client = clientOf(await fleetOf(box, { modern: upstream.url, legacy: official('everything') }))
+  expect(await request(client.modern, 'resources/subscribe', { uri: 'note://1' })).toEqual({ result: '{}' })
+  upstream.notify.resourceUpdated('note://1')
+  await expect.poll(() => client.heard).toContain('modern notifications/resources/updated {"uri":"note://1"}')
+  const listen = upstream.seen.findLast(({ body }) => body.includes('resourceSubscriptions'))
+  await request(client.modern, 'resources/unsubscribe', { uri: 'note://1' })
+  await listen.closed
+
+  await expect.poll(() => namesIn(client.legacy)).toContain('trigger-sampling-request')
+  const [uri] = await namesIn(client.legacy, 'resources')
+  await request(client.legacy, 'resources/subscribe', { uri })
+  await call(client.legacy, 'toggle-subscriber-updates')
+  await expect.poll(() => client.heard).toContain(`legacy notifications/resources/updated {"uri":"${uri}"}`)
+})
+
+test("a call is judged under its server's name, and one that is cancelled while held never runs", async ({
+  box,
+}) => {
+  const tools = { write: rules({ action: 'require_approval' }), buy: rules({ action: 'deny' }) }
+  save(policyFile(box.home, 'shop'), { tools })
+  const allowedTools = ['read', 'write', 'buy']
+  const { shop } = clientOf(await fleetOf(box, { shop: { to: guardedServer(box), allowedTools } }))
+  expect(await call(shop, 'secret')).toBe('The tool "secret" is not among the allowedTools of shop.')
+  expect(await call(shop, 'buy')).toMatch('[POLICY DENIED]')
+
+  const [person, waits, stop] = [approver(box), [], new AbortController()]
+  const onWaiting = (is) => waits.push(is)
+  const cancelled = call(shop, 'write', { n: 1 }, { signal: stop.signal, onWaiting })
+  const hold = await person.next()
+  expect(hold).toMatchObject({ server: 'shop', tool: 'write', client: 'Claude Code' })
+  await expect.poll(() => waits).toEqual([true])
+  stop.abort(new Error('Enough.'))
+  await expect(cancelled).rejects.toThrow('Enough.')
+  await person.allow({}, hold)
+
+  const approved = call(shop, 'write', { n: 2 }, { onWaiting })
+  await person.allow()
+  expect(await approved).toBe('run 1')
+  expect(await call(shop, 'read', {}, { onWaiting })).toBe('run 2')
+  expect(waits).toEqual([true, false, true, false])
+  expect(runs(box)).toEqual([
+    ['write', { n: 2 }],
+    ['read', {}],
+  ])
+  await expect(shop.list('tools')).rejects.toThrow('repeats a cursor')
+})
+
+test('lists have all pages, and follow allowedTools and the policy', async ({ box }) => {
+  const servers = { lister: { to: fixture('listing-server.js'), allowedTools: ['zip', 'add'] } }
+  await expect(fleetOf(box, servers, { policy: join(box.folder, 'absent') })).rejects.toThrow('no such file')
+  const policy = save(join(box.folder, 'policy.yaml'), {})
+  const { lister, heard } = clientOf(await fleetOf(box, servers, { policy }))
+  await expect.poll(() => namesIn(lister)).toEqual(['zip', 'add'])
+  save(policy, { hide: ['zip'] })
+  await expect.poll(() => heard).toContain('lister tools')
+  await expect.poll(() => namesIn(lister)).toEqual(['add'])
+})
+
+test('a server that fails says why, leaves the others working, and is tried again', async ({ box }) => {
+  const go = join(box.folder, 'go')
+  const slow = `const wait = setInterval(() => {
+    if (require('fs').existsSync(${JSON.stringify(go)})) clearInterval(wait), import(${JSON.stringify(import.meta.resolve('../fixtures/raw-server.js'))})
+  }, 20)`
+  const servers = {
+    absent: ['no-such-command'],
+    dies: {
+      to: script('console.error("bad", process.env.API_KEY); process.exit(3)'),
+      env: { API_KEY: 'hunter22' },
+    },
+    slow: script(slow),
+  }
+  const fleet = await fleetOf(box, servers, { times: { patienceMs: 50, limitMs: 100_000 } })
+  const client = clientOf(fleet)
+  await expect(call(client.absent, 'any')).rejects.toThrow('command not found')
+  await expect(call(client.dies, 'any')).rejects.toThrow('code 3. Its last stderr: bad [REDACTED]')
+  await expect(client.slow.about()).rejects.toThrow('may still be starting')
+  writeFileSync(go, '')
+  await expect.poll(() => client.heard).toContain('slow tools')
+
+  const json = '{"content":[],"structuredContent":{"n":9007199254740993}}'
+  expect(await request(client.slow, 'tools/call', { name: 'raw', arguments: { json } })).toEqual({
+    result: json,
+  })
+  const params = '{"name":"mirror","arguments":{"n":9007199254740993},"_meta":{"progressToken":"theirs"}}'
+  expect((await request(client.slow, 'tools/call', params)).result).toMatch(/9007199254740993}}}/)
+  expect(await call(client.slow, 'blob', { bytes: 400_000 })).toHaveLength(400_000)
+
+  await expect(call(client.slow, 'exit', { code: 4 })).rejects.toThrow('exited with code 4')
+  await expect(client.slow.list('tools')).rejects.toThrow('exited with code 4')
+  await expect.poll(() => namesIn(client.slow)).toContain('echo')
+  const { pid } = JSON.parse(await call(client.slow, 'surroundings'))
+  const hanging = expect(call(client.slow, 'hang')).rejects.toThrow('has ended')
+  await fleet.close()
+  await hanging
+  expect(isRunning(pid)).toBe(false)
+  await expect(client.slow.about()).rejects.toThrow('has ended')
+})
+
+test('a handshake that hangs is given up', async ({ box }) => {
+  const silent = await mockUpstream(box, () => {})
+  const times = { patienceMs: 60_000, limitMs: 30 }
+  const { hung } = clientOf(await fleetOf(box, { hung: silent.url }, { times }))
+  await expect(hung.about()).rejects.toThrow('did not answer its handshake within 30')
+})
+
+test('each client has an HTTP session of its own, which is renewed and ended', async ({ box }) => {
+  const known = new Set()
+  let count = 0
+  const upstream = await mockUpstream(box, (visit) => {
+    const { message, headers, method } = visit
+    if (message.method === 'initialize') {
+      known.add(`s${++count}`)
+      return visit.answer(INITIALIZE_RESULT, { 'mcp-session-id': `s${count}` })
+    }
+    if (!known.has(headers['mcp-session-id'])) return visit.send(404)
+    if (method === 'DELETE') known.delete(headers['mcp-session-id'])
+    return visit.tool === 'breaks' ? visit.hangUp() : behave(visit)
+  })
+  const fleet = await fleetOf(box, { remote: upstream.url })
+  const [one, two] = [clientOf(fleet, 'one'), clientOf(fleet, 'two')]
+  await request(one.remote, 'resources/subscribe', { uri: 'a://b' })
+  await call(two.remote, 'hello', {}, { mark: 'm' })
+  expect(upstream.callsOf('hello')[0].headers).toMatchObject({
+    'sluice-session': 'two',
+    'mcp-session-id': 's2',
+  })
+  expect(JSON.stringify(recorded(box).call('hello'))).toContain('["sluice-session","two"]')
+
+  known.delete('s1')
+  expect(await call(one.remote, 'again')).toBe('again')
+  await expect.poll(() => upstream.seen.filter(({ body }) => body.includes('a://b'))).toHaveLength(2)
+  expect([one.heard.includes('remote tools'), two.heard]).toEqual([true, []])
+  await expect(call(two.remote, 'breaks')).rejects.toThrow(`The upstream ${upstream.origin}`)
+  expect(upstream.callsOf('breaks')).toHaveLength(1)
+  await one.close()
+  await expect.poll(() => [...known]).toEqual(['s2'])
+  expect(await call(two.remote, 'still')).toBe('still')
+})
+
+test.skipIf(isWindows)('a stored sign-in is used', async ({ box }) => {
+  const auth = await startAuthServer(box, { handle: (visit) => behave(visit, 'one') })
+  standInBrowser(box)
+  expect(await box.run('login', auth.url)).toMatchObject({ code: 0 })
+  const { remote } = clientOf(await fleetOf(box, { remote: auth.url }))
+  expect(await call(remote, 'read')).toBe('read')
+})
