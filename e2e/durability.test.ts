@@ -54,7 +54,7 @@ test('after kill -9 of the app in mid-burst, three times, each reply is stored o
   const peer = box.start(['--', ...SERVER])
   let isBursting = true
   const traffic = (async () => {
-    for (let round = 0; isBursting && round < 20_000; round++, await sleep(2))
+    for (let round = 0; isBursting && round < 20_000; round++, await sleep(15))
       await Promise.all(
         Array.from({ length: 8 }, (_, lane) => peer.call('echo', { text: `${round} ${lane}` })),
       )

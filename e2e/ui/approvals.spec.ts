@@ -53,8 +53,10 @@ for (const [transport, connect] of Object.entries(CONNECT))
     expect(await denied).toMatch(/^\[POLICY DENIED\] .*Be polite/)
     await expect(app.row('rude')).toContainText(/echo needs a yes.*denied/)
     await expect(app.session('desk').getByRole('img', { name: '1 denied call' })).toBeVisible()
-
     await expect(app.row('edited')).toHaveCount(1)
+
+    // The rest reads the recording, which is alike for both.
+    if (transport === 'HTTP') return
     await app.open('edited', 'echo')
     await app.showTab('Request')
     await expectDiff(app.panel, 'draft', '9007199254740993')

@@ -1,5 +1,5 @@
-import { record } from '../support/recording.ts'
-import { script } from '../support/sandbox.ts'
+import { touchSession } from '../../src/main/store/rows.ts'
+import { openStore, record } from '../support/recording.ts'
 import { expect, rawServer, test } from './window.ts'
 
 const callMany = (server, count, nameOf) =>
@@ -131,8 +131,20 @@ test('streams the rows of a slow search, which can be stopped and continued', as
 
 test('reaches both ends of more rows than its scrollbar has pixels for', async ({ app, box }) => {
   const count = 260_000
-  const lines = Array.from({ length: count }, (_, id) => `{"jsonrpc":"2.0","id":${id},"method":"m${id}"}\n`)
-  box.start(['--', ...script('process.stdin.resume()')]).write(lines.join(''))
+  record(box).say('client', { id: 0, method: 'm0' })
+  // Recording, indexing and checking this many would take longer than any other test.
+  openStore(box).read((db) => {
+    db.run(
+      `WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < ?)
+       INSERT INTO calls (id, session, requester, method, started_at, status, request_bytes, response_bytes,
+                          rounds, flags, held_ms, summary)
+       SELECT id + n, session, requester, 'm' || n, started_at + n, 'ok', 0, 0, 1, '', 0, '' FROM calls, numbers`,
+      count - 1,
+    )
+    db.run('UPDATE sessions SET calls = ?', count)
+    db.run('UPDATE counters SET last_frame = ?', count)
+    touchSession(db, 1)
+  })
   await app.expectCalls(count)
   expect(await app.table.evaluate((table) => table.scrollHeight)).toBeLessThan(count * 24)
 
