@@ -5,6 +5,7 @@ import { causeOf, jsonc, LENIENT } from '../../system/jsonc.ts'
 import { rewrite } from './rewrite.ts'
 import {
   newTree,
+  splice,
   SyntaxFault,
   valueAt,
   withValue,
@@ -64,10 +65,11 @@ function read(text: string): unknown {
   throw new SyntaxFault('JSON', causeOf(first), text, first.offset)
 }
 
-function change(original: string, changes: EntryChange[]) {
-  const bare = withoutComments(original)
+/** Gives what finds the value at a path. */
+function spansIn(text: string): (path: string[]) => Span {
+  const bare = withoutComments(text)
   const members = new Map<number, Member[]>()
-  const spanAt = (path: string[]) =>
+  return (path) =>
     path.reduce<Span>(
       ({ start }, name) => {
         if (!members.has(start)) members.set(start, membersOf(bare, start))
@@ -77,6 +79,10 @@ function change(original: string, changes: EntryChange[]) {
       },
       { start: 0, end: bare.length },
     )
+}
+
+function change(original: string, changes: EntryChange[]) {
+  const spanAt = spansIn(original)
   const inOrder = changes
     .map((entry) => ({ entry, span: spanAt(entry.path) }))
     .toSorted((a, b) => a.span.start - b.span.start)
@@ -91,6 +97,17 @@ function change(original: string, changes: EntryChange[]) {
   return { text: text + original.slice(done), texts }
 }
 
+/** Lays a new value out over lines, if its key starts one. */
+function spread(text: string, path: string[]): string {
+  const span = spansIn(text)(path)
+  const [, lead] =
+    /(\r?\n[ \t]+)"[^"\n]*": $/.exec(text.slice(Math.max(0, span.start - 400), span.start)) ?? []
+  if (!lead) return text
+  const [indent] = /^[ \t]+(?=")/m.exec(text) ?? []
+  const value = tryParse(text.slice(span.start, span.end))
+  return splice(text, span, JSON.stringify(value, null, indent).replaceAll('\n', lead))
+}
+
 /** Only the innermost object that exists is rewritten. */
 export function withMember(text: string, path: string[], value?: unknown): string {
   const root = read(text)
@@ -100,8 +117,10 @@ export function withMember(text: string, path: string[], value?: unknown): strin
   }
   const depth = path.findLastIndex((_, length) => isObject(valueAt(root, path.slice(0, length))))
   const parent = path.slice(0, depth)
-  return change(text, [{ path: parent, value: withValue(valueAt(root, parent), path.slice(depth), value) }])
-    .text
+  const wanted = withValue(valueAt(root, parent), path.slice(depth), value)
+  const changed = change(text, [{ path: parent, value: wanted }]).text
+  const isNew = isObject(value) && valueAt(root, path) === undefined
+  return isNew ? spread(changed, path.slice(0, depth + 1)) : changed
 }
 
 export const json: Format = { read, change, add: withMember, remove: withMember }

@@ -104,6 +104,15 @@ test('a file that cannot be a config says why', ({ box }) => {
   expect(() => readGatewayConfig(join(box.folder, 'none.json'))).toThrow('There is no gateway config at')
 })
 
+test("a variable without braces is expanded in Gemini CLI's file, and elsewhere is warned of", ({ box }) => {
+  const content = { mcpServers: { a: { command: 'x', env: { KEY: '$FAR_TOKEN' } } } }
+  const file = put(box, '.gemini/settings.json', JSON.stringify(content))
+  expect(readGatewayConfig(file, { ...machineOf(box), env }).config.servers[0].server.env).toEqual({
+    KEY: 'far',
+  })
+  expect(read(box, content).warnings).toEqual([expect.stringMatching(/a\.env\.KEY .* needs braces/)])
+})
+
 test("a client's file is taken as it is, without wrappers and without the gateway itself", ({ box }) => {
   const guarded = ['--config', '/p.yaml', '--', 'x']
   const { config, warnings } = read(box, {

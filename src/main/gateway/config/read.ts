@@ -17,6 +17,7 @@ import { SyntaxFault } from '../../clients/text/tree.ts'
 import { clientEnvironment } from '../../system/client-environment.ts'
 import { readTextFile } from '../../system/files.ts'
 import { Field, nearestKey, type Report } from './field.ts'
+import { REMARK_KEY } from './server-keys.ts'
 import { readServer } from './server.ts'
 import { numberOf, textOf, type Context } from './values.ts'
 
@@ -58,7 +59,7 @@ const wordingOf = ({ path, message, line, column }: ConfigProblem) =>
 function checkKeys(root: Field): void {
   const isOwnFormat = root.get(OWN_SECTION) !== undefined
   for (const [key, field] of root.members()) {
-    if (KEYS.includes(key) || /^(?:\$schema|\$?_?comment|\/\/.*)$/.test(key)) continue
+    if (KEYS.includes(key) || REMARK_KEY.test(key)) continue
     if (key === 'allowedTools') field.fail('It belongs in the entry of a server.')
     else if (isOwnFormat || nearestKey(key, KEYS)) field.failAsUnknown(key, KEYS)
   }

@@ -19,17 +19,21 @@ const SPELLINGS = [
   ...ALLOWING,
   ...EXCLUDING,
 ]
+export const REMARK_KEY = /^(?:\$schema|\$?_?comment|\/\/.*|description)$/
 /** They tell a client how to show or trust a server, and say nothing of how it is reached. */
-const CLIENTS_OWN =
-  /^(?:\$schema|\$?_?comment|\/\/.*|name|description|timeout|trust|autoApprove|alwaysAllow|metadata|source|dev|gallery|version)$/
+const CLIENTS_OWN = /^(?:name|timeout|trust|autoApprove|alwaysAllow|metadata|source|dev|gallery|version)$/
+
+const UNUSED = 'The gateway does not use this key.'
 
 /** In a client's block, a key that resembles none of the gateway's is only a warning. */
 export function checkKeys(field: Field, isOwnFormat: boolean): void {
   for (const [key, member] of field.members()) {
-    if (OWN_KEYS.includes(key) || SPELLINGS.includes(key) || CLIENTS_OWN.test(key)) continue
-    if (/^allow|tools$/i.test(key)) member.fail('Unknown key. Did you mean "allowedTools"?')
+    if (OWN_KEYS.includes(key) || SPELLINGS.includes(key) || REMARK_KEY.test(key)) continue
+    if (CLIENTS_OWN.test(key)) {
+      if (isOwnFormat) member.warn(UNUSED)
+    } else if (/^allow|tools$/i.test(key)) member.fail('Unknown key. Did you mean "allowedTools"?')
     else if (isOwnFormat || nearestKey(key, OWN_KEYS)) member.failAsUnknown(key, OWN_KEYS)
-    else member.warn('The gateway does not use this key.')
+    else member.warn(UNUSED)
   }
 }
 

@@ -16,10 +16,10 @@ export interface Context {
 /** Stands for a `${` that starts no variable. */
 export const ESCAPED = '$${'
 
-/** Only a file in an editor's project folder has a `${workspaceFolder}`. */
+/** Only a file in an editor's project folder has a `${workspaceFolder}`, and only Gemini CLI's a `$NAME`. */
 export const sourceOf = (path: string): Source => ({
   path,
-  clients: [],
+  clients: basename(dirname(path)) === '.gemini' ? ['gemini'] : [],
   scope: /^\.(?:vscode|cursor)$/.test(basename(dirname(path))) ? 'project' : 'named',
 })
 
@@ -49,6 +49,8 @@ export function textOf(
   const before = field?.problemCount
   const parts = field?.text()?.split(ESCAPED)
   const text = parts?.map((part) => expandVariables(part, place, unknown)).join('${')
+  if (text === field?.value && /^(?:Bearer )?\$[A-Z_][A-Z\d_]*$/.test(text ?? ''))
+    field?.warn('It is taken as written. A variable needs braces, as in ${NAME}.')
   return field?.problemCount === before ? text : undefined
 }
 
