@@ -19,17 +19,20 @@ function spelt(name: string, reserved: ReadonlySet<string>): string {
 }
 
 /**
- * The Lua name of each name. In a clash, the one that needed no change keeps it and the others get `_2`, `_3`…
+ * Each name as `spell` writes it. In a clash, the one that needed no change keeps it and the others get `_2`, `_3`…
  * The order in which they are given makes no difference.
  */
-export function luaNames(names: Iterable<string>, reserved: readonly string[] = []): Map<string, string> {
-  const barred = new Set(reserved)
-  const wishes = [...new Set(names)].toSorted().map((name) => ({ name, wish: spelt(name, barred) }))
+export function uniqueNames(
+  names: Iterable<string>,
+  spell: (name: string) => string,
+  barred: Iterable<string> = [],
+): Map<string, string> {
+  const wishes = [...new Set(names)].toSorted().map((name) => ({ name, wish: spell(name) }))
   const given = new Map<string, string>()
   const taken = new Set(barred)
-  const give = (name: string, luaName: string) => {
-    given.set(name, luaName)
-    taken.add(luaName)
+  const give = (name: string, unique: string) => {
+    given.set(name, unique)
+    taken.add(unique)
   }
   for (const { name, wish } of wishes) if (name === wish) give(name, wish)
   for (const { name, wish } of wishes) if (!given.has(name) && !taken.has(wish)) give(name, wish)
@@ -41,4 +44,9 @@ export function luaNames(names: Iterable<string>, reserved: readonly string[] = 
     give(name, `${wish}_${number}`)
   }
   return given
+}
+
+export function luaNames(names: Iterable<string>, reserved: readonly string[] = []): Map<string, string> {
+  const barred = new Set(reserved)
+  return uniqueNames(names, (name) => spelt(name, barred), barred)
 }

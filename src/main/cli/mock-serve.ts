@@ -1,12 +1,13 @@
 import { writeFileSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
 import { messageOf, UserError } from '../../shared/errors.ts'
-import { converse, startInProcess, type Fallback } from '../mock/in-process.ts'
+import { Conversation, type Fallback } from '../mock/conversation.ts'
 import { loadMock } from '../mock/load.ts'
 import { RealServer } from '../mock/real-server.ts'
 import { StandIn, type Report } from '../mock/stand-in.ts'
 import type { ProxyContext } from '../proxy/context.ts'
 import { flushed, StderrCopy } from '../proxy/own-stdio.ts'
+import { runInProcess } from '../proxy/responder.ts'
 import { makeFolder } from '../system/files.ts'
 import { dataFolder } from '../system/home.ts'
 import { runAsNode, type Installation } from '../system/installation.ts'
@@ -75,22 +76,22 @@ const signalled = () =>
 
 /** Each of the two serves until it is stopped, and gives what closes it. */
 async function onStdio(standIn: StandIn, fallback: Fallback | undefined): Promise<() => Promise<void>> {
-  const talk = converse(standIn, (line) => process.stdout.write(line), fallback)
+  const talk = new Conversation(standIn, (line) => process.stdout.write(line), fallback)
   const ended = new Promise((stop) => {
     // A client that is gone still leaves a report behind.
     process.stdout.removeAllListeners('error').on('error', stop)
-    process.stdin.on('data', (chunk: Buffer) => talk.push(chunk)).on('error', stop)
+    process.stdin.on('data', (chunk: Buffer) => talk.responder.push(chunk)).on('error', stop)
     process.stdin.on(
       'end',
       () =>
-        void talk
+        void talk.responder
           .finish()
           .then(() => flushed(process.stdout))
           .then(stop),
     )
   })
   await Promise.race([ended, signalled()])
-  return talk.close
+  return () => talk.close()
 }
 
 async function onHttp(
@@ -118,7 +119,7 @@ async function onHttp(
     context,
     {
       command: [...process.argv.slice(0, 2), 'mock', 'serve', resolve(file)],
-      startInProcess: (output) => startInProcess(standIn, output, fallback),
+      startInProcess: (output) => runInProcess(output, (write) => new Conversation(standIn, write, fallback)),
     },
     {
       transport: transport === 'sse' ? 'sse' : 'http',

@@ -1,15 +1,14 @@
 // One client's talk with a mock, in whichever era each request is written.
 import { setTimeout as sleep } from 'node:timers/promises'
-import { messageOf } from '../../shared/errors.ts'
-import { isObject, type JsonObject } from '../../shared/json-text.ts'
+import type { JsonObject } from '../../shared/json-text.ts'
 import { lacking } from '../diagnose/violations/capabilities.ts'
-import { cancelledBy, ERROR_CODES, messagesIn, statelessVersionOf } from '../protocol/envelope.ts'
-import { idAt, META_KEYS, metaOf, objectOr, type Message, type Request } from '../protocol/message.ts'
-import { bareParams, errorFor, failure, INTERNAL_ERROR, LEGACY_REVISIONS } from '../protocol/eras.ts'
-import { messageText, MODERN_REVISION, resultFor } from '../protocol/eras.ts'
-import { fieldsOf, objectOf, unlessEmpty, withFields } from '../protocol/fields.ts'
+import { ERROR_CODES } from '../protocol/envelope.ts'
+import { bareParams, failure, INTERNAL_ERROR } from '../protocol/eras.ts'
+import { withFields } from '../protocol/fields.ts'
+import { acceptedSubscriptions, inputRequired, METHODS_WITH_ROUNDS, ownResult } from '../protocol/housekeeping.ts'
+import { idAt, type Request } from '../protocol/message.ts'
+import { Responder, type Talk } from '../proxy/responder.ts'
 import { generatedAnswer, impliedList } from './generate.ts'
-import { acceptedSubscriptions, agreedRevision, ownResult } from './housekeeping.ts'
 import type { Group } from './match.ts'
 import type { Entry, Outcome, Question } from './model.ts'
 import type { RealServer, ToClient } from './real-server.ts'
@@ -18,79 +17,34 @@ import type { StandIn } from './stand-in.ts'
 /** SDK clients drop a progress report that they read together with the answer. */
 const PROGRESS_GAP_MS = 20
 const ROUND_STATE = /^sluice-mock:(\d+):(\d+)$/
-const METHODS_WITH_ROUNDS = new Set(['tools/call', 'prompts/get', 'resources/read'])
 const METHODS_BY_NAME = new Set([...METHODS_WITH_ROUNDS, 'completion/complete'])
 
-export class Conversation {
+export type Fallback = (client: ToClient) => RealServer
+
+export class Conversation implements Talk {
+  readonly responder: Responder
   readonly #standIn: StandIn
-  readonly #send: (message: string) => void
   readonly #real: RealServer | undefined
   /** How often each request has been answered. */
   readonly #turns = new Map<Group, number>()
-  readonly #open = new Map<string, { cancel: AbortController; done: Promise<void> }>()
-  readonly #asked = new Map<string, (response: string | undefined) => void>()
-  #handshake: Request | undefined
-  #questions = 0
-  #hasInputEnded = false
 
-  constructor(
-    standIn: StandIn,
-    send: (message: string) => void,
-    fallback?: (client: ToClient) => RealServer,
-  ) {
+  constructor(standIn: StandIn, write: (line: Buffer) => void, fallback?: Fallback) {
     this.#standIn = standIn
-    this.#send = send
-    this.#real = fallback?.({ send, ask: (method, params) => this.#ask(method, params) })
-  }
-
-  receive(line: Buffer): void {
-    const messages = messagesIn(line, false)
-    if (messages.length === 0 && line.toString().trim() !== '') {
-      const { error } = failure(ERROR_CODES.parse, 'Sluice: That line is not a JSON-RPC message.')
-      this.#send(objectOf({ jsonrpc: '"2.0"', id: 'null', error }))
-    }
-    for (const message of messages) this.#take(message)
-  }
-
-  /** The client will say no more. Resolves when all that can still be answered has been. */
-  async finish(): Promise<void> {
-    this.#hasInputEnded = true
-    for (const settle of this.#asked.values()) settle(undefined)
-    await Promise.all([...this.#open.values()].map(({ done }) => done))
+    this.responder = new Responder({ info: standIn.info, answer: (...asked) => this.#answer(...asked) }, write)
+    this.#real = fallback?.({
+      send: (message) => this.responder.send(message),
+      ask: (method, params) => this.responder.ask(method, params),
+    })
   }
 
   async close(): Promise<void> {
-    for (const { cancel } of this.#open.values()) cancel.abort()
+    this.responder.cancelAll()
     await this.#real?.close()
-  }
-
-  #take(message: Message): void {
-    if (message.kind === 'response') return this.#asked.get(message.id)?.(message.text)
-    if (message.kind === 'notification') return this.#open.get(cancelledBy(message) ?? '')?.cancel.abort()
-    const { id, method } = message
-    const cancel = new AbortController()
-    const isModern = statelessVersionOf(message) !== null
-    const reply = (outcome: Outcome) => {
-      if (this.#open.get(id)?.cancel === cancel) this.#open.delete(id)
-      if (cancel.signal.aborted || 'never' in outcome) return
-      const body =
-        'error' in outcome
-          ? { error: errorFor(isModern, outcome.error) }
-          : { result: resultFor(isModern ? this.#standIn.info : undefined, method, outcome.result) }
-      this.#send(objectOf({ jsonrpc: '"2.0"', id, ...body }))
-    }
-    const done = this.#answer(message, isModern, cancel.signal)
-      .catch((error: unknown) => failure(ERROR_CODES.serverFailed, `Sluice: ${messageOf(error)}`))
-      .then(reply)
-    this.#open.set(id, { cancel, done })
   }
 
   async #answer(request: Request, isModern: boolean, signal: AbortSignal): Promise<Outcome> {
     const { method } = request
     const { mock, matcher } = this.#standIn
-    const refusal = isModern ? refusalOf(request) : undefined
-    if (refusal) return refusal
-    if (method === 'initialize') this.#handshake = request
     const params = bareParams(request.text)
     const group = matcher.find(method, params)
     if (group) return this.#replay(group, request, isModern, signal)
@@ -101,7 +55,7 @@ export class Conversation {
       // The later rounds of a forwarded call are no further misses.
       if (!('inputResponses' in request.params || 'requestState' in request.params))
         this.#standIn.noteMissed(method, params, true)
-      return this.#real.forward(request, this.#handshake, signal)
+      return this.#real.forward(request, this.responder.handshake, signal)
     }
     const madeUp =
       impliedList(mock, method) ?? (mock.generates ? generatedAnswer(mock, method, params) : undefined)
@@ -128,7 +82,7 @@ export class Conversation {
       const questions = all.filter((question) => this.#mayAsk(question, request, isModern))
       if (round < Number(done) || questions.length === 0) continue
       if (isModern) return inputRequired(questions, `sluice-mock:${turn}:${round + 1}`)
-      await Promise.all(questions.map((ask) => this.#ask(ask.method, this.#legacyParams(ask), signal)))
+      await Promise.all(questions.map((ask) => this.responder.ask(ask.method, ask.params, signal)))
       signal.throwIfAborted()
     }
     await this.#wait(entry, request, signal)
@@ -143,87 +97,19 @@ export class Conversation {
     if (steps.length === 0 && delayMs > 0) await sleep(delayMs, undefined, { signal })
     for (const step of steps) {
       if (pause > 0) await sleep(pause, undefined, { signal })
-      this.#send(messageText(undefined, 'notifications/progress', withFields(step, { progressToken })))
+      this.responder.notify('notifications/progress', withFields(step, { progressToken }))
     }
     if (steps.length > 0) await sleep(PROGRESS_GAP_MS, undefined, { signal })
   }
 
   #mayAsk({ method, params }: Question, request: Request, isModern: boolean): boolean {
     if (isModern && !METHODS_WITH_ROUNDS.has(request.method)) return false
-    const declared = isModern
-      ? metaOf(request.params)[META_KEYS.clientCapabilities]
-      : this.#handshake?.params.capabilities
-    const revision = isModern
-      ? MODERN_REVISION
-      : this.#handshake
-        ? agreedRevision(this.#handshake)
-        : LEGACY_REVISIONS[0]
-    return (
-      lacking(objectOr(declared), 'server', method, JSON.parse(params) as JsonObject, revision) === undefined
-    )
-  }
-
-  #legacyParams({ params }: Question): string {
-    const fields = fieldsOf(params)
-    const needsId = fields.get('mode') === '"url"' && !fields.has('elicitationId')
-    return needsId ? withFields(params, { elicitationId: `"mock-${this.#questions}"` }) : params
-  }
-
-  /** Gives the client's response, or undefined if none will come. */
-  #ask(method: string, params: string, signal?: AbortSignal): Promise<string | undefined> {
-    if (this.#hasInputEnded) return Promise.resolve(undefined)
-    const id = String(++this.#questions)
-    return new Promise((resolve) => {
-      const withdraw = () => {
-        this.#send(messageText(undefined, 'notifications/cancelled', objectOf({ requestId: id })))
-        settle(undefined)
-      }
-      const settle = (response: string | undefined) => {
-        this.#asked.delete(id)
-        signal?.removeEventListener('abort', withdraw)
-        resolve(response)
-      }
-      this.#asked.set(id, settle)
-      signal?.addEventListener('abort', withdraw)
-      this.#send(messageText(id, method, params))
-    })
+    const { capabilities, revision } = this.responder.declared(isModern ? request : undefined)
+    return lacking(capabilities, 'server', method, JSON.parse(params) as JsonObject, revision) === undefined
   }
 
   #listen(request: Request): Outcome {
-    const params = objectOf({
-      notifications: JSON.stringify(acceptedSubscriptions(this.#standIn, request)),
-      _meta: objectOf({ [META_KEYS.subscriptionId]: request.id }),
-    })
-    this.#send(messageText(undefined, 'notifications/subscriptions/acknowledged', params))
+    this.responder.acknowledge(request, acceptedSubscriptions(this.#standIn, request))
     return { never: true }
-  }
-}
-
-function refusalOf(request: Request): Outcome | undefined {
-  const requested = statelessVersionOf(request)
-  if (requested !== MODERN_REVISION)
-    return failure(ERROR_CODES.unsupportedVersion, 'Unsupported protocol version', {
-      supported: [MODERN_REVISION],
-      requested,
-    })
-  return isObject(metaOf(request.params)[META_KEYS.clientCapabilities])
-    ? undefined
-    : failure(ERROR_CODES.invalidParams, `params._meta must have "${META_KEYS.clientCapabilities}".`)
-}
-
-function inputRequired(questions: Question[], state: string): Outcome {
-  const requests = questions.map(({ key, method, params }): [string, string] => [
-    key,
-    objectOf({
-      method: JSON.stringify(method),
-      params: unlessEmpty(withFields(params, { elicitationId: undefined })),
-    }),
-  ])
-  return {
-    result: objectOf({
-      resultType: '"input_required"',
-      inputRequests: objectOf(new Map(requests)),
-      requestState: JSON.stringify(state),
-    }),
   }
 }

@@ -60,6 +60,10 @@ export class StandIn {
     return declared
   }
 
+  get instructions(): string | undefined {
+    return this.mock.server.instructions
+  }
+
   noteReplayed(entry: Entry): void {
     this.#counts.replayed++
     this.#used.add(entry)

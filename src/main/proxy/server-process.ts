@@ -28,11 +28,20 @@ export interface ServerListener {
 /** What a front needs of a server. */
 export type RunningServer = Pick<ServerProcess, 'write' | 'pause' | 'resume' | 'stop'>
 
-/** With `startInProcess`, the command only says what the session is. */
-export type FrontedServer = ServerCommand & { startInProcess?: (listener: ServerListener) => RunningServer }
+/** The recorded session that a server in this process works in. */
+export interface HostSession {
+  id: string
+  /** Records that the open request, which the server knows as `id`, may cause calls in other sessions. */
+  mark(id: string, mark: string): void
+}
 
-export const startServer = (server: FrontedServer, listener: ServerListener): RunningServer =>
-  server.startInProcess?.(listener) ?? new ServerProcess(server, listener)
+/** With `startInProcess`, the command only says what the session is. */
+export type FrontedServer = ServerCommand & {
+  startInProcess?: (listener: ServerListener, session: HostSession) => RunningServer
+}
+
+export const startServer = (server: FrontedServer, session: HostSession, listener: ServerListener): RunningServer =>
+  server.startInProcess?.(listener, session) ?? new ServerProcess(server, listener)
 
 /** A stdio server, from its start until it and all that it started are gone. */
 export class ServerProcess {

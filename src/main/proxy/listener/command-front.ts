@@ -27,18 +27,24 @@ function notAllowed(response: ServerResponse, allow: string, message: string): v
   refuse(response, 405, message)
 }
 
+/** How clients that have no session, and are otherwise alike, can ask to be kept apart. */
+const labelOf = ({ request, query }: Incoming): string =>
+  JSON.stringify([request.headers['sluice-client'], query && new URLSearchParams(query).get('client')])
+
 export class CommandFront implements Handler {
   readonly #table: Conversations<CommandSession>
   readonly #create: (kind: SessionKind) => CommandSession
   readonly #isOldTransport: boolean
+  readonly #mostClients: number
 
   constructor(
     context: ProxyContext,
     server: ServerCommand,
-    { transport, idleMs }: ListenOptions,
+    { transport, idleMs, mostClients = MOST_CHILDREN }: ListenOptions,
     listener: string,
   ) {
-    this.#table = new Conversations(idleMs, MOST_CHILDREN)
+    this.#table = new Conversations(idleMs, mostClients)
+    this.#mostClients = mostClients
     this.#isOldTransport = transport === 'sse'
     this.#create = (kind) => {
       const session = new CommandSession(kind, context, server, listener)
@@ -122,7 +128,7 @@ export class CommandFront implements Handler {
     // A cancellation's id could be any client's. The client also hangs up, which says whose it is.
     if (message.method === 'notifications/cancelled') return void response.writeHead(202).end()
     // A stdio server may check the version of its first request only, so each version gets its own copy.
-    const key = `${clientKey(request, message)} ${String(request.headers['mcp-protocol-version'])}`
+    const key = `${clientKey(request, message)} ${String(request.headers['mcp-protocol-version'])} ${labelOf(incoming)}`
     const known = this.#table.get(key)
     if (message.kind === 'request') {
       const hasMeta =
@@ -138,7 +144,7 @@ export class CommandFront implements Handler {
 
   #open(kind: SessionKind, key: string, response: ServerResponse): CommandSession | undefined {
     const session = this.#table.open(() => this.#create(kind), key)
-    if (!session) refuse(response, 503, `${MOST_CHILDREN} copies of the server are busy, which is the limit.`)
+    if (!session) refuse(response, 503, `${this.#mostClients} copies of the server are busy, which is the limit.`)
     return session
   }
 

@@ -107,7 +107,12 @@ export class CommandSession implements Conversation {
         this.#failAll(`The server sent a message of over ${MAX_FRAME_BYTES / 1e6} MB, which is the limit.`)
       },
     })
-    return startServer(command, {
+    const mark = (wireId: string, mark: string) => {
+      const call = this.#calls.known(wireId)
+      if (call) recorder.event({ type: 'marked', id: call.id, channel: call.channel, mark })
+    }
+    const host = { id: recorder.id, mark }
+    return startServer(command, host, {
       stdout: (chunk) => output.push(chunk),
       stdoutEnded: () => {
         output.end()

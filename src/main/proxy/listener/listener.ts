@@ -27,6 +27,8 @@ export interface ListenOptions {
   token?: string
   /** How long a conversation lives with nothing open. */
   idleMs: number
+  /** How many clients a command serves at once, in place of the usual limit. */
+  mostClients?: number
 }
 
 export interface Incoming {

@@ -63,6 +63,11 @@ export class OpenCalls {
     return wireToken && wireToken !== token ? setAt(renamed, REQUESTED_TOKEN, wireToken) : renamed
   }
 
+  /** The call that the server knows by this id. */
+  known(wireId: string): Call | undefined {
+    return this.#byId.get(wireId)
+  }
+
   /** Where clients share ids, only the channel says whose call is meant. */
   cancel(id: string | undefined, channel: number | undefined): Call | undefined {
     for (const call of this.#running) {
