@@ -3,9 +3,11 @@ import { EventEmitter, once } from 'node:events'
 import { request } from 'node:http'
 import { dataIn, MODERN_META } from './remote.ts'
 
-/** Starts `sluice --transport TRANSPORT ARGS` and waits for its address. It stops its children with the sandbox. */
-export async function listening(box, transport, ...args) {
-  const peer = box.start(['--transport', transport, ...args])
+export const listening = (box, transport, ...args) => addressOf(box, ['--transport', transport, ...args])
+
+/** Starts `sluice ARGS` and waits for its address. It stops its children with the sandbox. */
+export async function addressOf(box, args) {
+  const peer = box.start(args)
   box.defer(() => peer.kill('SIGTERM'))
   const [, url] = await peer.until(() => /Sluice listening on (\S+)\n/.exec(peer.stderr))
   return { peer, url }

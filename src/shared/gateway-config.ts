@@ -35,7 +35,7 @@ export interface ConfigProblem {
 }
 
 export interface GatewayConfig {
-  /** Undefined if the file does not say. */
+  /** Undefined if the file does not say, and has neither host nor port. */
   transport: 'http' | 'stdio' | undefined
   host: string
   /** 0 takes a free one. */

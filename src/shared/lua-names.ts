@@ -50,3 +50,12 @@ export function luaNames(names: Iterable<string>, reserved: readonly string[] = 
   const barred = new Set(reserved)
   return uniqueNames(names, (name) => spelt(name, barred), barred)
 }
+
+const escaped = (character: string) => `\\u{${character.codePointAt(0)?.toString(16)}}`
+
+/** A server chose the text, so it must not be able to end the string. */
+export const luaString = (text: string): string => `"${text.replaceAll(/["\\\p{C}]/gu, escaped)}"`
+
+/** As the key of a Lua table. */
+export const luaKey = (name: string): string =>
+  spelt(name, new Set()) === name ? name : `[${luaString(name)}]`

@@ -5,7 +5,7 @@ import { Conversation, type Fallback } from '../mock/conversation.ts'
 import { loadMock } from '../mock/load.ts'
 import { RealServer } from '../mock/real-server.ts'
 import { StandIn, type Report } from '../mock/stand-in.ts'
-import type { ProxyContext } from '../proxy/context.ts'
+import { UNGUARDED, type ProxyContext } from '../proxy/context.ts'
 import { flushed, StderrCopy } from '../proxy/own-stdio.ts'
 import { runInProcess } from '../proxy/responder.ts'
 import { makeFolder } from '../system/files.ts'
@@ -14,6 +14,7 @@ import { runAsNode, type Installation } from '../system/installation.ts'
 import { createLog } from '../system/log.ts'
 import { plain } from './output.ts'
 import { checkMode, usageError, type ProxyFlags } from './proxy-flags.ts'
+import { signalled } from './signalled.ts'
 import { upstreamFrom } from './upstream-flags.ts'
 
 const MOST_LISTED = 10
@@ -69,11 +70,6 @@ function fallbackTo({ command, flags }: Real, name: string, { launcher }: Instal
     new RealServer({ command: proxy, env: runAsNode() }, client, (bytes) => stderr.write(bytes))
 }
 
-const signalled = () =>
-  new Promise((stop) => {
-    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, stop)
-  })
-
 /** Each of the two serves until it is stopped, and gives what closes it. */
 async function onStdio(standIn: StandIn, fallback: Fallback | undefined): Promise<() => Promise<void>> {
   const talk = new Conversation(standIn, (line) => process.stdout.write(line), fallback)
@@ -111,7 +107,7 @@ async function onHttp(
     redact: false,
     log: createLog('info', (line) => stderr.write(line)),
     // Nothing real runs here. What falls back is judged on its way to the real server.
-    guard: { hasPolicy: () => false, addStages() {} },
+    guard: UNGUARDED,
     stderr: (bytes) => stderr.write(bytes),
   }
   const stopped = signalled()

@@ -23,6 +23,7 @@ const COMMANDS: [names: string[], load: () => Promise<AddCommands>][] = [
   [['login', 'logout'], async () => (await import('./login.ts')).addLogin],
   [['scan'], async () => (await import('./scan.ts')).addScan],
   [['mock'], async () => (await import('./mock.ts')).addMock],
+  [['gateway'], async () => (await import('./gateway.ts')).addGateway],
   [['validate'], async () => (await import('./validate.ts')).addValidate],
   [['approvals'], async () => (await import('./approvals.ts')).addApprovals],
   [['changes'], async () => (await import('./changes.ts')).addChanges],

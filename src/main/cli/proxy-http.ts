@@ -4,6 +4,7 @@ import type { ProxyContext } from '../proxy/context.ts'
 import type { Upstream } from '../proxy/http/upstream.ts'
 import { durationOf, portOf, type ProxyFlags } from './proxy-flags.ts'
 import { oauthFrom, upstreamFrom } from './upstream-flags.ts'
+import { signalled } from './signalled.ts'
 
 function signingIn(
   upstream: Upstream,
@@ -36,9 +37,7 @@ export async function runHttpProxy(
     import('../proxy/listener/serve.ts'),
     import('../proxy/listener/listener.ts'),
   ])
-  const stopped = new Promise((resolve) => {
-    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, resolve)
-  })
+  const stopped = signalled()
   const listener = await serve(context, upstream ?? { command }, {
     transport,
     bind: flags.bind?.replace(/^\[(.*)\]$/, '$1') ?? '127.0.0.1',

@@ -7,6 +7,7 @@ import { dataFolder } from '../system/home.ts'
 import { tell } from './output.ts'
 import { checkMode, type ProxyFlags } from './proxy-flags.ts'
 import { oauthFrom, upstreamFrom } from './upstream-flags.ts'
+import { signalled } from './signalled.ts'
 
 export function timeLimit(text: string): number {
   const ms = Math.round(parseDuration(text) ?? 0)
@@ -26,6 +27,6 @@ export function targetOf(command: string[], flags: ProxyFlags): ScanTarget {
 /** The server has a process group of its own, which a signal to ours does not reach. */
 export function interruption(): AbortSignal {
   const controller = new AbortController()
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => controller.abort())
+  void signalled().then(() => controller.abort())
   return controller.signal
 }

@@ -10,15 +10,18 @@ interface Flags {
 }
 
 /** Adds the flags that say where a proxy keeps its state, for `chosenState` to give. */
-export function withStateOptions(command: Command): Command {
+export function withStateOptions(command: Command, isProxy = false): Command {
   return command
     .addOption(new Option('--state-dir <folder>', 'the folder of the SQLite state').conflicts('stateDsn'))
     .option('--state-dsn <url>', 'the Redis that holds the state, as redis://HOST:PORT')
     .option('--state-prefix <prefix>', 'what goes in front of every key')
     .addOption(
-      new Option('--state-fail-mode <mode>', 'matters to proxies only')
+      new Option(
+        '--state-fail-mode <mode>',
+        'what happens to counted calls while the state cannot be reached',
+      )
         .choices(['closed', 'open'])
-        .hideHelp(),
+        .hideHelp(!isProxy),
     )
     .hook('preAction', () => {
       const { stateDir, stateDsn, statePrefix } = command.opts<Flags>()

@@ -5,6 +5,7 @@ import type { Installation } from '../system/installation.ts'
 import { examples, wholeNumber } from './options.ts'
 import { print, tell } from './output.ts'
 import { withStateOptions } from './state-options.ts'
+import { signalled } from './signalled.ts'
 
 interface Options {
   port: number
@@ -24,9 +25,7 @@ async function serve(options: Options, installation: Installation): Promise<void
     if (message.event === 'notices') for (const notice of message.data) tell(notice.message)
   })
   const host = await startWebHost(service, installation.renderer, options.port)
-  const stopped = new Promise((resolve) => {
-    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, resolve)
-  })
+  const stopped = signalled()
   await print([host.url])
   tell('serving the app at that address. Press Ctrl+C to stop; wrapped servers go on being recorded.')
   if (options.open)

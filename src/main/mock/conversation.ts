@@ -5,7 +5,12 @@ import { lacking } from '../diagnose/violations/capabilities.ts'
 import { ERROR_CODES } from '../protocol/envelope.ts'
 import { bareParams, failure, INTERNAL_ERROR } from '../protocol/eras.ts'
 import { withFields } from '../protocol/fields.ts'
-import { acceptedSubscriptions, inputRequired, METHODS_WITH_ROUNDS, ownResult } from '../protocol/housekeeping.ts'
+import {
+  acceptedSubscriptions,
+  inputRequired,
+  METHODS_WITH_ROUNDS,
+  ownResult,
+} from '../protocol/housekeeping.ts'
 import { idAt, type Request } from '../protocol/message.ts'
 import { Responder, type Talk } from '../proxy/responder.ts'
 import { generatedAnswer, impliedList } from './generate.ts'
@@ -30,7 +35,10 @@ export class Conversation implements Talk {
 
   constructor(standIn: StandIn, write: (line: Buffer) => void, fallback?: Fallback) {
     this.#standIn = standIn
-    this.responder = new Responder({ info: standIn.info, answer: (...asked) => this.#answer(...asked) }, write)
+    this.responder = new Responder(
+      { info: standIn.info, answer: (...asked) => this.#answer(...asked) },
+      write,
+    )
     this.#real = fallback?.({
       send: (message) => this.responder.send(message),
       ask: (method, params) => this.responder.ask(method, params),

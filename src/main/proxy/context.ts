@@ -15,6 +15,8 @@ export interface Guardian {
   addStages(stages: Stage[], session: GuardedSession): void
 }
 
+export const UNGUARDED: Guardian = { hasPolicy: () => false, addStages() {} }
+
 /** What logs messages and runs hooks. */
 export interface Observer {
   /** Gives what must be shown each frame that the client gets. */
@@ -53,7 +55,7 @@ export interface Session {
   relay: Relay
 }
 
-type Facts = Pick<SessionFacts, 'transport'> & Partial<Omit<SessionFacts, 'name' | 'redacted'>>
+export type Facts = Pick<SessionFacts, 'transport'> & Partial<Omit<SessionFacts, 'name' | 'redacted'>>
 
 export function startRecording(
   { home, name, redact, log }: Pick<ProxyContext, 'home' | 'name' | 'redact' | 'log'>,

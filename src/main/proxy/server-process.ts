@@ -40,8 +40,11 @@ export type FrontedServer = ServerCommand & {
   startInProcess?: (listener: ServerListener, session: HostSession) => RunningServer
 }
 
-export const startServer = (server: FrontedServer, session: HostSession, listener: ServerListener): RunningServer =>
-  server.startInProcess?.(listener, session) ?? new ServerProcess(server, listener)
+export const startServer = (
+  server: FrontedServer,
+  session: HostSession,
+  listener: ServerListener,
+): RunningServer => server.startInProcess?.(listener, session) ?? new ServerProcess(server, listener)
 
 /** A stdio server, from its start until it and all that it started are gone. */
 export class ServerProcess {

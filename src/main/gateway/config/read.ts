@@ -102,7 +102,8 @@ function serversOf(root: Field, context: Context, ownPort: number | undefined): 
 
 function configOf(root: Field, context: Context): GatewayConfig {
   checkKeys(root)
-  const transport = root.get('transport')?.oneOf('http', 'stdio')
+  const listens = root.get('port') ?? root.get('host')
+  const transport = root.get('transport')?.oneOf('http', 'stdio') ?? (listens && 'http')
   const port =
     numberOf(root.get('port'), context, { least: 0, most: 65_535, isWhole: true }) ?? DEFAULT_GATEWAY_PORT
   // Gemini CLI's settings have a section of this name.

@@ -144,7 +144,8 @@ export class CommandFront implements Handler {
 
   #open(kind: SessionKind, key: string, response: ServerResponse): CommandSession | undefined {
     const session = this.#table.open(() => this.#create(kind), key)
-    if (!session) refuse(response, 503, `${this.#mostClients} copies of the server are busy, which is the limit.`)
+    if (!session)
+      refuse(response, 503, `${this.#mostClients} copies of the server are busy, which is the limit.`)
     return session
   }
 

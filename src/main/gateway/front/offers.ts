@@ -1,0 +1,88 @@
+// The servers' resources, prompts and, if asked for, tools: listed as one server's, and routed back by name.
+import { LISTS, type ListKind } from '../../../shared/catalogue.ts'
+import { messageOf } from '../../../shared/errors.ts'
+import { ERROR_CODES } from '../../protocol/envelope.ts'
+import { failure } from '../../protocol/eras.ts'
+import { arrayOf, fieldsOf, objectOf, withFields } from '../../protocol/fields.ts'
+import { stringAt } from '../../protocol/lists.ts'
+import type { Outcome } from '../servers/backend.ts'
+import { promptPrefix, toolPrefixes, uriPrefix, withPrefix } from './addresses.ts'
+import { ownerOf, type Asker, type Member } from './member.ts'
+
+const FORMS: Record<ListKind, string> = {
+  tools: "A tool's name is SERVER__TOOL",
+  prompts: "A prompt's name is SERVER/NAME",
+  resources: "A resource's URI is mcp://SERVER/ORIGINAL-URI",
+  resourceTemplates: "A resource's URI is mcp://SERVER/ORIGINAL-URI",
+}
+const KIND_ASKED = new Map<string, ListKind>([
+  ['tools/call', 'tools'],
+  ['prompts/get', 'prompts'],
+  ['resources/read', 'resources'],
+  ['resources/subscribe', 'resources'],
+  ['resources/unsubscribe', 'resources'],
+])
+const NO_COMPLETIONS = { result: '{"completion":{"values":[]}}' }
+
+export const isRouted = (method: string): boolean =>
+  KIND_ASKED.has(method) || method === 'completion/complete'
+
+export class Offers {
+  readonly #members: Member[]
+  readonly #prefixes: Record<ListKind, (server: string) => string>
+
+  constructor(members: Member[]) {
+    this.#members = members
+    const tools = toolPrefixes(members.map(({ name }) => name))
+    this.#prefixes = {
+      tools: (server) => tools.get(server) ?? '',
+      prompts: promptPrefix,
+      resources: uriPrefix,
+      resourceTemplates: uriPrefix,
+    }
+  }
+
+  /** In one page. A server that fails is left out, and a change is reported when it is back. */
+  async list(kind: ListKind, signal: AbortSignal): Promise<Outcome> {
+    const lists = this.#members.map(async ({ name, backend }) =>
+      (await backend.list(kind, signal).catch(() => [])).map(({ definition }) =>
+        withPrefix(definition, LISTS[kind].identifier, this.#prefixes[kind](name)),
+      ),
+    )
+    return { result: objectOf({ [kind]: arrayOf((await Promise.all(lists)).flat()) }) }
+  }
+
+  route(method: string, params: string, asker: Asker): Promise<Outcome> {
+    const kind = KIND_ASKED.get(method)
+    if (kind) return this.#atOwner(kind, params, (member, inner) => member.request(method, inner, asker))
+    const ref = fieldsOf(params).get('ref') ?? '{}'
+    const referred = stringAt(ref, 'type') === 'ref/prompt' ? 'prompts' : 'resources'
+    return this.#atOwner(referred, ref, async (member, inner) => {
+      const outcome = await member.request(method, withFields(params, { ref: inner }), asker)
+      // The gateway declares completion for all its servers, and some have none.
+      const isUnknown =
+        'error' in outcome && Number(fieldsOf(outcome.error).get('code')) === ERROR_CODES.unknownMethod
+      return isUnknown ? NO_COMPLETIONS : outcome
+    })
+  }
+
+  /** `send` gets `holder` with the name in it as its server knows it. */
+  async #atOwner(
+    kind: ListKind,
+    holder: string,
+    send: (member: Member, inner: string) => Promise<Outcome>,
+  ): Promise<Outcome> {
+    const key = LISTS[kind].identifier
+    const name = stringAt(holder, key) ?? ''
+    const owner = ownerOf(this.#members, name, this.#prefixes[kind])
+    if (!owner) {
+      const prefixes = this.#members.map((member) => this.#prefixes[kind](member.name)).join(', ')
+      const message = `Sluice: No server has ${JSON.stringify(name)}. ${FORMS[kind]}, and begins with one of: ${prefixes}`
+      return failure(ERROR_CODES.invalidParams, message)
+    }
+    return send(owner.member, withFields(holder, { [key]: JSON.stringify(owner.inner) })).catch(
+      (error: unknown) =>
+        failure(ERROR_CODES.serverFailed, `Sluice: ${owner.member.name}: ${messageOf(error)}`),
+    )
+  }
+}
