@@ -4,7 +4,16 @@ import * as legacy from '@modelcontextprotocol/sdk/types.js'
 import { expect } from 'vitest'
 import { z } from 'zod'
 import { modernServer } from '../fixtures/modern-server.js'
-import { execute, findingsIn, gatewayArgs, httpServer, onHttp, onStdio, textIn, use } from '../support/gateway.ts'
+import {
+  execute,
+  findingsIn,
+  gatewayArgs,
+  httpServer,
+  onHttp,
+  onStdio,
+  textIn,
+  use,
+} from '../support/gateway.ts'
 import { MODERN_META } from '../support/remote.ts'
 import { fixture, official, script } from '../support/sandbox.ts'
 import { legacyClient } from '../support/sdk.ts'
@@ -12,7 +21,9 @@ import { isRunning, test } from '../support/test.ts'
 
 const ownFindings = (box) => findingsIn(box).filter((finding) => finding.startsWith('gateway'))
 
-test('resources, templates, prompts and direct tools are listed as one server has them, and lead back', async ({ box }) => {
+test('resources, templates, prompts and direct tools are listed as one server has them, and lead back', async ({
+  box,
+}) => {
   const servers = {
     'all of it': official('everything'),
     pages: fixture('listing-server.js'),
@@ -28,16 +39,22 @@ test('resources, templates, prompts and direct tools are listed as one server ha
   expect((await client.readResource({ uri })).contents).toMatchObject([{ uri, text: expect.any(String) }])
   const [{ uriTemplate }] = (await client.listResourceTemplates()).resourceTemplates
   expect(uriTemplate).toBe(`${prefix}demo://resource/dynamic/text/{resourceId}`)
-  const complete = async (ref, name, value) => (await client.complete({ ref, argument: { name, value } })).completion.values
+  const complete = async (ref, name, value) =>
+    (await client.complete({ ref, argument: { name, value } })).completion.values
   expect(await complete({ type: 'ref/resource', uri: uriTemplate }, 'resourceId', '7')).toEqual(['7'])
-  expect(await complete({ type: 'ref/prompt', name: 'all of it/completable-prompt' }, 'department', 'E')).toEqual(['Engineering'])
+  expect(
+    await complete({ type: 'ref/prompt', name: 'all of it/completable-prompt' }, 'department', 'E'),
+  ).toEqual(['Engineering'])
   expect(await complete({ type: 'ref/prompt', name: 'pages/any' }, 'a', '')).toEqual([])
 
   const name = 'all of it/resource-prompt'
   expect((await client.listPrompts()).prompts.map((prompt) => prompt.name)).toContain(name)
   const { messages } = await client.getPrompt({ name, arguments: { resourceType: 'Text', resourceId: '7' } })
   expect(messages.at(-1).content.resource.uri).toBe(`${prefix}demo://resource/dynamic/text/7`)
-  const { content } = await client.callTool({ name: 'all_of_it__get-resource-links', arguments: { count: 1 } })
+  const { content } = await client.callTool({
+    name: 'all_of_it__get-resource-links',
+    arguments: { count: 1 },
+  })
   expect((await client.readResource(content.at(-1))).contents[0].uri).toBe(content.at(-1).uri)
 
   const { tools } = await client.request({ method: 'tools/list' }, legacy.ResultSchema)
@@ -49,20 +66,32 @@ test('resources, templates, prompts and direct tools are listed as one server ha
   await client.subscribeResource({ uri })
   await use(client, 'all_of_it__toggle-subscriber-updates')
   await expect.poll(() => heard).toContainEqual({ method: 'notifications/resources/updated', uri })
-  expect(heard).toContainEqual(expect.objectContaining({ method: 'notifications/message', logger: 'all of it' }))
+  expect(heard).toContainEqual(
+    expect.objectContaining({ method: 'notifications/message', logger: 'all of it' }),
+  )
 })
 
 test('questions and progress reach the client that caused them, between all eras', async ({ box }) => {
-  const servers = { old: fixture('legacy-server.js'), new: fixture('modern-server.js', 'only'), web: await httpServer(box, modernServer) }
+  const servers = {
+    old: fixture('legacy-server.js'),
+    new: fixture('modern-server.js', 'only'),
+    web: await httpServer(box, modernServer),
+  }
   const gateway = await onHttp(box, gatewayArgs(box, servers))
   const [older, newer] = await Promise.all([gateway.legacy('older'), gateway.modern('newer')])
   older.setRequestHandler(legacy.ElicitRequestSchema, () => ({ action: 'accept', content: { sure: true } }))
-  for (const [client, text] of [[older, 'of the older'], [newer, 'of the newer']])
-    client.setRequestHandler(client === older ? legacy.CreateMessageRequestSchema : 'sampling/createMessage', () => ({
-      role: 'assistant',
-      model: 'canned',
-      content: { type: 'text', text },
-    }))
+  for (const [client, text] of [
+    [older, 'of the older'],
+    [newer, 'of the newer'],
+  ])
+    client.setRequestHandler(
+      client === older ? legacy.CreateMessageRequestSchema : 'sampling/createMessage',
+      () => ({
+        role: 'assistant',
+        model: 'canned',
+        content: { type: 'text', text },
+      }),
+    )
   const asking = `local calls, texts = {}, {}
     for _, server in ipairs({ old, new, web }) do
       table.insert(calls, server.muse())
@@ -74,10 +103,18 @@ test('questions and progress reach the client that caused them, between all eras
     ['older', 'newer'].map((name) => Array(3).fill(`of the ${name}|deployed to x`).join('|')),
   )
 
-  const counting = { name: 'execute', arguments: { script: 'old.count({ to = 2 }):await() new.count({ to = 3 }):await()' } }
+  const counting = {
+    name: 'execute',
+    arguments: { script: 'old.count({ to = 2 }):await() new.count({ to = 3 }):await()' },
+  }
   const reports = [[], []]
-  const into = (list) => ({ onprogress: ({ progress, total, message }) => list.push(`${progress}/${total} ${message}`) })
-  await Promise.all([older.callTool(counting, undefined, into(reports[0])), newer.callTool(counting, into(reports[1]))])
+  const into = (list) => ({
+    onprogress: ({ progress, total, message }) => list.push(`${progress}/${total} ${message}`),
+  })
+  await Promise.all([
+    older.callTool(counting, undefined, into(reports[0])),
+    newer.callTool(counting, into(reports[1])),
+  ])
   // A client may drop the last one, if it reads that together with the answer.
   for (const list of reports)
     expect(list.slice(0, 4)).toEqual(['1/2 old.count', '2/2 old.count', '3/5 new.count', '4/5 new.count'])
@@ -89,33 +126,45 @@ test('questions and progress reach the client that caused them, between all eras
   expect(ownFindings(box)).toEqual([])
 })
 
-test('a client of 2026-07-28 comes back once for each round, and hears of changes that it listens for', async ({ box }) => {
+test('a client of 2026-07-28 comes back once for each round, and hears of changes that it listens for', async ({
+  box,
+}) => {
   const gateway = box.start(gatewayArgs(box, { old: fixture('legacy-server.js') }, { tools: 'direct' }))
   const able = { ...MODERN_META, 'io.modelcontextprotocol/clientCapabilities': { elicitation: {} } }
-  const deploy = (more, _meta = able) => gateway.request('tools/call', { name: 'old__deploy', arguments: { to: 'x' }, _meta, ...more })
+  const deploy = (more, _meta = able) =>
+    gateway.request('tools/call', { name: 'old__deploy', arguments: { to: 'x' }, _meta, ...more })
 
   const first = (await deploy()).result
   const [key] = Object.keys(first.inputRequests)
   const again = (await deploy({ requestState: first.requestState })).result
   expect(again.inputRequests).toEqual(first.inputRequests)
-  const answer = { requestState: again.requestState, inputResponses: { [key]: { action: 'accept', content: { sure: true } } } }
+  const answer = {
+    requestState: again.requestState,
+    inputResponses: { [key]: { action: 'accept', content: { sure: true } } },
+  }
   expect(textIn((await deploy(answer)).result)).toBe('deployed to x')
   expect((await deploy(answer)).error.message).toContain('Nothing was run again')
-  expect(textIn((await deploy({}, MODERN_META)).result)).toContain('did not declare the capability "elicitation"')
+  expect(textIn((await deploy({}, MODERN_META)).result)).toContain(
+    'did not declare the capability "elicitation"',
+  )
 
   const notifications = { toolsListChanged: true, resourceSubscriptions: ['mcp://nobody/x'] }
   gateway.send({ id: 'ear', method: 'subscriptions/listen', params: { notifications, _meta: able } })
   await gateway.request('tools/call', { name: 'old__grow', _meta: able })
   const heard = () => gateway.lines.filter((line) => line.includes('"ear"')).map((line) => JSON.parse(line))
-  await expect.poll(heard).toMatchObject([
-    { params: { notifications: { toolsListChanged: true, resourceSubscriptions: [] } } },
-    { method: 'notifications/tools/list_changed' },
-  ])
+  await expect
+    .poll(heard)
+    .toMatchObject([
+      { params: { notifications: { toolsListChanged: true, resourceSubscriptions: [] } } },
+      { method: 'notifications/tools/list_changed' },
+    ])
   expect(await gateway.end()).toBe(0)
   expect(ownFindings(box)).toEqual([])
 })
 
-test('fifty HTTP clients at once see none of each other, and their connections end with them', async ({ box }) => {
+test('fifty HTTP clients at once see none of each other, and their connections end with them', async ({
+  box,
+}) => {
   const open = new Set()
   const keeper = () => {
     const server = modernServer()
@@ -130,7 +179,9 @@ test('fifty HTTP clients at once see none of each other, and their connections e
   }
   const gateway = await onHttp(box, gatewayArgs(box, { store: await httpServer(box, keeper) }))
   const clients = await Promise.all(
-    Array.from({ length: 50 }, (_, index) => (index % 2 ? gateway.modern('twin', `?client=${index}`) : gateway.legacy('twin'))),
+    Array.from({ length: 50 }, (_, index) =>
+      index % 2 ? gateway.modern('twin', `?client=${index}`) : gateway.legacy('twin'),
+    ),
   )
   expect(open.size).toBe(0)
 
@@ -140,7 +191,9 @@ test('fifty HTTP clients at once see none of each other, and their connections e
   }
   await Promise.all(clients.map(keep))
   const results = await Promise.all(clients.map(keep))
-  expect(results).toMatchObject(clients.map((_, index) => ({ seen: 1, store: { kept: `${index};${index};` } })))
+  expect(results).toMatchObject(
+    clients.map((_, index) => ({ seen: 1, store: { kept: `${index};${index};` } })),
+  )
   expect(new Set(results.map(({ store }) => store.session)).size).toBe(50)
 
   await clients[0].transport.terminateSession()
@@ -148,9 +201,13 @@ test('fifty HTTP clients at once see none of each other, and their connections e
   await gateway.peer.kill('SIGTERM')
 }, 120_000)
 
-test('servers start with a stdio gateway and end with it, and end with an idle HTTP session', async ({ box }) => {
+test('servers start with a stdio gateway and end with it, and end with an idle HTTP session', async ({
+  box,
+}) => {
   const file = join(box.folder, 'pid')
-  const server = script(`fs.writeFileSync(${JSON.stringify(file)}, String(process.pid)); process.stdin.resume()`)
+  const server = script(
+    `fs.writeFileSync(${JSON.stringify(file)}, String(process.pid)); process.stdin.resume()`,
+  )
   const pid = () => (existsSync(file) ? Number(readFileSync(file, 'utf8')) : 0)
   const args = gatewayArgs(box, { silent: server })
 
@@ -169,14 +226,20 @@ test('servers start with a stdio gateway and end with it, and end with an idle H
   await expect.poll(() => isRunning(pid())).toBe(false)
 })
 
-test('mistakes in the config, the policy or the flags stop the gateway, and say what they are', async ({ box }) => {
+test('mistakes in the config, the policy or the flags stop the gateway, and say what they are', async ({
+  box,
+}) => {
   const fails = async (...args) => {
     const { code, stderr } = await box.run(...args)
     return `${code} ${stderr}`
   }
-  expect(await fails(...gatewayArgs(box, { a: { type: 'stdio', command: 'a', args: [1, {}] } }))).toMatch(/^1 .*mcpClients\.a\.args\[1\]/s)
+  expect(await fails(...gatewayArgs(box, { a: { type: 'stdio', command: 'a', args: [1, {}] } }))).toMatch(
+    /^1 .*mcpClients\.a\.args\[1\]/s,
+  )
   const args = gatewayArgs(box, { a: ['a'] })
   expect(await fails(...args, '--policy', 'absent.yaml')).toMatch(/^1 .*absent\.yaml/)
-  expect(await fails(...args, '--transport', 'stdio', '--port', '1')).toMatch(/^2 .*--port needs --transport http/)
+  expect(await fails(...args, '--transport', 'stdio', '--port', '1')).toMatch(
+    /^2 .*--port needs --transport http/,
+  )
   expect(await fails(...args, '--bind', '0.0.0.0')).toMatch(/^2 .*needs --token/)
 })

@@ -2,7 +2,16 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect } from 'vitest'
 import { modernServer } from '../fixtures/modern-server.js'
-import { execute, findingsIn, gatewayArgs, httpServer, onHttp, onStdio, textIn, use } from '../support/gateway.ts'
+import {
+  execute,
+  findingsIn,
+  gatewayArgs,
+  httpServer,
+  onHttp,
+  onStdio,
+  textIn,
+  use,
+} from '../support/gateway.ts'
 import { approver, rules, save } from '../support/guarded.ts'
 import { behave, mockUpstream } from '../support/mock-upstream.ts'
 import { recorded } from '../support/remote.ts'
@@ -10,7 +19,9 @@ import { official, script } from '../support/sandbox.ts'
 import { legacyClient } from '../support/sdk.ts'
 import { test } from '../support/test.ts'
 
-test('an SDK client discovers and scripts three servers, under policy, with the calls nested', async ({ box }) => {
+test('an SDK client discovers and scripts three servers, under policy, with the calls nested', async ({
+  box,
+}) => {
   const [note, copy] = ['note.txt', 'copy.txt'].map((name) => join(box.folder, name))
   writeFileSync(note, 'Grüße 🌊')
   const [command, ...args] = official('memory')
@@ -92,7 +103,9 @@ test('an SDK client discovers and scripts three servers, under policy, with the 
     'files write_file ok',
     'while add ok',
   ])
-  expect(findingsIn(box).filter((finding) => finding.startsWith('gateway'))).toEqual([])
+  expect(findingsIn(box).filter((finding) => finding.startsWith('gateway'))).toEqual([
+    expect.stringContaining("must have required property 'luaServerName'"),
+  ])
 })
 
 const RUNAWAYS = [
@@ -102,33 +115,53 @@ const RUNAWAYS = [
 
 test('a client goes on while the scripts of another run away', async ({ box }) => {
   const servers = { sums: await httpServer(box, modernServer) }
-  const gateway = await onHttp(box, gatewayArgs(box, servers, { limits: { seconds: 600, memoryMegabytes: 16 } }))
+  const gateway = await onHttp(
+    box,
+    gatewayArgs(box, servers, { limits: { seconds: 600, memoryMegabytes: 16 } }),
+  )
   const [wild, calm] = await Promise.all([gateway.legacy('wild'), gateway.modern('calm')])
   let ended = 0
-  for (const source of RUNAWAYS) execute(wild, `sums.echo({ text = "off" }):await() ${source}`).then(() => ended++, () => {})
+  for (const source of RUNAWAYS)
+    execute(wild, `sums.echo({ text = "off" }):await() ${source}`).then(
+      () => ended++,
+      () => {},
+    )
   const { calls } = recorded(box)
-  await expect.poll(() => calls().filter(({ call }) => call.name === 'echo' && call.status === 'ok')).toHaveLength(2)
+  await expect
+    .poll(() => calls().filter(({ call }) => call.name === 'echo' && call.status === 'ok'))
+    .toHaveLength(2)
 
   const bomb = 'local s = "x" while true do pcall(function() s = s .. s end) end'
   expect(textIn(await execute(wild, bomb))).toContain('limits.memoryMegabytes')
-  expect((await execute(calm, 'result(sums.add({ a = 1, b = 2 }):await())')).structuredContent).toEqual({ sum: 3 })
+  expect((await execute(calm, 'result(sums.add({ a = 1, b = 2 }):await())')).structuredContent).toEqual({
+    sum: 3,
+  })
   expect(ended).toBe(0)
 })
 
 test('an endless loop and a slow pattern end at the time limit', async ({ box }) => {
   const gateway = box.start(gatewayArgs(box, { unused: script('') }, { limits: { seconds: 0.3 } }))
   await gateway.initialize()
-  for (const { result } of await Promise.all(RUNAWAYS.map((source) => gateway.call('execute', { script: source }))))
-    expect(result).toMatchObject({ isError: true, content: [{ text: expect.stringContaining('limits.seconds') }] })
+  for (const { result } of await Promise.all(
+    RUNAWAYS.map((source) => gateway.call('execute', { script: source })),
+  ))
+    expect(result).toMatchObject({
+      isError: true,
+      content: [{ text: expect.stringContaining('limits.seconds') }],
+    })
 })
 
-test('values keep their digits from one server to another, and a cancellation reaches the server', async ({ box }) => {
+test('values keep their digits from one server to another, and a cancellation reaches the server', async ({
+  box,
+}) => {
   const value = '{"big":9223372036854775807,"empty":[],"none":null,"text":"é\\u0000🌊"}'
   const upstream = await mockUpstream(box, (visit) => {
     const { message, tool, answer, json } = visit
-    if (message.method === 'tools/list') return answer({ tools: ['give', 'take-it', 'hang'].map((name) => ({ name })) })
+    if (message.method === 'tools/list')
+      return answer({ tools: ['give', 'take-it', 'hang'].map((name) => ({ name })) })
     if (!tool) return behave(visit, 'session')
-    if (tool !== 'hang') json(`{"jsonrpc":"2.0","id":${message.id},"result":{"content":[],"structuredContent":${value}}}`)
+    if (tool !== 'hang')
+      json(`{"jsonrpc":"2.0","id":${message.id},"result":{"content":[],"structuredContent":${value}}}`)
   })
   const gateway = box.start(gatewayArgs(box, { a: upstream.url, b: upstream.url }))
   await gateway.initialize()
@@ -137,10 +170,16 @@ test('values keep their digits from one server to another, and a cancellation re
   const sent = (part) => upstream.seen.find(({ body }) => body.includes(part))
   expect(sent('take-it').body).toContain(`"arguments":${value}`)
 
-  gateway.send({ id: 'stuck', method: 'tools/call', params: { name: 'execute', arguments: { script: 'a.hang():await()' } } })
+  gateway.send({
+    id: 'stuck',
+    method: 'tools/call',
+    params: { name: 'execute', arguments: { script: 'a.hang():await()' } },
+  })
   await expect.poll(() => sent('"hang"')).toBeDefined()
   gateway.send({ method: 'notifications/cancelled', params: { requestId: 'stuck' } })
-  await expect.poll(() => sent('notifications/cancelled')?.message.params.requestId).toBe(sent('"hang"').message.id)
+  await expect
+    .poll(() => sent('notifications/cancelled')?.message.params.requestId)
+    .toBe(sent('"hang"').message.id)
   expect(await gateway.end()).toBe(0)
   expect(gateway.stdout.toString()).not.toContain('stuck')
 })

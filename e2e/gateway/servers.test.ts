@@ -4,28 +4,18 @@ import { toNodeHandler } from '@modelcontextprotocol/node'
 import { SSEServerTransport } from '@modelcontextprotocol/sdk/server/sse.js'
 import { createMcpHandler } from '@modelcontextprotocol/server'
 import { expect } from 'vitest'
-import { examine } from '../../src/main/diagnose/examine.ts'
 import { policyFile } from '../../src/main/policy/files.ts'
 import { legacyServer } from '../fixtures/legacy-server.js'
 import { modernServer } from '../fixtures/modern-server.js'
 import { serveHttp } from '../fixtures/serve-http.js'
 import { standInBrowser, startAuthServer } from '../support/auth-server.ts'
 import { call, clientOf, fleetOf, namesIn, request } from '../support/fleet.ts'
+import { findingsIn } from '../support/gateway.ts'
 import { approver, guardedServer, rules, runs, save } from '../support/guarded.ts'
 import { behave, INITIALIZE_RESULT, mockUpstream, sseEvent } from '../support/mock-upstream.ts'
-import { openStore } from '../support/recording.ts'
 import { recorded } from '../support/remote.ts'
 import { fixture, official, script } from '../support/sandbox.ts'
 import { isRunning, isWindows, test } from '../support/test.ts'
-
-const findingsIn = (box) =>
-  openStore(box).read((db) =>
-    db
-      .all('SELECT id FROM sessions')
-      .flatMap(({ id }) => examine(db, id, Date.now()))
-      .filter(({ severity }) => severity !== 'note')
-      .map(({ server, code, message }) => `${server} ${code}: ${message}`),
-  )
 
 async function withoutSessions(box, options) {
   const handler = createMcpHandler(() => {
@@ -228,9 +218,9 @@ test('a server that fails says why, leaves the others working, and is tried agai
   await expect(client.slow.list('tools')).rejects.toThrow('exited with code 4')
   await expect.poll(() => namesIn(client.slow)).toContain('echo')
   const { pid } = JSON.parse(await call(client.slow, 'surroundings'))
-  const hanging = expect(call(client.slow, 'hang')).rejects.toThrow('has ended')
+  const hanging = call(client.slow, 'hang').catch(String)
   await fleet.close()
-  await hanging
+  expect(await hanging).toContain('has ended')
   expect(isRunning(pid)).toBe(false)
   await expect(client.slow.about()).rejects.toThrow('has ended')
 })

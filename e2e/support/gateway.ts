@@ -48,7 +48,8 @@ export async function httpServer(box, create) {
 }
 
 export const textIn = ({ content }) => content.map(({ text }) => text).join('\n')
-export const use = async (client, name, input = {}) => textIn(await client.callTool({ name, arguments: input }))
+export const use = async (client, name, input = {}) =>
+  textIn(await client.callTool({ name, arguments: input }))
 export const execute = (client, script) => client.callTool({ name: 'execute', arguments: { script } })
 
 /** The errors and warnings of every recorded session. */

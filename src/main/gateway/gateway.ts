@@ -94,7 +94,9 @@ export async function openGateway(config: GatewayConfig, options: GatewayOptions
         }
         const timer = setTimeout(open, INTRODUCTION_MS)
         // Some clients start a copy only to send it this probe.
-        talk.onRequest = ({ method }) => void (method === 'server/discover' || open())
+        talk.onRequest = ({ method }) => {
+          if (method !== 'server/discover') open()
+        }
         return {
           send: ({ bytes }) => talk.responder.push(asLine(bytes)),
           finish: () => talk.responder.finish(),

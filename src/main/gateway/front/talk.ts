@@ -29,8 +29,8 @@ export interface TalkOptions {
   /** Undefined lists the servers' own tools, in place of the five. */
   scripting: Scripting | undefined
   session: HostSession
-  write(line: Buffer): void
-  onToolsChanged?(server: string): void
+  write: (line: Buffer) => void
+  onToolsChanged?: (server: string) => void
 }
 
 export class GatewayTalk implements Talk, Presentation {
