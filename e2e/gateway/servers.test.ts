@@ -4,6 +4,7 @@ import { toNodeHandler } from '@modelcontextprotocol/node'
 import { SSEServerTransport } from '@modelcontextprotocol/sdk/server/sse.js'
 import { createMcpHandler } from '@modelcontextprotocol/server'
 import { expect } from 'vitest'
+import { Recorder } from '../../src/main/journal/recorder.ts'
 import { policyFile } from '../../src/main/policy/files.ts'
 import { legacyServer } from '../fixtures/legacy-server.js'
 import { modernServer } from '../fixtures/modern-server.js'
@@ -13,7 +14,7 @@ import { call, clientOf, fleetOf, namesIn, request } from '../support/fleet.ts'
 import { findingsIn } from '../support/gateway.ts'
 import { approver, guardedServer, rules, runs, save } from '../support/guarded.ts'
 import { behave, INITIALIZE_RESULT, mockUpstream, sseEvent } from '../support/mock-upstream.ts'
-import { recorded } from '../support/remote.ts'
+import { recorded, toolCall } from '../support/remote.ts'
 import { fixture, official, script } from '../support/sandbox.ts'
 import { isRunning, isWindows, test } from '../support/test.ts'
 
@@ -225,6 +226,65 @@ test('a server that fails says why, leaves the others working, and is tried agai
   await expect(client.slow.about()).rejects.toThrow('has ended')
 })
 
+test('endless rounds and lists are cut off, and a subscription that ends is opened again', async ({
+  box,
+}) => {
+  const upstream = await mockUpstream(box, (visit) => {
+    const { id, method, params } = visit.message
+    if (method === 'initialize') return visit.send(400)
+    if (method === 'server/discover')
+      return visit.answer({
+        supportedVersions: ['2026-07-28'],
+        capabilities: { tools: { listChanged: true } },
+      })
+    if (method === 'tools/list') return visit.answer({ tools: [], nextCursor: `after ${id}` })
+    if (method === 'tools/call')
+      return visit.answer({ resultType: 'input_required', inputRequests: { a: { method: 'roots/list' } } })
+    const _meta = { 'io.modelcontextprotocol/subscriptionId': id }
+    const acknowledged = { _meta, notifications: params.notifications }
+    return visit.stream(
+      sseEvent({ method: 'notifications/subscriptions/acknowledged', params: acknowledged }),
+    )
+  })
+  const times = { patienceMs: 100_000, limitMs: 100_000 }
+  const { endless, heard } = clientOf(await fleetOf(box, { endless: upstream.url }, { times }))
+  expect(await call(endless, 'asks')).toMatch('after 20 rounds')
+  expect(upstream.callsOf('asks').at(-1).message.params).toMatchObject({
+    inputResponses: { a: { roots: [] } },
+  })
+  expect(upstream.callsOf('asks')[0].body).toContain(
+    'Capabilities":{"sampling":{},"elicitation":{"form":{}}}',
+  )
+  await expect(endless.list('tools')).rejects.toThrow('has not ended after 1000 pages')
+  expect(heard).toEqual([])
+  upstream.seen.find(({ message }) => message.method === 'subscriptions/listen').hangUp()
+  await expect.poll(() => heard).toEqual(['endless tools'])
+})
+
+test('a call nests under its cause, and an older server without sessions shows no problem', async ({
+  box,
+}) => {
+  const upstream = await mockUpstream(box, (visit) =>
+    visit.message.method === 'server/discover'
+      ? visit.json(
+          { jsonrpc: '2.0', id: null, error: { code: -32_000, message: 'Unsupported version' } },
+          400,
+        )
+      : behave(visit),
+  )
+  const outer = new Recorder(box.home, { name: 'gateway', transport: 'stdio', redacted: false }, console)
+  outer.message('client', Buffer.from(toolCall(1, 'execute')))
+  outer.event({ type: 'marked', id: '1', mark: 'm' })
+  const fleet = await fleetOf(box, { old: upstream.url })
+  expect(await call(clientOf(fleet, outer.id).old, 'inner', {}, { mark: 'm' })).toBe('inner')
+  await fleet.close()
+  outer.end({ reason: 'closed', message: 'Done.' })
+  const store = recorded(box)
+  expect(store.call('inner').call.parent).toBe(store.call('execute').call.id)
+  expect(findingsIn(box).filter((finding) => finding.startsWith('old'))).toEqual([])
+  expect(findingsIn(box)).not.toEqual([])
+})
+
 test('a handshake that hangs is given up', async ({ box }) => {
   const silent = await mockUpstream(box, () => {})
   const times = { patienceMs: 60_000, limitMs: 30 }
@@ -248,7 +308,7 @@ test('each client has an HTTP session of its own, which is renewed and ended', a
   const fleet = await fleetOf(box, { remote: upstream.url })
   const [one, two] = [clientOf(fleet, 'one'), clientOf(fleet, 'two')]
   await request(one.remote, 'resources/subscribe', { uri: 'a://b' })
-  await call(two.remote, 'hello', {}, { mark: 'm' })
+  await call(two.remote, 'hello')
   expect(upstream.callsOf('hello')[0].headers).toMatchObject({
     'sluice-session': 'two',
     'mcp-session-id': 's2',

@@ -22,7 +22,7 @@ export interface Caller {
 export interface Owner {
   /** The id of its session with the gateway. */
   session: string
-  /** Its `clientInfo`, and what it declared that it can do, as last heard. */
+  /** Its `clientInfo` and capabilities, as last heard. A server is told them once, when its connection opens. */
   introduction(): { info: string | undefined; capabilities: string }
   /** For a server's request that no call of the client's caused. */
   ask: Caller['ask']
