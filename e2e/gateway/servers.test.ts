@@ -224,6 +224,7 @@ test('a server that fails says why, leaves the others working, and is tried agai
   expect(await hanging).toContain('has ended')
   expect(isRunning(pid)).toBe(false)
   await expect(client.slow.about()).rejects.toThrow('has ended')
+  expect(findingsIn(box)).toContainEqual(expect.stringMatching(/^dies /))
 })
 
 test('endless rounds and lists are cut off, and a subscription that ends is opened again', async ({
@@ -231,13 +232,12 @@ test('endless rounds and lists are cut off, and a subscription that ends is open
 }) => {
   const upstream = await mockUpstream(box, (visit) => {
     const { id, method, params } = visit.message
-    if (method === 'initialize') return visit.send(400)
+    if (!method || method === 'initialize') return visit.send(400)
     if (method === 'server/discover')
       return visit.answer({
         supportedVersions: ['2026-07-28'],
         capabilities: { tools: { listChanged: true } },
       })
-    if (method === 'tools/list') return visit.answer({ tools: [], nextCursor: `after ${id}` })
     if (method === 'tools/call')
       return visit.answer({ resultType: 'input_required', inputRequests: { a: { method: 'roots/list' } } })
     const _meta = { 'io.modelcontextprotocol/subscriptionId': id }
@@ -247,7 +247,8 @@ test('endless rounds and lists are cut off, and a subscription that ends is open
     )
   })
   const times = { patienceMs: 100_000, limitMs: 100_000 }
-  const { endless, heard } = clientOf(await fleetOf(box, { endless: upstream.url }, { times }))
+  const servers = { endless: upstream.url, lister: fixture('listing-server.js', 'endless') }
+  const { endless, lister, heard } = clientOf(await fleetOf(box, servers, { times }))
   expect(await call(endless, 'asks')).toMatch('after 20 rounds')
   expect(upstream.callsOf('asks').at(-1).message.params).toMatchObject({
     inputResponses: { a: { roots: [] } },
@@ -255,7 +256,7 @@ test('endless rounds and lists are cut off, and a subscription that ends is open
   expect(upstream.callsOf('asks')[0].body).toContain(
     'Capabilities":{"sampling":{},"elicitation":{"form":{}}}',
   )
-  await expect(endless.list('tools')).rejects.toThrow('has not ended after 1000 pages')
+  await expect(lister.list('tools')).rejects.toThrow('has not ended after 1000 pages')
   expect(heard).toEqual([])
   upstream.seen.find(({ message }) => message.method === 'subscriptions/listen').hangUp()
   await expect.poll(() => heard).toEqual(['endless tools'])
@@ -280,9 +281,23 @@ test('a call nests under its cause, and an older server without sessions shows n
   await fleet.close()
   outer.end({ reason: 'closed', message: 'Done.' })
   const store = recorded(box)
-  expect(store.call('inner').call.parent).toBe(store.call('execute').call.id)
+  expect(store.call('inner').call.parent).toEqual({ id: store.call('execute').call.id, basis: 'exact' })
   expect(findingsIn(box).filter((finding) => finding.startsWith('old'))).toEqual([])
-  expect(findingsIn(box)).not.toEqual([])
+})
+
+test('a server that was opened before the client introduced itself is greeted again', async ({ box }) => {
+  const upstream = await mockUpstream(box, (visit) => behave(visit, 'one'))
+  let known = { info: undefined, capabilities: '{}' }
+  const fleet = await fleetOf(box, { early: upstream.url })
+  const [early] = fleet.backendsFor({ session: 'outer', introduction: () => known }).backends
+  await early.about()
+  known = { info: '{"name":"late","version":"1"}', capabilities: '{"roots":{}}' }
+  expect(await Promise.all([call(early, 'a'), call(early, 'b')])).toEqual(['a', 'b'])
+  const greetings = upstream.seen.filter(({ message }) => message.method === 'initialize')
+  expect(greetings.map(({ message }) => message.params)).toMatchObject([
+    { clientInfo: { name: 'Sluice gateway' } },
+    { clientInfo: { name: 'late' }, capabilities: { roots: {} } },
+  ])
 })
 
 test('a handshake that hangs is given up', async ({ box }) => {

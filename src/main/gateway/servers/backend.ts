@@ -22,7 +22,7 @@ export interface Caller {
 export interface Owner {
   /** The id of its session with the gateway. */
   session: string
-  /** Its `clientInfo` and capabilities, as last heard. A server is told them once, when its connection opens. */
+  /** Its `clientInfo` and capabilities, as last heard. A server that was opened before there was any `info` is started anew. */
   introduction(): { info: string | undefined; capabilities: string }
   /** For a server's request that no call of the client's caused. */
   ask: Caller['ask']

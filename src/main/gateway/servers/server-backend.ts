@@ -28,6 +28,8 @@ export class ServerBackend implements Backend {
   readonly #live = new Set<Connection>()
   /** What the client has set up, which a new connection must be told again. */
   readonly #standing = new Map<string, { method: string; params: string }>()
+  /** Opened before the client said who it is and what it can do, and not used for a request since. */
+  #premature: Connection | undefined
   #isClosed = false
 
   constructor(server: SharedServer, owner: Owner) {
@@ -44,12 +46,12 @@ export class ServerBackend implements Backend {
   }
 
   async about(signal?: AbortSignal): Promise<About> {
-    return (await this.#connection.get(signal, true)).about
+    return (await this.#connected(signal, true)).about
   }
 
   async list(kind: ListKind, signal?: AbortSignal): Promise<Item[]> {
     for (let readings = 1; ; readings++) {
-      const connection = await this.#connection.get(signal, true)
+      const connection = await this.#connected(signal, true)
       await this.#server.policyRead()
       const list = this.#lists.get(kind) ?? this.#newList(kind, connection)
       const items = await list.get(signal, true)
@@ -64,7 +66,8 @@ export class ServerBackend implements Backend {
         ERROR_CODES.invalidParams,
         `The tool ${JSON.stringify(tool)} is not among the allowedTools of ${this.name}.`,
       )
-    const connection = this.#connection.value ?? (await this.#connection.get(caller.signal, false))
+    const connection = await this.#connected(caller.signal, false)
+    if (connection === this.#premature) this.#premature = undefined
     const outcome = await connection.request(method, params, caller)
     if ('result' in outcome) this.#remember(method, params)
     return outcome
@@ -85,6 +88,18 @@ export class ServerBackend implements Backend {
     await Promise.all([...this.#live].map((connection) => this.#retire(connection, CLOSED)))
   }
 
+  async #connected(signal: AbortSignal | undefined, isInHurry: boolean): Promise<Connection> {
+    const connection = await this.#connection.get(signal, isInHurry)
+    if (connection !== this.#premature || this.#owner.introduction().info === undefined) return connection
+    // Others that waited for it may have replaced it already.
+    if (connection === this.#connection.value) {
+      this.#connection.drop()
+      this.#lists.clear()
+      void this.#retire(connection, 'The client has introduced itself.')
+    }
+    return this.#connection.get(signal, isInHurry)
+  }
+
   async #connect(): Promise<Connection> {
     if (this.#isClosed) throw new Error(CLOSED)
     const [server, owner] = [this.#server, this.#owner]
@@ -102,6 +117,7 @@ export class ServerBackend implements Backend {
       },
     )
     this.#live.add(connection)
+    if (info === undefined) this.#premature = connection
     try {
       await connection.open(server.era)
       server.era = connection.era
