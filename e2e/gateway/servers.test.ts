@@ -288,9 +288,13 @@ test('a call nests under its cause, and an older server without sessions shows n
 test('a server that was opened before the client introduced itself is greeted again', async ({ box }) => {
   const upstream = await mockUpstream(box, (visit) => behave(visit, 'one'))
   let known = { info: undefined, capabilities: '{}' }
-  const fleet = await fleetOf(box, { early: upstream.url })
-  const [early] = fleet.backendsFor({ session: 'outer', introduction: () => known }).backends
-  await early.about()
+  const lock = JSON.stringify(join(box.folder, 'lock'))
+  const slowToLeave = script(`fs.mkdirSync(${lock})
+    process.stdin.on('end', () => setTimeout(() => fs.rmdirSync(${lock}), 300))
+    import(url.pathToFileURL(${JSON.stringify(fixture('listing-server.js')[1])}))`)
+  const fleet = await fleetOf(box, { early: upstream.url, locking: slowToLeave })
+  const [early, locking] = fleet.backendsFor({ session: 'outer', introduction: () => known }).backends
+  await Promise.all([early.about(), locking.about()])
   known = { info: '{"name":"late","version":"1"}', capabilities: '{"roots":{}}' }
   expect(await Promise.all([call(early, 'a'), call(early, 'b')])).toEqual(['a', 'b'])
   const greetings = upstream.seen.filter(({ message }) => message.method === 'initialize')
@@ -298,6 +302,7 @@ test('a server that was opened before the client introduced itself is greeted ag
     { clientInfo: { name: 'Sluice gateway' } },
     { clientInfo: { name: 'late' }, capabilities: { roots: {} } },
   ])
+  expect(await namesIn(locking)).toEqual(['zip', 'Move', 'add'])
 })
 
 test('a handshake that hangs is given up', async ({ box }) => {

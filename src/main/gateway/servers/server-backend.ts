@@ -30,6 +30,8 @@ export class ServerBackend implements Backend {
   readonly #standing = new Map<string, { method: string; params: string }>()
   /** Opened before the client said who it is and what it can do, and not used for a request since. */
   #premature: Connection | undefined
+  /** Its successor waits for its end, since a server may hold a port or a lock. */
+  #prematureEnd: Promise<void> | undefined
   #isClosed = false
 
   constructor(server: SharedServer, owner: Owner) {
@@ -95,12 +97,13 @@ export class ServerBackend implements Backend {
     if (connection === this.#connection.value) {
       this.#connection.drop()
       this.#lists.clear()
-      void this.#retire(connection, 'The client has introduced itself.')
+      this.#prematureEnd = this.#retire(connection, 'The client has introduced itself.')
     }
     return this.#connection.get(signal, isInHurry)
   }
 
   async #connect(): Promise<Connection> {
+    if (this.#prematureEnd) await this.#prematureEnd
     if (this.#isClosed) throw new Error(CLOSED)
     const [server, owner] = [this.#server, this.#owner]
     const { info, capabilities } = owner.introduction()
