@@ -62,12 +62,12 @@ export class Sandbox {
   prepare(): void {
     const machine = this.#machine
     const { c } = machine
-    if (this.#state) c._lua_close(this.#state)
+    if (this.#state) c.lua_close(this.#state)
     const L = (this.#state = this.#newState())
-    if (c._luaL_loadbufferx(L, this.#prelude.address, this.#prelude.length, 0, 0))
+    if (c.luaL_loadbufferx(L, this.#prelude.address, this.#prelude.length, 0, 0))
       throw new Error(machine.readableAt(L, -1))
-    for (const address of this.#hostFunctions) c._lua_pushcclosure(L, address, 0)
-    c._lua_callk(L, this.#hostFunctions.length, ALL_RESULTS, 0, 0)
+    for (const address of this.#hostFunctions) c.lua_pushcclosure(L, address, 0)
+    c.lua_callk(L, this.#hostFunctions.length, ALL_RESULTS, 0, 0)
     machine.keepMarks(L)
     this.#values = new Values(machine)
     this.#ending = {}
@@ -79,11 +79,11 @@ export class Sandbox {
     const L = this.#state
     machine.pushText(L, source)
     machine.pushText(L, servers.join(' '))
-    machine.c._lua_pushinteger(L, BigInt(Math.floor(Math.random() * 2 ** 53)))
+    machine.c.lua_pushinteger(L, BigInt(Math.floor(Math.random() * 2 ** 53)))
     this.#limits = limits
     this.#watch.mostBytes = limits.memoryMegabytes * MEGABYTE
     this.#watch.follow(L)
-    const status = machine.c._lua_pcallk(L, 3, 0, 0, 0, 0)
+    const status = machine.c.lua_pcallk(L, 3, 0, 0, 0, 0)
     this.#watch.checkMemory()
     return status ? { failure: { message: machine.readableAt(L, -1), line: undefined } } : this.#ending
   }
@@ -92,8 +92,8 @@ export class Sandbox {
     const { c } = this.#machine
     const L = this.#watch.newState()
     for (const [index, name] of LIBRARIES.entries()) {
-      c[`_luaopen_${name}`](L)
-      c._lua_setglobal(L, this.#libraryNames[index] ?? 0)
+      c[`luaopen_${name}`](L)
+      c.lua_setglobal(L, this.#libraryNames[index] ?? 0)
     }
     return L
   }
@@ -104,18 +104,18 @@ export class Sandbox {
     const { c } = machine
     const L = this.#newState()
     machine.withBytes('return string.dump(assert(load(...)), true)', (address, length) =>
-      c._luaL_loadbufferx(L, address, length, 0, 0),
+      c.luaL_loadbufferx(L, address, length, 0, 0),
     )
     machine.pushText(L, source)
-    if (c._lua_pcallk(L, 1, 1, 0, 0, 0)) throw new Error(machine.readableAt(L, -1))
+    if (c.lua_pcallk(L, 1, 1, 0, 0, 0)) throw new Error(machine.readableAt(L, -1))
     const bytecode = Buffer.from(machine.bytesAt(L, -1))
-    c._lua_close(L)
+    c.lua_close(L)
     return { address: machine.constant(bytecode), length: bytecode.length }
   }
 
   #register(hostFunction: HostFunction): number {
     const machine = this.#machine
-    return machine.c.addFunction((L) => {
+    return machine.addFunction((L) => {
       this.#watch.checkMemory()
       try {
         return hostFunction(L)
@@ -123,9 +123,9 @@ export class Sandbox {
         // Lua's own errors pass through here too, as thrown numbers.
         if (!(error instanceof UserError)) throw error
         const line = this.#watch.lineOf(L)
-        machine.c._lua_settop(L, 0)
+        machine.c.lua_settop(L, 0)
         machine.pushText(L, line ? `script:${line}: ${error.message}` : error.message)
-        return machine.c._lua_error(L)
+        return machine.c.lua_error(L)
       }
     }, 'ii')
   }
@@ -145,34 +145,34 @@ export class Sandbox {
     const machine = this.#machine
     const { c } = machine
     const callUpvalue = this.#register((L) => {
-      c._lua_pushvalue(L, FIRST_UPVALUE)
-      c._lua_rotate(L, 1, 1)
-      c._lua_callk(L, c._lua_gettop(L) - 1, ALL_RESULTS, 0, 0)
-      return c._lua_gettop(L)
+      c.lua_pushvalue(L, FIRST_UPVALUE)
+      c.lua_rotate(L, 1, 1)
+      c.lua_callk(L, c.lua_gettop(L) - 1, ALL_RESULTS, 0, 0)
+      return c.lua_gettop(L)
     })
     return {
       // A tail call to a Lua function drops the caller's frame, and its line. One to a C function does not.
       framed: (L) => {
-        c._lua_pushcclosure(L, callUpvalue, 1)
+        c.lua_pushcclosure(L, callUpvalue, 1)
         return 1
       },
       // Userdata, from a metatable and a content that only `unbox` reaches.
       box: (L) => {
-        c._lua_settop(L, 2)
-        c._lua_newuserdatauv(L, 0, 1)
-        c._lua_rotate(L, 1, 1)
-        c._lua_setiuservalue(L, 1, 1)
-        c._lua_setmetatable(L, 1)
+        c.lua_settop(L, 2)
+        c.lua_newuserdatauv(L, 0, 1)
+        c.lua_rotate(L, 1, 1)
+        c.lua_setiuservalue(L, 1, 1)
+        c.lua_setmetatable(L, 1)
         return 1
       },
       unbox: (L) => {
-        if (c._lua_type(L, 1) !== TYPE.userdata) return 0
-        c._lua_getiuservalue(L, 1, 1)
+        if (c.lua_type(L, 1) !== TYPE.userdata) return 0
+        c.lua_getiuservalue(L, 1, 1)
         return 1
       },
       line: (L) => {
         const line = this.#watch.lineOf(L)
-        if (line) c._lua_pushinteger(L, BigInt(line))
+        if (line) c.lua_pushinteger(L, BigInt(line))
         return line ? 1 : 0
       },
       start: (L) => this.#start(L),
@@ -198,7 +198,7 @@ export class Sandbox {
         return 0
       },
       fail: (L) => {
-        const line = c._lua_tonumberx(L, 2, 0) || undefined
+        const line = c.lua_tonumberx(L, 2, 0) || undefined
         this.#ending = {
           failure: { message: machine.bytesAt(L, 1).toString('utf8', 0, LONGEST_ERROR), line },
         }
@@ -218,7 +218,7 @@ export class Sandbox {
     const id = ++this.#calls
     if (id > this.#limits.calls) this.#halt('calls', line)
     this.#outside.report({ type: 'call', id, server, tool, arguments: text === '[]' ? '{}' : text, line })
-    machine.c._lua_pushinteger(L, BigInt(id))
+    machine.c.lua_pushinteger(L, BigInt(id))
     return 1
   }
 
@@ -226,10 +226,10 @@ export class Sandbox {
     const machine = this.#machine
     const line = this.#watch.lineOf(L)
     if (line) this.#outside.onLine(line)
-    this.#outside.report({ type: 'await', id: machine.c._lua_tonumberx(L, 1, 0) })
+    this.#outside.report({ type: 'await', id: machine.c.lua_tonumberx(L, 1, 0) })
     const outcome = outcomeOf(this.#outside.receive())
     this.#watch.follow(L)
-    machine.c._lua_pushboolean(L, Number('json' in outcome))
+    machine.c.lua_pushboolean(L, Number('json' in outcome))
     if ('failure' in outcome) machine.pushText(L, outcome.failure)
     else {
       try {
@@ -237,8 +237,8 @@ export class Sandbox {
         if (outcome.isWholeResult) machine.mark(L, 'toolResult')
       } catch (error) {
         if (!(error instanceof UserError)) throw error
-        machine.c._lua_settop(L, 0)
-        machine.c._lua_pushboolean(L, 0)
+        machine.c.lua_settop(L, 0)
+        machine.c.lua_pushboolean(L, 0)
         machine.pushText(L, error.message)
       }
     }
@@ -247,10 +247,10 @@ export class Sandbox {
 
   #decode(L: State): number {
     const machine = this.#machine
-    machine.c._lua_settop(L, 1)
+    machine.c.lua_settop(L, 1)
     if (machine.markAt(L, 1) === 'promise')
       throw new UserError('json.decode was given a promise; add :await() to the call to get its value')
-    if (machine.c._lua_type(L, 1) !== TYPE.string)
+    if (machine.c.lua_type(L, 1) !== TYPE.string)
       throw new UserError('json.decode takes a string; :await() gives a value that is decoded already')
     const room = this.#room(L, 'memory')
     if (machine.bytesAt(L, 1).length > room.bytes) room.exceed()
@@ -268,7 +268,7 @@ export class Sandbox {
   #resultOf(L: State): string {
     const machine = this.#machine
     const room = this.#room(L, 'result')
-    const type = machine.c._lua_type(L, 1)
+    const type = machine.c.lua_type(L, 1)
     if (type === TYPE.string)
       return machine.bytesAt(L, 1).length > room.bytes ? room.exceed() : textResult(machine.readableAt(L, 1))
     const json = this.#values.textAt(L, 1, 'result', room)

@@ -47,17 +47,17 @@ export class Values {
     let at = 0
 
     const table = (depth: number, isArray: boolean) => {
-      if (depth >= DEEPEST || !c._lua_checkstack(L, SLOTS)) throw new UserError(`the JSON ${TOO_DEEP}`)
-      c._lua_createtable(L, 0, 0)
+      if (depth >= DEEPEST || !c.lua_checkstack(L, SLOTS)) throw new UserError(`the JSON ${TOO_DEEP}`)
+      c.lua_createtable(L, 0, 0)
       if (isArray) machine.mark(L, 'array')
       at = skipSpace(text, at + 1)
       for (let index = 1n; text[at] !== ']' && text[at] !== '}';) {
         value(depth + 1)
-        if (isArray) c._lua_rawseti(L, -2, index++)
+        if (isArray) c.lua_rawseti(L, -2, index++)
         else {
           at++
           value(depth + 1)
-          c._lua_rawset(L, -3)
+          c.lua_rawset(L, -3)
         }
         if (text[at] === ',') at++
       }
@@ -73,7 +73,7 @@ export class Values {
         if (first === '"')
           machine.pushText(L, token.includes('\\') ? (JSON.parse(token) as string) : token.slice(1, -1))
         else if (first === 'n') machine.pushMark(L, 'null')
-        else if (first === 't' || first === 'f') c._lua_pushboolean(L, Number(first === 't'))
+        else if (first === 't' || first === 'f') c.lua_pushboolean(L, Number(first === 't'))
         else this.#pushNumber(L, token)
       }
       at = skipSpace(text, at)
@@ -87,7 +87,7 @@ export class Values {
     const isInteger = INTEGER.test(token) && token !== '-0'
     if (isInteger && token.length <= 20) {
       const integer = BigInt(token)
-      if (token.length < 19 || BigInt.asIntN(64, integer) === integer) return c._lua_pushinteger(L, integer)
+      if (token.length < 19 || BigInt.asIntN(64, integer) === integer) return c.lua_pushinteger(L, integer)
     }
     const float = Number(token)
     const mayDiffer = token.length > 15 || /e/i.test(token)
@@ -101,14 +101,14 @@ export class Values {
           this.#spellings.set(float, known === undefined || known === token ? token : null)
       }
     }
-    c._lua_pushnumber(L, float)
+    c.lua_pushnumber(L, float)
   }
 
   #pushHuge(L: State, token: string): void {
     const machine = this.#machine
-    machine.c._lua_newuserdatauv(L, 0, 1)
+    machine.c.lua_newuserdatauv(L, 0, 1)
     machine.pushText(L, token)
-    machine.c._lua_setiuservalue(L, -2, 1)
+    machine.c.lua_setiuservalue(L, -2, 1)
     machine.mark(L, 'hugeNumber')
   }
 
@@ -130,20 +130,20 @@ export class Values {
       fail(`${problem} not valid UTF-8; string.sub counts bytes, and can cut a character`)
 
     const keyAt = (at: number): string | number => {
-      if (c._lua_type(L, at) === TYPE.string) return string(at, 'has a key that is')
-      if (c._lua_isinteger(L, at)) return Number(c._lua_tointegerx(L, at, 0))
+      if (c.lua_type(L, at) === TYPE.string) return string(at, 'has a key that is')
+      if (c.lua_isinteger(L, at)) return Number(c.lua_tointegerx(L, at, 0))
       return fail('has a key that is neither a string nor an integer')
     }
 
     const table = (at: number): string => {
-      const address = c._lua_topointer(L, at)
+      const address = c.lua_topointer(L, at)
       if (open.has(address)) fail('is a table that contains itself')
-      if (path.length >= DEEPEST || !c._lua_checkstack(L, SLOTS)) fail(TOO_DEEP)
+      if (path.length >= DEEPEST || !c.lua_checkstack(L, SLOTS)) fail(TOO_DEEP)
       open.add(address)
       const items: [number, string][] = []
       const fields: [string, string][] = []
-      const top = c._lua_gettop(L)
-      for (c._lua_pushnil(L); c._lua_next(L, at); machine.pop(L)) {
+      const top = c.lua_gettop(L)
+      for (c.lua_pushnil(L); c.lua_next(L, at); machine.pop(L)) {
         const key = keyAt(top + 1)
         path.push(key)
         if (typeof key === 'number') items.push([key, value(top + 2)])
@@ -172,8 +172,8 @@ export class Values {
     }
 
     const number = (at: number): string => {
-      if (c._lua_isinteger(L, at)) return String(c._lua_tointegerx(L, at, 0))
-      const float = c._lua_tonumberx(L, at, 0)
+      if (c.lua_isinteger(L, at)) return String(c.lua_tointegerx(L, at, 0))
+      const float = c.lua_tonumberx(L, at, 0)
       if (!Number.isFinite(float))
         fail(`is ${Number.isNaN(float) ? 'NaN' : 'infinite'}, which JSON cannot hold`)
       return this.#spellings.get(float) ?? floatText(float)
@@ -183,18 +183,18 @@ export class Values {
       const mark = machine.markAt(L, at)
       if (mark === 'null') return 'null'
       if (mark !== 'hugeNumber') fail('is a promise; add :await() to the call to get its value')
-      c._lua_getiuservalue(L, at, 1)
+      c.lua_getiuservalue(L, at, 1)
       const digits = machine.readableAt(L, -1)
       machine.pop(L)
       return digits
     }
 
     const value = (at: number): string => {
-      const type = c._lua_type(L, at)
+      const type = c.lua_type(L, at)
       if (type === TYPE.string) return counted(JSON.stringify(string(at, 'is')))
       if (type === TYPE.number) return counted(number(at))
       if (type === TYPE.table) return table(at)
-      if (type === TYPE.boolean) return counted(c._lua_toboolean(L, at) ? 'true' : 'false')
+      if (type === TYPE.boolean) return counted(c.lua_toboolean(L, at) ? 'true' : 'false')
       if (type === TYPE.userdata) return counted(marked(at))
       if (type <= TYPE.nil) return 'null'
       return fail(`is a ${type === TYPE.function ? 'function' : 'coroutine'}, which JSON cannot hold`)

@@ -35,30 +35,30 @@ export class Watch {
     const { c } = machine
     this.#machine = machine
     this.#watcher = watcher
-    this.#allocator = c.addFunction(
+    this.#allocator = machine.addFunction(
       (_, address, old, size) => this.#allocate(address, old, size >>> 0),
       'iiiii',
     )
-    this.#hook = c.addFunction((L) => this.#look(L), 'vii')
-    this.#debug = c._malloc(DEBUG.size)
+    this.#hook = machine.addFunction((L) => this.#look(L), 'vii')
+    this.#debug = c.malloc(DEBUG.size)
     this.#sourceAndLine = machine.constant('Sl')
   }
 
   newState(): State {
     this.mostBytes = Infinity
-    return (this.#state = this.#machine.c._lua_newstate(this.#allocator, 0))
+    return (this.#state = this.#machine.c.lua_newstate(this.#allocator, 0))
   }
 
   follow(L: State): void {
     this.#linesLeft = FOLLOWED_LINES
-    this.#machine.c._lua_sethook(L, this.#hook, HOOK.line | HOOK.count, INSTRUCTIONS_PER_LOOK)
+    this.#machine.c.lua_sethook(L, this.#hook, HOOK.line | HOOK.count, INSTRUCTIONS_PER_LOOK)
   }
 
   /** The innermost line of the script itself. */
   lineOf(L: State): number | undefined {
     const { c, heap } = this.#machine
-    for (let level = 0; level < MOST_FRAMES && c._lua_getstack(L, level, this.#debug); level++) {
-      c._lua_getinfo(L, this.#sourceAndLine, this.#debug)
+    for (let level = 0; level < MOST_FRAMES && c.lua_getstack(L, level, this.#debug); level++) {
+      c.lua_getinfo(L, this.#sourceAndLine, this.#debug)
       const line = heap.readInt32LE(this.#debug + DEBUG.line)
       if (line < 1 || heap.readUInt32LE(this.#debug + DEBUG.sourceLength) !== CHUNK_NAME.length) continue
       const source = heap.readUInt32LE(this.#debug + DEBUG.source)
@@ -76,7 +76,7 @@ export class Watch {
     this.checkMemory()
     const line = this.lineOf(L)
     if (line) this.#watcher.onLine(line)
-    if (--this.#linesLeft <= 0) this.#machine.c._lua_sethook(L, this.#hook, HOOK.count, INSTRUCTIONS_PER_LOOK)
+    if (--this.#linesLeft <= 0) this.#machine.c.lua_sethook(L, this.#hook, HOOK.count, INSTRUCTIONS_PER_LOOK)
   }
 
   /** Refused once, Lua collects its garbage and asks for the same again. Any other sequel is the end. */
@@ -84,13 +84,13 @@ export class Watch {
     const { c } = this.#machine
     const growth = address ? size - oldSize : size
     if (size === 0) {
-      if (address) c._free(address)
+      if (address) c.free(address)
       this.#usedBytes += growth
       return 0
     }
     // For a new object, the old size is its type.
     const most = !address && oldSize ? this.mostBytes : this.mostBytes * OVERDRAFT
-    const moved = growth > 0 && this.#usedBytes + growth > most ? 0 : c._realloc(address, size)
+    const moved = growth > 0 && this.#usedBytes + growth > most ? 0 : c.realloc(address, size)
     if (!moved || size !== this.#refusedBytes) this.checkMemory()
     if (moved) this.#usedBytes += growth
     else this.#refusedLine = this.lineOf(this.#state)
