@@ -8,6 +8,7 @@ const UNKNOWN_GLOBAL = /attempt to .* a nil value \(global '(\w+)'\)/
 const WITHHELD = new Set(['os', 'io', 'require', 'package', 'debug', 'dofile', 'loadfile'])
 const SHADOWED = 'A variable named result hides the function result(…). Give the variable another name.'
 const LONGEST_QUOTE = 200
+const LONGEST_EXAMINED = 2000
 
 const HINTS: [RegExp, string][] = [
   [/attempt to call .* \((?:local|upvalue|global) 'result'\)/, SHADOWED],
@@ -27,9 +28,30 @@ const HINTS: [RegExp, string][] = [
     /a null value|got null/,
     "JSON's null is the value null, which is not nil and counts as true: test it with == null.",
   ],
+  [
+    /index a function value \(global 'result'\)/,
+    'result is a function: build a table, then call result(table).',
+  ],
+  [
+    /concatenate a table value/,
+    "json.encode(value) gives a table's text. A tool's plain text is at value.content[1].text.",
+  ],
 ]
 
-function globalHint(name: string, servers: string[]): string {
+/** Slips that show only in the line's source: the error's sign, the source's sign, and the hint. */
+const SOURCE_HINTS: [RegExp, RegExp, string][] = [
+  [
+    / near /,
+    /[{,]\s*(?:"[^"]*"\s*[:=]|\w+\s*: )|^\s*"[^"]*"\s*:|[=(]\s*\[(?![[=])/,
+    'Lua writes an object as { key = value, ["other key"] = value }, and an array as { 1, 2 }.',
+  ],
+  [/ near /, /!=|&&|\|\|/, 'Lua writes ~=, and, or and not.'],
+  [/index a function value/, /\.\w+:await/, 'Call the tool first, as in server.tool():await().'],
+]
+
+function globalHint(name: string, text: string, servers: string[]): string {
+  if (new RegExp(`\\w-${name}[-.({]`).test(text))
+    return 'The Lua name of a server or tool has _ in place of each hyphen.'
   if (WITHHELD.has(name))
     return `A script has no ${name}: it reaches the outside only through the servers' tools.`
   if (servers.length === 0) return `There is no global ${name}, and there are no servers.`
@@ -39,22 +61,39 @@ function globalHint(name: string, servers: string[]): string {
     : `There is no global ${name}. The servers are ${servers.join(', ')}.`
 }
 
+function hiddenServerHints(message: string, text: string, { source, servers }: Job): string[] {
+  const field = /attempt to call a nil value \(field '(\w+)'\)/.exec(message)?.[1]
+  return servers
+    .filter(
+      (name) => field && text.includes(`${name}.${field}`) && new RegExp(`\\b${name}\\s*=(?!=)`).test(source),
+    )
+    .map((name) => `A variable named ${name} hides the server ${name}. Give the variable another name.`)
+}
+
+const lineIn = (source: string, line: number | undefined): string =>
+  (line && source.split(/\r\n|\n\r|\n|\r/)[line - 1]?.trim()) || ''
+
 function quote(source: string, line: number | undefined): string[] {
-  const text = line && source.split(/\r\n|\n\r|\n|\r/)[line - 1]?.trim()
+  const text = lineIn(source, line)
   return text
     ? [`  ${line} | ${text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE)}…` : text}`]
     : []
 }
 
-export function explainFailure(failure: Failure, { source, servers }: Job): string {
+export function explainFailure(failure: Failure, job: Job): string {
+  const { source, servers } = job
   const line = Number(POSITION.exec(failure.message)?.[1]) || failure.line
   const message = failure.message.replace(POSITION, '')
   const unknown = UNKNOWN_GLOBAL.exec(message)?.[1]
+  // Cut, since patterns run over it in the thread that all clients share.
+  const text = lineIn(source, line).slice(0, LONGEST_EXAMINED)
   return [
     `The script failed${line ? ` at line ${line}` : ''}: ${message}`,
     ...quote(source, line),
     ...HINTS.filter(([sign]) => sign.test(message)).map(([, hint]) => hint),
-    ...(unknown && unknown !== 'result' ? [globalHint(unknown, servers)] : []),
+    ...SOURCE_HINTS.filter(([sign, slip]) => sign.test(message) && slip.test(text)).map(([, , hint]) => hint),
+    ...hiddenServerHints(message, text, job),
+    ...(unknown && unknown !== 'result' ? [globalHint(unknown, text, servers)] : []),
   ].join('\n')
 }
 

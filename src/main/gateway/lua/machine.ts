@@ -18,10 +18,11 @@ type PlainName =
   | `lua_${'gettop' | 'settop' | 'rotate' | 'type' | 'isinteger' | 'next' | 'rawset' | 'setglobal'}`
   | `lua_${'createtable' | 'newuserdatauv' | 'getiuservalue' | 'setiuservalue' | 'getmetatable' | 'setmetatable'}`
   | `lua_push${'nil' | 'boolean' | 'number' | 'lstring' | 'value' | 'cclosure'}`
-  | `lua_to${'boolean' | 'numberx' | 'lstring' | 'pointer'}`
+  | `lua_to${'boolean' | 'numberx' | 'lstring' | 'pointer' | 'cfunction'}`
 
 export type CApi = Record<PlainName, Plain> & {
   memory: { buffer: ArrayBuffer }
+  __indirect_function_table: { get(address: number): Plain }
   lua_pushinteger(L: State, value: bigint): void
   lua_tointegerx(L: State, index: number, isNumber: 0): bigint
   lua_rawgeti(L: State, index: number, key: bigint): number
@@ -143,6 +144,11 @@ export class Machine {
   /** With U+FFFD for what is not UTF-8. */
   readableAt(L: State, index: number): string {
     return this.textAt(L, index) ?? this.bytesAt(L, index).toString()
+  }
+
+  /** Runs a C function in the current frame, so that its errors keep the name by which it was called. */
+  runInPlace(L: State, index: number): number {
+    return this.c['__indirect_function_table'].get(this.c.lua_tocfunction(L, index))(L)
   }
 
   pop(L: State): void {

@@ -3,6 +3,7 @@
 
 export const HOST_FUNCTIONS = [
   'framed',
+  'noted',
   'box',
   'unbox',
   'line',
@@ -21,12 +22,21 @@ local G, error, load, rawequal, rawget, select, setmetatable, tonumber, tostring
   _G, error, load, rawequal, rawget, select, setmetatable, tonumber, tostring, type, xpcall
 local concat, gmatch, randomseed, getmetatable = table.concat, string.gmatch, math.randomseed, getmetatable
 
-local function raise(message)
-  local line = host_line()
+local function raise(message, fallback_line)
+  local line = host_line() or fallback_line
   error(line and "script:" .. line .. ": " .. message or message, 0)
 end
 
 G.dofile, G.loadfile, string.dump = nil, nil, nil
+
+for name in gmatch("find gmatch gsub match", "%a+") do string[name] = host_noted(string[name]) end
+
+-- JavaScript's "x = await f()" is two statements in Lua, which would leave x nil without a word.
+setmetatable(G, {
+  __index = function(_, name)
+    if name == "await" then raise("await follows the call, as in server.tool({ key = value }):await()") end
+  end,
+})
 
 function G.load(chunk, name, _, ...)
   return load(chunk, name, "t", ...)
@@ -91,7 +101,7 @@ end)
 
 local function unawaited(a, b)
   local call = host_unbox(getmetatable(a) == "promise" and a or b)
-  raise(call.name .. "(…) gives a promise; add :await() to the call to get its value")
+  raise(call.name .. "(…) gives a promise; add :await() to the call to get its value", call.line)
 end
 
 local Promise = {
@@ -116,7 +126,8 @@ local function tool_of(server, server_name, tool_name)
       local given = extra ~= nil and "several values" or rawequal(arguments, null) and "null" or "a " .. type(arguments)
       raise(name .. " takes one table of named arguments, as in " .. name .. "({ key = value }), not " .. given)
     end
-    return host_box(Promise, { name = name, id = host_start(server_name, tool_name, arguments or {}) })
+    local id = host_start(server_name, tool_name, arguments or {})
+    return host_box(Promise, { name = name, id = id, line = host_line() })
   end)
 end
 
@@ -142,7 +153,7 @@ G.json = {
 
 local has_result = false
 local result = host_framed(function(value, extra)
-  if extra ~= nil then raise("result takes one value; put several in a table") end
+  if extra ~= nil then raise("result takes one value; put several in a table, or keep the first with (parentheses)") end
   host_result(value)
   has_result = true
 end)
@@ -164,6 +175,7 @@ local function run(source, servers, seed)
   local succeeded, problem = xpcall(function()
     local returned = script()
     if has_result then return end
+    if getmetatable(returned) == "promise" then unawaited(returned) end
     if returned ~= nil then return host_result(returned) end
     if not rawequal(rawget(G, "result"), result) then
       error("result was assigned to, but it is a function: write result(value), not result = value", 0)

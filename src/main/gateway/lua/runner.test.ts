@@ -4,7 +4,7 @@ import { promisify } from 'node:util'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { errorOf, start, textOf, texts, WORKER } from '../../../../e2e/support/lua.ts'
 import { DEFAULT_LIMITS } from '../../../shared/gateway-config.ts'
-import { POOL_SIZE, type PoolSize } from './pool.ts'
+import { Pool, POOL_SIZE, type PoolSize, type Thread } from './pool.ts'
 import { createScriptRunner } from './runner.ts'
 import type { ScriptRunner } from './script.ts'
 
@@ -67,6 +67,15 @@ describe('limits', () => {
       expect(text).toContain('may or may not have taken effect:\n- files.held (line 1)')
       expect([isError, calls[0]?.signal.aborted]).toEqual([true, true])
     }
+  })
+
+  test('a slow pattern is found on its own line, long after lines were last followed', async () => {
+    const pool = new Pool(WORKER, POOL_SIZE)
+    onTestFinished(() => pool.close())
+    const source = 'local s = ("a"):rep(1e5)\nfor i = 1, 1e4 do end\nreturn s:find("a-a-a-a-a-b")'
+    const thread = await new Promise<Thread>((begin) => pool.admit({ begin, onReport() {}, onLoss() {} }))
+    thread.run({ source, servers: [], limits: DEFAULT_LIMITS })
+    await expect.poll(() => thread.line).toBe(3)
   })
 
   test('waiting for a person takes neither time nor a turn', async () => {

@@ -150,10 +150,19 @@ export class Sandbox {
       c.lua_callk(L, c.lua_gettop(L) - 1, ALL_RESULTS, 0, 0)
       return c.lua_gettop(L)
     })
+    const noteAndRun = this.#register((L) => {
+      this.#watch.noteLine(L)
+      return machine.runInPlace(L, FIRST_UPVALUE)
+    })
     return {
       // A tail call to a Lua function drops the caller's frame, and its line. One to a C function does not.
       framed: (L) => {
         c.lua_pushcclosure(L, callUpvalue, 1)
+        return 1
+      },
+      // For a C function that may run out the time, so that the error names its line.
+      noted: (L) => {
+        c.lua_pushcclosure(L, noteAndRun, 1)
         return 1
       },
       // Userdata, from a metatable and a content that only `unbox` reaches.
@@ -224,8 +233,7 @@ export class Sandbox {
 
   #await(L: State): number {
     const machine = this.#machine
-    const line = this.#watch.lineOf(L)
-    if (line) this.#outside.onLine(line)
+    this.#watch.noteLine(L)
     this.#outside.report({ type: 'await', id: machine.c.lua_tonumberx(L, 1, 0) })
     const outcome = outcomeOf(this.#outside.receive())
     this.#watch.follow(L)

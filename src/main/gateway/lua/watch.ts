@@ -2,11 +2,12 @@
 import type { Machine, State } from './machine.ts'
 
 const HOOK = { line: 4, count: 8 }
+const LINE_EVENT = 2
 const INSTRUCTIONS_PER_LOOK = 2000
 /** Following every line is slow, so it lasts only this long after the start and after each wait. */
 const FOLLOWED_LINES = 300
 /** Offsets in a `lua_Debug`. */
-const DEBUG = { source: 16, sourceLength: 20, line: 24, size: 128 }
+const DEBUG = { event: 0, source: 16, sourceLength: 20, line: 24, size: 128 }
 const CHUNK_NAME = '=script'
 const MOST_FRAMES = 30
 /** Lua collects no garbage to make room for a buffer or a stack. They may overdraw, until the next new object. */
@@ -39,7 +40,7 @@ export class Watch {
       (_, address, old, size) => this.#allocate(address, old, size >>> 0),
       'iiiii',
     )
-    this.#hook = machine.addFunction((L) => this.#look(L), 'vii')
+    this.#hook = machine.addFunction((L, debug) => this.#look(L, debug), 'vii')
     this.#debug = c.malloc(DEBUG.size)
     this.#sourceAndLine = machine.constant('Sl')
   }
@@ -72,11 +73,19 @@ export class Watch {
     if (this.#refusedBytes) this.#watcher.onOutOfMemory(this.#refusedLine)
   }
 
-  #look(L: State): void {
-    this.checkMemory()
+  /** Ahead of anything that may take long without running an instruction. */
+  noteLine(L: State): void {
     const line = this.lineOf(L)
     if (line) this.#watcher.onLine(line)
-    if (--this.#linesLeft <= 0) this.#machine.c.lua_sethook(L, this.#hook, HOOK.count, INSTRUCTIONS_PER_LOOK)
+  }
+
+  #look(L: State, debug: number): void {
+    const { c, heap } = this.#machine
+    this.checkMemory()
+    this.noteLine(L)
+    // Setting a hook walks the whole stack, so it is done only while lines are still followed.
+    if (heap.readInt32LE(debug + DEBUG.event) === LINE_EVENT && --this.#linesLeft <= 0)
+      c.lua_sethook(L, this.#hook, HOOK.count, INSTRUCTIONS_PER_LOOK)
   }
 
   /** Refused once, Lua collects its garbage and asks for the same again. Any other sequel is the end. */
