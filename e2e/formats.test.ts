@@ -4,6 +4,8 @@ import { join } from 'node:path'
 import Sqlite from 'better-sqlite3'
 import { expect } from 'vitest'
 import { MIGRATIONS } from '../src/main/store/schema.ts'
+import { marksOfCalls } from '../src/main/store/timeline.ts'
+import { openStore, recordGateway } from './support/recording.ts'
 import { ROOT } from './support/sandbox.ts'
 import { stateIn } from './support/state.ts'
 import { test } from './support/test.ts'
@@ -27,6 +29,34 @@ test.for(['journal-1', 'database-1', 'database-2'])('%s opens whole', async (for
   const frames = await box.json('frames', '--session', 'last', '--reveal')
   expect(frames).toHaveLength(12)
   expect(frames.filter(({ from }) => from === 'stderr')).toMatchObject([{ text: 'a log line' }])
+})
+
+test("a database of 0.1.0 gains its calls' parents and holds, and nests a gateway's calls", async ({
+  box,
+}) => {
+  cpSync(join(ROOT, 'e2e/fixtures/formats/database-1-guarded'), box.home, { recursive: true })
+  recordGateway(box)
+  const calls = await box.json('calls')
+  const nameOf = ({ name, method }) => name ?? method
+  const parentOf = ({ parent }) => (parent ? [nameOf(calls.find(({ id }) => id === parent.id))] : [])
+  expect(calls.map((call) => [call.status, nameOf(call), ...parentOf(call)].join(' '))).toEqual([
+    'ok initialize',
+    'ok tools/list',
+    'ok muse',
+    'ok sampling/createMessage muse',
+    'denied grow',
+    'ok deploy',
+    'ok elicitation/create deploy',
+    'ok execute',
+    'ok read execute',
+    'ok roots/list read',
+    'ok save execute',
+  ])
+  const { id, rule, heldMs } = calls[5]
+  const [{ holds }] = openStore(box).read(marksOfCalls, [id])
+  expect(rule).toBe('deploy needs a yes')
+  expect(holds.map(({ from, to }) => to - from)).toEqual([expect.closeTo(heldMs, -1)])
+  expect((await box.json('sessions')).at(-1)).toMatchObject({ name: 'shop', calls: 7, denied: 1 })
 })
 
 test('database-3 opens whole', async ({ box }) => {
