@@ -54,6 +54,13 @@ const withoutComments = (text: string) =>
 const withoutTrailingCommas = (text: string) =>
   text.replaceAll(/"[^"\\]*(?:\\.[^"\\]*)*"|,(?=\s*[\]}])/g, (token) => (token === ',' ? ' ' : token))
 
+/** What comes along when JSON is copied from a page or a chat. The parser calls each an invalid symbol. */
+const PASTED: [RegExp, string][] = [
+  [/^```/, 'a Markdown code fence, which must be removed'],
+  [/^[“”„‘’']/, 'text needs straight double quotes'],
+  [/^\u00a0/, 'a no-break space in place of a plain one'],
+]
+
 function read(text: string): unknown {
   const strict = tryParse(text)
   if (strict !== undefined) return strict
@@ -62,7 +69,8 @@ function read(text: string): unknown {
   const [first] = errors
   // The lenient parser would take a key named __proto__ for a prototype.
   if (!first) return tryParse(withoutTrailingCommas(withoutComments(text))) ?? lenient ?? {}
-  throw new SyntaxFault('JSON', causeOf(first), text, first.offset)
+  const pasted = PASTED.find(([sign]) => sign.test(text.slice(first.offset)))?.[1]
+  throw new SyntaxFault('JSON', pasted ?? causeOf(first), text, first.offset)
 }
 
 /** Gives what finds the value at a path. */

@@ -91,6 +91,9 @@ test('every mistake is reported at once, at its place and without its value', ({
 test('a file that cannot be a config says why', ({ box }) => {
   for (const [content, cause] of [
     ['{\n"a": 1 "b"', 'not valid JSON at line 2, column 8'],
+    ['```json\n{}\n```', 'line 1, column 1: a Markdown code fence'],
+    ['{ “port”: 1 }', 'column 3: text needs straight double quotes'],
+    ['{\n\u00a0 "port": 1 }', 'line 2, column 1: a no-break space'],
     ['[]', 'must hold an object'],
     ['', 'no server'],
     [{ version: 2, later: true }, 'Upgrade Sluice'],
@@ -111,6 +114,13 @@ test("a variable without braces is expanded in Gemini CLI's file, and elsewhere 
     KEY: 'far',
   })
   expect(read(box, content).warnings).toEqual([expect.stringMatching(/a\.env\.KEY .* needs braces/)])
+})
+
+test('a no-break space in a header is warned of', ({ box }) => {
+  const far = { url: 'http://a/mcp', headers: { Authorization: 'Bearer\u00a0${FAR_TOKEN}' } }
+  expect(read(box, { mcpClients: { far } }).warnings).toEqual([
+    expect.stringMatching(/far\.headers\.Authorization .* no-break space/),
+  ])
 })
 
 test("a client's file is taken as it is, without wrappers and without the gateway itself", ({ box }) => {

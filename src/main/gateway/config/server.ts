@@ -45,12 +45,16 @@ function remoteOf(body: Field, urlField: Field, context: Context): Server {
   const url = textOf(urlField, context)?.trim()
   if (url !== undefined && !isHttpUrl(url)) urlField.fail(BAD_URL)
   const headers = mapOf(body.get('headers'), context)
-  for (const header of Object.entries(headers))
+  for (const [name, value] of Object.entries(headers)) {
+    const field = body.get('headers')?.get(name)
+    if (value.trim().includes('\u00a0'))
+      field?.warn('It has a no-break space, which a server will not take for a space. Type a plain one.')
     try {
-      checkedHeaders([header])
+      checkedHeaders([[name, value]])
     } catch (error) {
-      body.get('headers')?.get(header[0])?.fail(messageOf(error))
+      field?.fail(messageOf(error))
     }
+  }
   return {
     kind: 'remote',
     url: url ?? '',
