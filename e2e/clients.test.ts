@@ -5,7 +5,9 @@ import { join, relative } from 'node:path'
 import { parse as parseJson } from 'jsonc-parser'
 import { getStaticTOMLValue, parseTOML } from 'toml-eslint-parser'
 import { expect } from 'vitest'
+import { Configs } from '../src/main/clients/configs.ts'
 import { expectedSources } from '../src/main/clients/sources.ts'
+import { Setup } from '../src/main/gateway/config/setup.ts'
 import { machineOf, put } from './support/configs.ts'
 import { behave, INITIALIZE_RESULT, mockUpstream, sseEvent } from './support/mock-upstream.ts'
 import { Peer } from './support/peer.ts'
@@ -122,6 +124,36 @@ test.skipIf(isWindows)('every client is wrapped, captured and given back its byt
 
   expect((await box.run('unwrap', '--all', '--yes')).code).toBe(0)
   for (const { path, text } of files) expect(readFileSync(path, 'utf8')).toBe(text)
+})
+
+test.skipIf(isWindows)("a client reaches a chosen server through the gateway's entry", async ({ box }) => {
+  const [command, ...args] = fixture('legacy-server.js')
+  const text = JSON.stringify(
+    { mcpServers: { old: { command, args, env: { WORD: '${env:DEMO_WORD}' } } } },
+    null,
+    2,
+  )
+  const file = put(box, '.cursor/mcp.json', text)
+  await box.json('wrap', '--all', '--yes')
+  const setup = new Setup(box.home, { ...machineOf(box), env: VARIABLES })
+  const configs = new Configs({
+    home: box.home,
+    machine: machineOf(box),
+    gatewayNeeds: (own) => setup.needsOf(own),
+  })
+  const found = await configs.read()
+  setup.choose(setup.describe(found, []).candidates[0].id, found)
+  const change = { action: 'wrap', entries: [], gateway: 'cursor' }
+  await configs.apply(change, { [file]: (await configs.plan(change)).edits[0].stamp })
+
+  const peer = start(box, JSON.parse(readFileSync(file, 'utf8')).mcpServers['sluice-gateway'], ENV_PREFIX)
+  await peer.initialize()
+  const answer = await peer.call('execute', { script: 'result(old.echo({ text = "through" }):await())' })
+  expect(JSON.stringify(answer), peer.stderr).toContain('"text":"through"')
+  expect(await peer.end(), peer.stderr).toBe(0)
+  expect((await box.json('sessions')).map(({ name }) => name).toSorted()).toEqual(['gateway', 'old'])
+  await box.json('unwrap', '--all', '--yes')
+  expect(readFileSync(file, 'utf8')).toBe(text)
 })
 
 test('the commands show first, ask, and keep to what was chosen', async ({ box }) => {
