@@ -15,6 +15,7 @@ export default defineConfig({
           'clients-worker': 'src/main/clients-worker.ts',
           'replay-worker': 'src/main/replay-worker.ts',
           'mocks-worker': 'src/main/mocks-worker.ts',
+          'gateway-worker': 'src/main/gateway-worker.ts',
           'tokens-worker': 'src/main/tokens-worker.ts',
           'hook-worker': 'src/main/hook-worker.ts',
           'lua-worker': 'src/main/lua-worker.ts',

@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path'
 import { chromium } from 'playwright'
 import { official, ROOT, Sandbox, script } from '../e2e/support/sandbox.ts'
 import { legacyClient } from '../e2e/support/sdk.ts'
+import { replaceText } from '../e2e/ui/holding.ts'
 import { getChromium } from './chromium.js'
 
 /** Each has a call open, and is taken once that call's preview shows some text. */
@@ -98,6 +99,45 @@ async function shootReplay(page) {
   await shoot(page, 'replay')
 }
 
+const GATEWAY_SCRIPT = `-- Both calls start before either is awaited.
+local found = files.search_files({ path = ".", pattern = "gateway*.md" })
+local graph = memory.read_graph({})
+
+local pages = {}
+for name in found:await().content:gmatch("[%w-]+%.md") do table.insert(pages, name) end
+result({ pages = pages, remembered = #graph:await().entities })`
+
+/** Three real servers behind the gateway, and a script that has called two. */
+async function shootGateway(page, box) {
+  const entryOf = ([command, ...args], env) => ({ command, args, env })
+  const mcpServers = {
+    files: entryOf(official('filesystem', join(ROOT, 'docs'))),
+    memory: entryOf(official('memory'), { MEMORY_FILE_PATH: join(box.folder, 'memory.jsonl') }),
+    everything: entryOf(official('everything')),
+  }
+  writeFileSync(join(box.folder, '.claude.json'), '{}')
+  writeFileSync(join(box.folder, '.cursor/mcp.json'), JSON.stringify({ mcpServers }))
+  writeFileSync(join(box.home, 'gateway.json'), '{ "port": 0 }')
+  await page.emulateMedia({ colorScheme: 'light' })
+  await page.setViewportSize({ width: 1280, height: 720 })
+  await page.getByRole('button', { name: 'Gateway', exact: true }).click()
+  for (const name of Object.keys(mcpServers))
+    await page.getByRole('switch', { name: `Put ${name} behind the gateway` }).click()
+  await page.getByText('3 chosen').waitFor()
+  await page.getByRole('button', { name: 'Dismiss' }).click()
+  await page.getByRole('button', { name: 'Start the gateway' }).click()
+  await page.getByText('An estimate, by o200k_base.').waitFor()
+  await replaceText(page.getByRole('region', { name: 'Try a script' }), GATEWAY_SCRIPT)
+  await page.getByRole('button', { name: 'Run the script' }).click()
+  await page
+    .getByRole('listitem')
+    .filter({ hasText: /search_files.*ok/ })
+    .waitFor()
+  await page.getByRole('region', { name: 'Result' }).getByText('remembered').first().waitFor()
+  await page.mouse.move(0, 0)
+  await shoot(page, 'gateway')
+}
+
 const box = new Sandbox()
 try {
   for (const [name, mcpServers] of Object.entries(CONFIGS)) {
@@ -124,6 +164,7 @@ try {
   await shootConnect(page, box)
   await shootServers(page, box)
   await shootReplay(page)
+  await shootGateway(page, box)
 } finally {
   await box.close()
 }

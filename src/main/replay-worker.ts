@@ -8,7 +8,7 @@ import { Replays } from './service/replays.ts'
 import { chooseState, chosenState } from './state/chosen.ts'
 import type { StateOptions } from './state/state-store.ts'
 import { Store } from './store/store.ts'
-import { installationAt } from './system/installation.ts'
+import { adoptElectronVersion, installationAt } from './system/installation.ts'
 import { hostLog, keepLog } from './system/log-file.ts'
 
 const WRITE_WAIT_MS = 1000
@@ -18,9 +18,7 @@ const { home, state, electron } = workerData as {
   state: Partial<StateOptions>
   electron?: string
 }
-// Electron may not tell a worker its version, by which the state store and child processes know where they run.
-if (electron && !process.versions.electron)
-  Reflect.defineProperty(process.versions, 'electron', { value: electron })
+adoptElectronVersion(electron)
 const send = (message: RpcMessage) => parentPort?.postMessage(message)
 const store = new Store(home, WRITE_WAIT_MS)
 const installation = installationAt(dirname(fileURLToPath(import.meta.url)))

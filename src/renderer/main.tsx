@@ -7,6 +7,7 @@ import { connect } from './api/connection.ts'
 import { syncAlerts } from './approvals/alerts.ts'
 import { syncHolds } from './approvals/state.ts'
 import { syncClients } from './connect/state.ts'
+import { syncGateway } from './gateway/state.ts'
 import { syncIntercept } from './intercept/state.ts'
 import { syncOverrides } from './overrides/state.ts'
 import { guardUnsavedMocks } from './mocks/state.ts'
@@ -35,6 +36,7 @@ syncSavedFilters()
 syncServers()
 syncRoutes()
 syncClients()
+syncGateway()
 syncSignIns()
 syncHolds()
 syncAlerts()

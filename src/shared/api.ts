@@ -7,6 +7,7 @@ import { diffApi } from './diff/api.ts'
 import { filtersApi } from './filter/api.ts'
 import { findingsApi } from './findings.ts'
 import { gatewaySetupApi } from './gateway-setup.ts'
+import { gatewayApi, type GatewayEvents } from './gateway.ts'
 import { decision, intercept, type Intercept, type ShownHold } from './holds.ts'
 import { liveApi } from './live.ts'
 import type { DryRun, PolicyFile, PolicyProblem, PolicyText, Quota, ToolInfo } from './policies.ts'
@@ -92,6 +93,7 @@ export const api = {
   ...filtersApi,
   ...findingsApi,
   ...gatewaySetupApi,
+  ...gatewayApi,
   ...liveApi,
   ...serversApi,
   ...overridesApi,
@@ -232,7 +234,8 @@ export interface Batch {
   calls: CallRow[]
 }
 
-export interface Events extends ShareEvents, OverridesEvents, ClientsEvents, ReplayEvents, DesktopEvents {
+export interface Events
+  extends ShareEvents, OverridesEvents, ClientsEvents, ReplayEvents, DesktopEvents, GatewayEvents {
   batch: Batch
   /** All that hold now. */
   notices: Notice[]

@@ -26,10 +26,11 @@ test('the window does not creep by its frame, but a window manager may move it',
 })
 
 test('the app outlives its window only for a reason', () => {
-  expect(reasonToStay({ waiting: 0, routes: 0 }, false)).toBeUndefined()
-  expect(reasonToStay({ waiting: 0, routes: 2 }, false)).toContain('2 routes')
-  expect(reasonToStay({ waiting: 1, routes: 0 }, false)).toContain('1 call ')
-  expect(reasonToStay({ waiting: 0, routes: 0 }, true)).toContain('login')
+  expect(reasonToStay({ waiting: 0, routes: 0, hostsGateway: false }, false)).toBeUndefined()
+  expect(reasonToStay({ waiting: 0, routes: 2, hostsGateway: false }, false)).toContain('2 routes')
+  expect(reasonToStay({ waiting: 0, routes: 0, hostsGateway: true }, false)).toContain('hosts the gateway,')
+  expect(reasonToStay({ waiting: 1, routes: 0, hostsGateway: false }, false)).toContain('1 call ')
+  expect(reasonToStay({ waiting: 0, routes: 0, hostsGateway: false }, true)).toContain('login')
 })
 
 test('only our page is trusted, and only with the clipboard', () => {

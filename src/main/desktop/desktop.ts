@@ -44,7 +44,7 @@ function showMenuBar(window: MainWindow): (menu: PageMenu) => void {
 
 /** Gives the activity, which it keeps up to date. */
 function showActivity(service: Service, window: MainWindow, home: string, resources: string): Activity {
-  const activity = { waiting: 0, routes: 0 }
+  const activity = { waiting: 0, routes: 0, hostsGateway: false }
   const showHold = (id: string) => window.show({ event: 'showHold', data: { id } })
   const updateTray = showInTray(resources, {
     open: () => window.show(),
@@ -56,6 +56,10 @@ function showActivity(service: Service, window: MainWindow, home: string, resour
   })
   service.listen(({ event, data }) => {
     if (event === 'holds') updateAlerts(data)
+    if (event === 'gateway')
+      updateTray(
+        Object.assign(activity, { hostsGateway: data.state === 'running' || data.state === 'starting' }),
+      )
     if (event === 'routes')
       updateTray(Object.assign(activity, { routes: data.filter(({ state }) => state === 'running').length }))
   })

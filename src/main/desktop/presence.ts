@@ -2,6 +2,7 @@
 export interface Activity {
   waiting: number
   routes: number
+  hostsGateway: boolean
 }
 
 const counted = (count: number, noun: string) => `${count} ${noun}${count === 1 ? '' : 's'}`
@@ -9,11 +10,14 @@ const counted = (count: number, noun: string) => `${count} ${noun}${count === 1 
 export const waitingText = (waiting: number): string =>
   waiting === 0 ? 'No calls waiting' : `${counted(waiting, 'call')} waiting`
 
-export const routesText = (routes: number): string => `Hosting ${counted(routes, 'route')}`
+/** What would stop if the app quit. Empty if nothing would. */
+export const hostedText = ({ routes, hostsGateway }: Activity): string =>
+  [hostsGateway && 'the gateway', routes > 0 && counted(routes, 'route')].filter(Boolean).join(' and ')
 
 /** Why closing the window must not quit the app. Undefined if it may. */
-export function reasonToStay({ waiting, routes }: Activity, startsAtLogin: boolean): string | undefined {
-  if (routes > 0) return `It hosts ${counted(routes, 'route')}, which would stop if it quit.`
+export function reasonToStay(activity: Activity, startsAtLogin: boolean): string | undefined {
+  const [{ waiting }, hosted] = [activity, hostedText(activity)]
+  if (hosted) return `It hosts ${hosted}, which would stop if it quit.`
   if (waiting > 0) return `It has ${counted(waiting, 'call')} waiting for you.`
   return startsAtLogin ? 'It is set to start at login, and tells you when a call waits.' : undefined
 }

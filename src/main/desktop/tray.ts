@@ -1,6 +1,6 @@
 import { join } from 'node:path'
 import { app, BrowserWindow, Menu, Tray, nativeImage } from 'electron'
-import { routesText, waitingText, type Activity } from './presence.ts'
+import { hostedText, waitingText, type Activity } from './presence.ts'
 
 const IS_MAC = process.platform === 'darwin'
 
@@ -18,7 +18,7 @@ export function showInTray(resources: string, choices: Choices): (activity: Acti
   if (!IS_MAC) tray.on('click', () => choices.open())
   app.on('quit', () => tray.destroy())
 
-  let shown = { waiting: -1, routes: -1 }
+  let shown = { waiting: -1, hosted: '' }
   const markTaskbar = (window: BrowserWindow) => {
     if (process.platform !== 'win32') return
     const isWaiting = shown.waiting > 0
@@ -27,9 +27,10 @@ export function showInTray(resources: string, choices: Choices): (activity: Acti
   }
   app.on('browser-window-focus', (_event, window) => markTaskbar(window))
 
-  return ({ waiting, routes }) => {
-    if (tray.isDestroyed() || (waiting === shown.waiting && routes === shown.routes)) return
-    shown = { waiting, routes }
+  return (activity) => {
+    const [{ waiting }, hosted] = [activity, hostedText(activity)]
+    if (tray.isDestroyed() || (waiting === shown.waiting && hosted === shown.hosted)) return
+    shown = { waiting, hosted }
     tray.setImage(iconFor(waiting))
     tray.setToolTip(`Sluice: ${waitingText(waiting).toLowerCase()}`)
     if (IS_MAC) tray.setTitle(waiting > 0 ? String(waiting) : '')
@@ -38,9 +39,9 @@ export function showInTray(resources: string, choices: Choices): (activity: Acti
         { label: 'Open Sluice', click: () => choices.open() },
         { type: 'separator' },
         { label: waitingText(waiting), enabled: waiting > 0, click: () => choices.review() },
-        { label: routesText(routes), enabled: false, visible: routes > 0 },
+        { label: `Hosting ${hosted}`, enabled: false, visible: hosted !== '' },
         { type: 'separator' },
-        { label: routes > 0 ? 'Stop routes and quit' : 'Quit', click: () => app.quit() },
+        { label: hosted ? `Stop ${hosted} and quit` : 'Quit', click: () => app.quit() },
       ]),
     )
     app.setBadgeCount(waiting)

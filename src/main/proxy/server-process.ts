@@ -46,6 +46,17 @@ export const startServer = (
   listener: ServerListener,
 ): RunningServer => server.startInProcess?.(listener, session) ?? new ServerProcess(server, listener)
 
+const living = new Set<number>()
+let tellLiving: ((pids: number[]) => void) | undefined
+
+/** For a thread whose servers somebody else must end, should it die. */
+export function watchServerProcesses(listener: (pids: number[]) => void): void {
+  tellLiving = listener
+}
+
+/** Ends a server and all that it started, with no grace. */
+export const killServer = (pid: number): void => (IS_WINDOWS ? killTree(pid) : send(-pid, 'SIGKILL'))
+
 /** A stdio server, from its start until it and all that it started are gone. */
 export class ServerProcess {
   readonly #listener: ServerListener
@@ -70,6 +81,8 @@ export class ServerProcess {
     child.once('error', (error) => listener.ended(spawnFailure(server, error)))
     if (child.pid === undefined) return
     this.#child = child
+    living.add(child.pid)
+    tellLiving?.([...living])
     // A server may close its input early. What is sent after that goes nowhere, as it would have.
     child.stdin.on('error', () => {})
     child.stdin.on('drain', () => listener.drained()).on('close', () => listener.drained())
@@ -168,6 +181,8 @@ export class ServerProcess {
       child.off('close', check)
       child.stdout.destroy()
       child.stderr.destroy()
+      living.delete(child.pid ?? 0)
+      tellLiving?.([...living])
       this.#listener.ended(ending)
     }
     const poll = setInterval(check, POLL_MS)

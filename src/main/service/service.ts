@@ -17,6 +17,7 @@ import { Approvals } from './approvals.ts'
 import { ClientThread } from './client-thread.ts'
 import { dispatch } from './dispatch.ts'
 import { Drafts } from './drafts.ts'
+import { GatewayThread } from './gateway-thread.ts'
 import { lazyThread, type LazyThread } from './lazy-thread.ts'
 import { openPolicies } from './policy-handlers.ts'
 import { ReplayThread } from './replay-thread.ts'
@@ -42,6 +43,7 @@ export class Service {
   readonly #mocks: LazyThread<'mocks'>
   readonly #clients: ClientThread
   readonly #replays: ReplayThread
+  readonly #gateway: GatewayThread
   readonly #handlers: Partial<Handlers>
   readonly #notices: Record<NoticeSource, Notice[]> = { store: [], worker: [], state: [], launcher: [] }
   readonly #launcherChecked: Promise<unknown>
@@ -71,6 +73,7 @@ export class Service {
     this.#policies = openPolicies(home, installation, this.#store.handlers, drafts)
     this.#clients = new ClientThread(home, installation, this.#store.handlers, (event) => this.#emit(event))
     this.#replays = new ReplayThread(home, installation, (event) => this.#emit(event))
+    this.#gateway = new GatewayThread(home, installation, (event) => this.#emit(event))
     this.listen((event) => this.#clients.noteStoreEvent(event))
     this.#handlers = {
       ...(desktop ?? Object.fromEntries(Object.keys(desktopApi).map((method) => [method, needsDesktop]))),
@@ -81,6 +84,7 @@ export class Service {
       ...this.#approvals.handlers,
       ...this.#policies.handlers,
       ...this.#replays.handlers,
+      ...this.#gateway.handlers,
       ...routeHandlers(home, this.#routes, (event) => this.#emit(event)),
       'app.info': () => ({
         version: VERSION,
@@ -142,6 +146,7 @@ export class Service {
       this.#approvals.close(),
       this.#policies.close(),
       this.#replays.close(),
+      this.#gateway.close(),
       this.#store.close(),
     ])
     fileLog.info('Stopped.')

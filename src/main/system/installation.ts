@@ -9,6 +9,7 @@ export interface Installation {
   clientsWorker: string
   replayWorker: string
   mocksWorker: string
+  gatewayWorker: string
   tokensWorker: string
   hookWorker: string
   luaWorker: string
@@ -36,6 +37,7 @@ export function installationAt(entryFolder: string): Installation {
     clientsWorker: join(unpacked, 'clients-worker.js'),
     replayWorker: join(unpacked, 'replay-worker.js'),
     mocksWorker: join(unpacked, 'mocks-worker.js'),
+    gatewayWorker: join(unpacked, 'gateway-worker.js'),
     tokensWorker: join(unpacked, 'tokens-worker.js'),
     hookWorker: join(unpacked, 'hook-worker.js'),
     luaWorker: join(unpacked, 'lua-worker.js'),
@@ -45,6 +47,12 @@ export function installationAt(entryFolder: string): Installation {
     renderer: join(packed, '../renderer'),
     resources: join(unpacked, '../../resources'),
   }
+}
+
+/** Electron may not tell a worker its version, by which the state store and child processes know where they run. */
+export function adoptElectronVersion(electron: string | undefined): void {
+  if (electron && !process.versions.electron)
+    Reflect.defineProperty(process.versions, 'electron', { value: electron })
 }
 
 /** The variables that make `process.execPath` behave as Node. */

@@ -3,7 +3,7 @@ import { editor } from './monaco.ts'
 import { PLAIN_BRACKETS, useEditor } from './use-editor.ts'
 
 interface Props {
-  language: 'json' | 'yaml'
+  language: 'json' | 'yaml' | 'lua'
   label: string
   text: string
   onChange: (text: string) => void
@@ -28,7 +28,7 @@ export function CodeEditor({ language, label, text, onChange, onCreate }: Props)
       wordWrap: 'on',
       fixedOverflowWidgets: true,
       wordBasedSuggestions: 'off',
-      quickSuggestions: { other: true, strings: true },
+      quickSuggestions: { other: true, strings: language !== 'lua' },
       // Enter has to stay a new line, or a suggestion would change a value unasked.
       acceptSuggestionOnEnter: 'off',
       unusualLineTerminators: 'off',

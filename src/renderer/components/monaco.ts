@@ -51,6 +51,8 @@ export function applyEditorTheme(dark: boolean): void {
       { token: 'type.yaml', foreground: token('--text') },
       { token: 'string.yaml', foreground: token('--code-string') },
       { token: 'keyword.yaml', foreground: token('--code-literal') },
+      { token: 'string.lua', foreground: token('--code-string') },
+      { token: 'keyword', foreground: token('--code-literal') },
       { token: 'comment', foreground: token('--text-faint') },
       { token: 'comment.line.json', foreground: token('--text-soft') },
       { token: 'operators', foreground: token('--text-faint') },

@@ -2,6 +2,7 @@ import {
   Activity,
   Drama,
   Hand,
+  Merge,
   Plug,
   Repeat2,
   Server,
@@ -15,6 +16,8 @@ import type { ComponentType } from 'react'
 import { ApprovalsScreen } from '../approvals/approvals-screen.tsx'
 import { connectActions } from '../connect/actions.ts'
 import { ConnectScreen } from '../connect/connect-screen.tsx'
+import { gatewayActions } from '../gateway/actions.ts'
+import { GatewayScreen } from '../gateway/gateway-screen.tsx'
 import { mockActions } from '../mocks/actions.ts'
 import { MocksScreen } from '../mocks/mocks-screen.tsx'
 import { policyActions } from '../policies/actions.ts'
@@ -58,6 +61,7 @@ export const SCREENS: Record<ScreenId, Screen> = {
   policies: { title: 'Policies', icon: Shield, View: PoliciesScreen, actions: policyActions },
   mocks: { title: 'Mocks', icon: Drama, View: MocksScreen, actions: mockActions },
   routes: { title: 'Routes', icon: Waypoints, View: RoutesScreen, actions: routeActions },
+  gateway: { title: 'Gateway', icon: Merge, View: GatewayScreen, actions: gatewayActions },
   connect: { title: 'Connect', icon: Plug, View: ConnectScreen, actions: connectActions },
   settings: { title: 'Settings', icon: Settings, key: SHORTCUTS.settings.key, View: SettingsScreen },
 }

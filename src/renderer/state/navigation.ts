@@ -10,6 +10,7 @@ export type ScreenId =
   | 'policies'
   | 'mocks'
   | 'routes'
+  | 'gateway'
   | 'connect'
   | 'settings'
 type Overlay = 'palette' | 'shortcuts'

@@ -28,9 +28,22 @@ function goTo(call: CallRow): void {
   else if (!useOnScreen.getState().times.includes(call.startedAt)) scrollToSelected()
 }
 
-export function CallLink({ call, label }: { call: CallRow; label?: string }) {
+/** `onFollow` comes first, for a link that has to bring up Traffic. */
+export function CallLink({
+  call,
+  label,
+  onFollow,
+}: {
+  call: CallRow
+  label?: string
+  onFollow?: () => void
+}) {
+  const follow = () => {
+    onFollow?.()
+    goTo(call)
+  }
   return (
-    <button type="button" className="link clipped" onClick={() => goTo(call)}>
+    <button type="button" className="link clipped" onClick={follow}>
       {label ?? call.name ?? call.method}
     </button>
   )

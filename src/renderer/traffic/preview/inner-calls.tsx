@@ -8,14 +8,18 @@ import { setFilter } from '../view.ts'
 import { Block } from './block.tsx'
 
 /** What a gateway called for this call, if anything. */
-export function InnerCalls({ call: { id } }: { call: CallRow }) {
+export function InnerCalls({ call: { id }, onFollow }: { call: CallRow; onFollow?: () => void }) {
   const { children = [], childCount = 0 } = useRelatives(id) ?? {}
   const calls = children.filter(isInnerCall)
   const now = useNow(tickInterval(calls))
   if (calls.length === 0) return null
   const isAll = childCount === children.length
+  const showOnly = () => {
+    onFollow?.()
+    setFilter(`parent:${id}`)
+  }
   const filter = (
-    <button type="button" className="link" onClick={() => setFilter(`parent:${id}`)}>
+    <button type="button" className="link" onClick={showOnly}>
       {isAll ? 'Show only these' : `Show all ${childCount}`}
     </button>
   )
@@ -32,7 +36,7 @@ export function InnerCalls({ call: { id } }: { call: CallRow }) {
             <li key={call.id}>
               <bdi className="clipped soft">{call.server}</bdi>
               <span className="line">
-                <CallLink call={call} />
+                <CallLink call={call} onFollow={onFollow} />
                 <bdi className="clipped faint grow">{inShort(call.summary)}</bdi>
               </span>
               <Status call={call} />
