@@ -1,10 +1,18 @@
-// Other bridges to measure beside. They are installed on demand, outside the project.
-import { existsSync, mkdirSync, readFileSync } from 'node:fs'
+// Other bridges and gateways to measure beside. They are installed on demand, outside the project.
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
-import { join } from 'node:path'
+import { basename, join } from 'node:path'
 import crossSpawn from 'cross-spawn'
+import project from '../package.json' with { type: 'json' }
 
-const VERSIONS = { 'mcp-remote': '0.15.1', supergateway: '4.0.0', 'mcp-proxy': '6.7.19' }
+const VERSIONS = {
+  'mcp-remote': '0.15.1',
+  supergateway: '4.0.0',
+  'mcp-proxy': '6.7.19',
+  '@karashiiro/my-cool-proxy': '1.6.2',
+}
+/** Earlier versions have no binary in their package, and no install script may run to build one. */
+const OVERRIDES = { 'better-sqlite3': project.dependencies['better-sqlite3'] }
 
 /** The command that runs a peer. */
 export function peer(name) {
@@ -13,6 +21,7 @@ export function peer(name) {
   if (!existsSync(root)) {
     console.error(`Installing ${name}…`)
     mkdirSync(folder, { recursive: true })
+    writeFileSync(join(folder, 'package.json'), JSON.stringify({ overrides: OVERRIDES }))
     const args = [
       'install',
       '--prefix',
@@ -29,6 +38,6 @@ export function peer(name) {
     process.execPath,
     '--require',
     join(import.meta.dirname, 'fixtures/loopback-only.cjs'),
-    join(root, bin[name] ?? bin),
+    join(root, bin[basename(name)] ?? bin),
   ]
 }

@@ -1,6 +1,7 @@
 // Prints every speed target in one table. A target beside a peer is a ratio to that peer in the same run.
 import { cpus } from 'node:os'
 import { parseArgs } from 'node:util'
+import { gateway } from './gateway.ts'
 import { http } from './http.ts'
 import { ingest } from './ingest.ts'
 import { policy } from './policy.ts'
@@ -9,7 +10,7 @@ import { screen } from './screen.ts'
 import { violations } from './violations.ts'
 import { wrapper } from './wrapper.ts'
 
-const SECTIONS = { wrapper, ingest, violations, screen, http, policy, scale }
+const SECTIONS = { wrapper, ingest, violations, screen, http, policy, gateway, scale }
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
