@@ -1,9 +1,10 @@
 // What the editor offers at a place in a script.
 import { plural } from '../../shared/format.ts'
 import type { HostedServer, HostedTool } from '../../shared/gateway.ts'
+import { luaKey } from '../../shared/lua-names.ts'
 import type { Parameter } from '../servers/parameters.ts'
 import type { LuaPlace } from './lua-place.ts'
-import { factsOf, luaKey } from './tool-facts.ts'
+import { factsOf } from './tool-facts.ts'
 
 export interface Suggestion {
   label: string

@@ -1,6 +1,5 @@
 // What the editor needs to know of a tool, read from its definition.
 import type { HostedTool } from '../../shared/gateway.ts'
-import { luaNames } from '../../shared/lua-names.ts'
 import { Json } from '../components/json.ts'
 import { parametersOf, type Parameter } from '../servers/parameters.ts'
 
@@ -16,9 +15,3 @@ export function factsOf({ definition }: HostedTool) {
     parameters: all.filter(isArgument),
   }
 }
-
-const escaped = (character: string) => `\\u{${character.codePointAt(0)?.toString(16)}}`
-
-/** As the key of a Lua table. A server chose the name, so it must not be able to end the string. */
-export const luaKey = (name: string): string =>
-  luaNames([name]).get(name) === name ? name : `["${name.replaceAll(/["\\\p{C}]/gu, escaped)}"]`

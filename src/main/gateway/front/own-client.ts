@@ -1,7 +1,7 @@
 // The app's window as a client of the gateway, recorded like any other.
 import { asLine } from '../../protocol/edit.ts'
 import { bytesOf, cancellation } from '../../protocol/envelope.ts'
-import { initializeParams, messageText, outcomeOf } from '../../protocol/eras.ts'
+import { failure, initializeParams, INTERNAL_ERROR, messageText, outcomeOf } from '../../protocol/eras.ts'
 import { stringAt } from '../../protocol/lists.ts'
 import { startSession, type Facts, type ProxyContext, type Session } from '../../proxy/context.ts'
 import { messagesOf } from '../../proxy/stage.ts'
@@ -10,6 +10,8 @@ import { onAbort } from '../servers/attempts.ts'
 import type { Outcome } from '../servers/backend.ts'
 import type { Member } from './member.ts'
 import type { GatewayTalk } from './talk.ts'
+
+const STOPPED = 'The gateway was stopped.'
 
 export interface GatewayClient {
   session: string
@@ -34,18 +36,18 @@ export function connectOwnClient(
     server: ({ bytes }) => talk.responder.push(asLine(bytes)),
   })
   const talk = talkIn(session)
-  const ending = new AbortController()
   const send = (message: string | Buffer) => session.relay.receive('client', asLine(Buffer.from(message)))
   let count = 0
   let closing: Promise<void> | undefined
 
-  function request(method: string, params: string, signal: AbortSignal): Promise<string> {
+  function request(method: string, params: string, signal?: AbortSignal): Promise<string> {
     const id = String(++count)
     return new Promise<string>((resolve, reject) => {
-      signal.throwIfAborted()
+      signal?.throwIfAborted()
+      if (closing) throw new Error(STOPPED)
       const unlisten = onAbort(signal, () => {
-        if (method !== 'initialize') send(cancellation(id, 'Stopped in the window.'))
-        reject(signal.reason)
+        send(cancellation(id, 'Stopped in the window.'))
+        reject(signal?.reason)
       })
       waiting.set(id, (outcome) => {
         unlisten()
@@ -57,14 +59,14 @@ export function connectOwnClient(
   }
 
   async function close(): Promise<void> {
-    ending.abort(new Error('The gateway was stopped.'))
+    for (const settle of waiting.values()) settle(failure(INTERNAL_ERROR, STOPPED))
     await session.relay.close()
     await talk.close()
-    session.recorder.end({ reason: 'closed', message: 'The gateway was stopped.' })
+    session.recorder.end({ reason: 'closed', message: STOPPED })
   }
 
   const info = JSON.stringify({ name: 'Sluice', version: VERSION })
-  const greeted = request('initialize', initializeParams(info, '{}'), ending.signal).then(
+  const greeted = request('initialize', initializeParams(info, '{}')).then(
     () => send(messageText(undefined, 'notifications/initialized', '{}')),
     () => {},
   )
@@ -74,7 +76,7 @@ export function connectOwnClient(
     async execute(script, signal) {
       await greeted
       const params = JSON.stringify({ name: 'execute', arguments: { script } })
-      return request('tools/call', params, AbortSignal.any([signal, ending.signal]))
+      return request('tools/call', params, signal)
     },
     close: () => (closing ??= close()),
   }

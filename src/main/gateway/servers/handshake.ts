@@ -5,6 +5,7 @@ import { initializeParams, MODERN_REVISION, modernMeta } from '../../protocol/er
 import { fieldsOf, itemsOf, objectOf } from '../../protocol/fields.ts'
 import { stringAt } from '../../protocol/lists.ts'
 import { META_KEYS } from '../../protocol/message.ts'
+import { timeLimit } from '../../system/time-limit.ts'
 import type { About, Outcome } from './backend.ts'
 import type { Sender, Wire } from './wire.ts'
 
@@ -86,6 +87,9 @@ export async function greet(
   }
   if (known || wire.isRemembered) return greeting
   // Without a session, only the modern revision lets a server ask questions and tell of changes.
-  const signal = AbortSignal.any([sender.signal, AbortSignal.timeout(UPGRADE_MS)])
-  return discover(wire, introduction, { ...sender, signal }).catch(() => greeting)
+  const { signal, onClock, end } = timeLimit(UPGRADE_MS, 'The earlier revision will do.', sender.signal)
+  onClock(true)
+  return discover(wire, introduction, { ...sender, signal })
+    .catch(() => greeting)
+    .finally(end)
 }
