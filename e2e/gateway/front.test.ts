@@ -14,6 +14,7 @@ import {
   textIn,
   use,
 } from '../support/gateway.ts'
+import { behave, INITIALIZE_RESULT, mockUpstream, sseEvent } from '../support/mock-upstream.ts'
 import { MODERN_META } from '../support/remote.ts'
 import { fixture, official, script } from '../support/sandbox.ts'
 import { legacyClient } from '../support/sdk.ts'
@@ -160,6 +161,39 @@ test('a client of 2026-07-28 comes back once for each round, and hears of change
     ])
   expect(await gateway.end()).toBe(0)
   expect(ownFindings(box)).toEqual([])
+})
+
+test('with direct tools, instructions are passed on, a failed list comes back unasked, and questions wait for the handshake', async ({
+  box,
+}) => {
+  let lists = 0
+  const upstream = await mockUpstream(box, (visit) => {
+    const { id, method, params } = visit.message
+    const answer = (result) => sseEvent({ id, result })
+    if (method === 'initialize') {
+      visit.response.writeHead(200, { 'content-type': 'text/event-stream', 'mcp-session-id': 'one' })
+      const result = { ...INITIALIZE_RESULT, instructions: 'Be kind.' }
+      return visit.response.end(sseEvent({ id: 'q', method: 'roots/list' }) + answer(result))
+    }
+    if (method === 'tools/list') return lists++ ? visit.answer({ tools: [] }) : visit.send(500)
+    if (!visit.tool) return behave(visit, 'one')
+    const report = (progress) =>
+      sseEvent({ method: 'notifications/progress', params: { ...params._meta, progress } })
+    return visit.stream([1, 2, 1, 2, 3].map(report).join('') + answer({ content: [] }))
+  })
+  const gateway = box.start(gatewayArgs(box, { web: upstream.url }, { tools: 'direct' }))
+  const told = () => gateway.lines.map((line) => JSON.parse(line)).filter(({ method }) => method)
+
+  const { result } = await gateway.request('initialize', { capabilities: { roots: {} } })
+  expect(result.instructions).toBe('# web, whose tools begin with web__\n\nBe kind.')
+  expect(told()).toEqual([])
+  gateway.send({ method: 'notifications/initialized' })
+  await expect.poll(told).toMatchObject([{ method: 'roots/list' }])
+
+  await gateway.request('tools/list')
+  await expect.poll(() => told().at(-1).method).toBe('notifications/tools/list_changed')
+  await gateway.request('tools/call', { name: 'web__count', _meta: { progressToken: 'p' } })
+  expect(told().flatMap(({ params }) => params?.progress ?? [])).toEqual([1, 2, 3])
 })
 
 test('fifty HTTP clients at once see none of each other, and their connections end with them', async ({

@@ -286,7 +286,12 @@ test('a call nests under its cause, and an older server without sessions shows n
 })
 
 test('a server that was opened before the client introduced itself is greeted again', async ({ box }) => {
-  const upstream = await mockUpstream(box, (visit) => behave(visit, 'one'))
+  const isListing = ({ message }) => message.method === 'tools/list'
+  const upstream = await mockUpstream(box, (visit) => {
+    if (visit.tool === 'odd') return visit.json({ jsonrpc: '2.0', id: visit.message.id, error: 'No good.' })
+    if (!isListing(visit)) return behave(visit, 'one')
+    if (known.info) return visit.answer({ tools: [{ name: 'a' }] })
+  })
   let known = { info: undefined, capabilities: '{}' }
   const lock = JSON.stringify(join(box.folder, 'lock'))
   const slowToLeave = script(`fs.mkdirSync(${lock})
@@ -295,6 +300,8 @@ test('a server that was opened before the client introduced itself is greeted ag
   const fleet = await fleetOf(box, { early: upstream.url, locking: slowToLeave })
   const [early, locking] = fleet.backendsFor({ session: 'outer', introduction: () => known }).backends
   await Promise.all([early.about(), locking.about()])
+  const listing = namesIn(early)
+  await expect.poll(() => upstream.seen.some(isListing)).toBe(true)
   known = { info: '{"name":"late","version":"1"}', capabilities: '{"roots":{}}' }
   expect(await Promise.all([call(early, 'a'), call(early, 'b')])).toEqual(['a', 'b'])
   const greetings = upstream.seen.filter(({ message }) => message.method === 'initialize')
@@ -302,6 +309,8 @@ test('a server that was opened before the client introduced itself is greeted ag
     { clientInfo: { name: 'Sluice gateway' } },
     { clientInfo: { name: 'late' }, capabilities: { roots: {} } },
   ])
+  expect(await listing).toEqual(['a'])
+  expect(await call(early, 'odd')).toBe('No good.')
   expect(await namesIn(locking)).toEqual(['zip', 'Move', 'add'])
 })
 

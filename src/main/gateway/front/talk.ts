@@ -1,4 +1,5 @@
 // One client's talk with the gateway, in whichever era each request is written.
+import { setMaxListeners } from 'node:events'
 import { LISTS, type ListKind } from '../../../shared/catalogue.ts'
 import { textAt, tryParse, type JsonObject } from '../../../shared/json-text.ts'
 import { luaNames, SCRIPT_GLOBALS } from '../../../shared/lua-names.ts'
@@ -11,8 +12,9 @@ import type { Presentation } from '../../protocol/housekeeping.ts'
 import { idAt, META_KEYS, objectOr, type Request } from '../../protocol/message.ts'
 import { Responder, type Answer, type Talk } from '../../proxy/responder.ts'
 import type { HostSession } from '../../proxy/server-process.ts'
+import { timeLimit } from '../../system/time-limit.ts'
 import { VERSION } from '../../system/version.ts'
-import type { Caller, Fleet, Outcome } from '../servers/backend.ts'
+import { OWN_INFO, type Caller, type Fleet, type Outcome } from '../servers/backend.ts'
 import { GATEWAY_TOOLS, instructionsFor } from '../tools/definitions.ts'
 import { Toolbox, type Scripting } from '../tools/toolbox.ts'
 import { Member, type Asker } from './member.ts'
@@ -23,6 +25,8 @@ import { Rounds, type Errand } from './rounds.ts'
 const KIND_LISTED = new Map<string, ListKind>(
   (Object.keys(LISTS) as ListKind[]).map((kind) => [LISTS[kind].method, kind]),
 )
+/** An acknowledgement covers all servers, so one that hangs may delay it only this long. */
+const WATCH_MS = 15_000
 
 export interface TalkOptions {
   fleet: Fleet
@@ -35,7 +39,7 @@ export interface TalkOptions {
 
 export class GatewayTalk implements Talk, Presentation {
   readonly info = JSON.stringify({ name: 'sluice-gateway', title: 'Sluice gateway', version: VERSION })
-  readonly instructions: string | undefined
+  instructions: string | undefined
   readonly responder: Responder
   readonly members: Member[]
   /** Called before each request is served. */
@@ -49,14 +53,18 @@ export class GatewayTalk implements Talk, Presentation {
   readonly #ending = new AbortController()
   #introduction: { info: string | undefined; capabilities: string } = { info: undefined, capabilities: '{}' }
   #marks = 0
+  /** From `initialize` until the client goes on. It is asked nothing before that, and has no list to renew. */
+  #greeting: { over: Promise<void>; end(): void } | undefined
 
   constructor({ fleet, scripting, session, write, onToolsChanged }: TalkOptions) {
     this.#session = session
+    setMaxListeners(0, this.#ending.signal)
     this.responder = new Responder(
       {
         info: this.info,
         answer: (...asked) => this.#answer(...asked),
         hear: ({ method }) => {
+          this.#endGreeting()
           if (method === 'notifications/roots/list_changed')
             for (const { backend } of this.members) backend.rootsChanged?.()
         },
@@ -70,7 +78,7 @@ export class GatewayTalk implements Talk, Presentation {
       ask: this.#askInSession,
       onListChanged: (server, kind) => {
         if (kind === 'tools') onToolsChanged?.(server)
-        if (kind !== 'tools' || !scripting) this.#notices.listChanged(kind)
+        if (!this.#greeting && (kind !== 'tools' || !scripting)) this.#notices.listChanged(kind)
       },
       onNotification: (...notification) => this.#notices.pass(...notification),
     })
@@ -80,7 +88,7 @@ export class GatewayTalk implements Talk, Presentation {
     )
     this.#release = close
     this.members = backends.map((backend) => new Member(backend, names.get(backend.name) ?? ''))
-    this.#offers = new Offers(this.members)
+    this.#offers = new Offers(this.members, this.#ending.signal)
     this.#toolbox = scripting && new Toolbox(this.members, scripting)
     this.instructions = scripting && instructionsFor(this.members.map(({ luaName }) => luaName))
   }
@@ -104,12 +112,15 @@ export class GatewayTalk implements Talk, Presentation {
     this.#ending.abort(new Error("The gateway's session has ended."))
     this.responder.cancelAll()
     this.#rounds.close()
+    this.#endGreeting()
     return this.#release()
   }
 
   async #answer(request: Request, isModern: boolean, signal: AbortSignal): Promise<Answer> {
     const { method, params } = request
     this.#meet(request, isModern)
+    if (method !== 'ping') this.#endGreeting()
+    if (!isModern && method === 'initialize') this.#beginGreeting()
     this.onRequest(request)
     if (isRouted(method) && !(isModern && method.endsWith('subscribe')))
       return this.#call(request, isModern, signal)
@@ -128,10 +139,23 @@ export class GatewayTalk implements Talk, Presentation {
         return failure(ERROR_CODES.invalidParams, `Sluice: "level" must be one of ${LOG_LEVELS.join(', ')}.`)
       this.#notices.logLevel = level
     }
+    if (!this.#toolbox && method === (isModern ? 'server/discover' : 'initialize'))
+      this.instructions = await this.#offers.instructions(signal)
     const own = ownResult(this, request, isModern)
     return own
       ? { result: JSON.stringify(own) }
       : failure(ERROR_CODES.unknownMethod, `Sluice: The gateway has no method ${method}.`)
+  }
+
+  #beginGreeting(): void {
+    let end = () => {}
+    const over = new Promise<void>((resolve) => (end = resolve))
+    this.#greeting = { over, end }
+  }
+
+  #endGreeting(): void {
+    this.#greeting?.end()
+    this.#greeting = undefined
   }
 
   #meet({ method, text }: Request, isModern: boolean): void {
@@ -143,7 +167,7 @@ export class GatewayTalk implements Talk, Presentation {
         ]
       : [['clientInfo'], ['capabilities']]
     this.#introduction = {
-      info: textAt(text, ['params', ...infoPath]) ?? this.#introduction.info,
+      info: textAt(text, ['params', ...infoPath]) ?? this.#introduction.info ?? OWN_INFO,
       capabilities: textAt(text, ['params', ...capabilitiesPath]) ?? '{}',
     }
   }
@@ -167,10 +191,15 @@ export class GatewayTalk implements Talk, Presentation {
     const modern = statelessVersionOf(first) === null ? undefined : first
     const tokenOf = (request: Request | undefined) =>
       request && idAt(request, 'params', '_meta', 'progressToken')
+    let last = { progressToken: '', progress: -Infinity }
     const onProgress = (params: string) => {
       const progressToken = tokenOf(errand.request)
-      if (progressToken && !errand.signal.aborted)
-        this.responder.notify('notifications/progress', withFields(params, { progressToken }))
+      if (!progressToken || errand.signal.aborted) return
+      // It must rise, but a server may count anew in each of its rounds.
+      const progress = Number(textAt(params, ['progress']))
+      if (progressToken === last.progressToken && progress <= last.progress) return
+      last = { progressToken, progress }
+      this.responder.notify('notifications/progress', withFields(params, { progressToken }))
     }
     const mark = String(++this.#marks)
     this.#session.mark(first.id, mark)
@@ -198,19 +227,23 @@ export class GatewayTalk implements Talk, Presentation {
       return failure(INTERNAL_ERROR, "The gateway's client can be asked only during one of its calls.")
     const refusal = this.#refusal(undefined, method, params)
     if (refusal) return refusal
+    await this.#greeting?.over
     const response = await this.responder.ask(method, params, signal)
     return response ? outcomeOf(response) : failure(INTERNAL_ERROR, "The gateway's client did not answer.")
   }
 
   async #watch(uri: string, isWanted: boolean): Promise<boolean> {
     const method = isWanted ? 'resources/subscribe' : 'resources/unsubscribe'
+    const { signal, onClock, end } = timeLimit(WATCH_MS, 'The server is late.', this.#ending.signal)
+    onClock(true)
     const outcome = await this.#offers.route(method, JSON.stringify({ uri }), {
       mark: undefined,
-      signal: this.#ending.signal,
+      signal,
       capabilities: this.#introduction.capabilities,
       logLevel: undefined,
       ask: this.#askInSession,
     })
+    end()
     return 'result' in outcome
   }
 }

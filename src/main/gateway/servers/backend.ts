@@ -1,5 +1,9 @@
 // One server as one of the gateway's clients reaches it. Values are JSON text of neither era.
 import type { Item, ListKind } from '../../../shared/catalogue.ts'
+import { VERSION } from '../../system/version.ts'
+
+/** Who a server is told that its client is, if that has not said. */
+export const OWN_INFO = JSON.stringify({ name: 'Sluice gateway', version: VERSION })
 
 export type Outcome = { result: string } | { error: string }
 

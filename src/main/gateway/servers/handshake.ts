@@ -9,7 +9,8 @@ import { timeLimit } from '../../system/time-limit.ts'
 import type { About, Outcome } from './backend.ts'
 import type { Sender, Wire } from './wire.ts'
 
-const UPGRADE_MS = 5000
+/** For a server that has answered one greeting, and may ignore the other. */
+const SECOND_GREETING_MS = 5000
 
 export type Era = 'legacy' | 'modern'
 
@@ -77,19 +78,21 @@ export async function greet(
   sender: Sender,
 ): Promise<Greeting> {
   const [first, second] = known === 'modern' ? [discover, initialize] : [initialize, discover]
+  const trySecond = () => {
+    const { signal, onClock, end } = timeLimit(SECOND_GREETING_MS, 'No answer came.', sender.signal)
+    const onWaiting = (isWaiting: boolean) => (onClock(!isWaiting), sender.onWaiting?.(isWaiting))
+    onClock(true)
+    return second(wire, introduction, { signal, onWaiting }).finally(end)
+  }
   let greeting: Greeting
   try {
     greeting = await first(wire, introduction, sender)
   } catch (refusal) {
-    return second(wire, introduction, sender).catch(() => {
+    return trySecond().catch(() => {
       throw new Error(messageOf(refusal))
     })
   }
   if (known || wire.isRemembered) return greeting
   // Without a session, only the modern revision lets a server ask questions and tell of changes.
-  const { signal, onClock, end } = timeLimit(UPGRADE_MS, 'The earlier revision will do.', sender.signal)
-  onClock(true)
-  return discover(wire, introduction, { ...sender, signal })
-    .catch(() => greeting)
-    .finally(end)
+  return trySecond().catch(() => greeting)
 }

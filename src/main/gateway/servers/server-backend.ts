@@ -5,15 +5,13 @@ import { formatDuration } from '../../../shared/format.ts'
 import { ERROR_CODES } from '../../protocol/envelope.ts'
 import { failure } from '../../protocol/eras.ts'
 import { stringAt } from '../../protocol/lists.ts'
-import { VERSION } from '../../system/version.ts'
 import { Attempts } from './attempts.ts'
-import type { About, Backend, Caller, Outcome, Owner } from './backend.ts'
+import { OWN_INFO, type About, type Backend, type Caller, type Outcome, type Owner } from './backend.ts'
 import { capabilityOf, Connection } from './connection.ts'
 import { passable } from './handshake.ts'
 import type { SharedServer } from './shared-server.ts'
 
 const KINDS = Object.keys(LISTS) as ListKind[]
-const OWN_INFO = JSON.stringify({ name: 'Sluice gateway', version: VERSION })
 /** Of a list that changes each time while it is being read. */
 const MOST_READINGS = 3
 const CLOSED = "The gateway's session has ended."
@@ -30,6 +28,8 @@ export class ServerBackend implements Backend {
   readonly #standing = new Map<string, { method: string; params: string }>()
   /** Opened before the client said who it is and what it can do, and not used for a request since. */
   #premature: Connection | undefined
+  /** That one, once it is closed for a successor. What it was listing is read again. */
+  #replaced: Connection | undefined
   /** Its successor waits for its end, since a server may hold a port or a lock. */
   #prematureEnd: Promise<void> | undefined
   #isClosed = false
@@ -56,8 +56,13 @@ export class ServerBackend implements Backend {
       const connection = await this.#connected(signal, true)
       await this.#server.policyRead()
       const list = this.#lists.get(kind) ?? this.#newList(kind, connection)
-      const items = await list.get(signal, true)
-      if (this.#lists.get(kind) === list || readings === MOST_READINGS) return items
+      const isLast = readings >= MOST_READINGS
+      try {
+        const items = await list.get(signal, true)
+        if (this.#lists.get(kind) === list || isLast) return items
+      } catch (error) {
+        if (connection !== this.#replaced || isLast) throw error
+      }
     }
   }
 
@@ -97,6 +102,7 @@ export class ServerBackend implements Backend {
     if (connection === this.#connection.value) {
       this.#connection.drop()
       this.#lists.clear()
+      this.#replaced = connection
       this.#prematureEnd = this.#retire(connection, 'The client has introduced itself.')
     }
     return this.#connection.get(signal, isInHurry)

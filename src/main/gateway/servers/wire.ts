@@ -39,6 +39,14 @@ interface OpenCall {
 const isWaiting = ({ isHeld, questions }: OpenCall) => isHeld || questions > 0
 const paramsOf = ({ text }: Request | Notification) => textAt(text, ['params']) ?? '{}'
 
+/** An error that is no object must not pass for an empty success. */
+function answerIn(response: string): Outcome {
+  const outcome = outcomeOf(response)
+  if ('error' in outcome || outcome.result !== '{}') return outcome
+  const error = fieldsOf(response).get('error') ?? 'null'
+  return error === 'null' ? outcome : failure(INTERNAL_ERROR, stringAt(response, 'error') ?? error)
+}
+
 export function withMeta(params: string, changes: Record<string, string | undefined>): string {
   const fields = fieldsOf(params)
   const meta = unlessEmpty(withFields(fields.get('_meta'), changes))
@@ -170,7 +178,7 @@ export class Wire {
       // Of a large result the message holds only the id.
       const text = bytesOf(response, bytes).toString()
       call?.sender.onResponse?.(text)
-      return call?.settle(outcomeOf(text))
+      return call?.settle(answerIn(text))
     }
     const cause = new Error(stringAt(response.text, 'error', 'message')?.replace(/^Sluice: /, ''))
     if (response.id !== 'null') return call?.settle(cause)
