@@ -4,6 +4,7 @@ import { join } from 'node:path'
 import { AxeBuilder } from '@axe-core/playwright'
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js'
 import { listen } from '../../src/main/system/addresses.ts'
+import { startAuthServer } from '../support/auth-server.ts'
 import { fixture, official, script } from '../support/sandbox.ts'
 import { legacyClient } from '../support/sdk.ts'
 import { answerTo, askingFor, barOf, replaceText, writePolicy } from './holding.ts'
@@ -105,6 +106,10 @@ test('chooses servers, hosts them, and runs scripts whose calls are judged', asy
 
   await result.getByRole('button', { name: 'write_file' }).click()
   await expect(app.selectedRow).toContainText(/write_file.*cancelled/)
+
+  await page.reload()
+  await app.button('Gateway').click()
+  await expect(editor).toContainText('withdrawn it is')
 })
 
 test('says what failed, follows its setup, and comes back at the next launch', async ({ app, box, page }) => {
@@ -112,7 +117,9 @@ test('says what failed, follows its setup, and comes back at the next launch', a
   const rival = createServer()
   box.defer(() => rival.close())
   const port = await listen(rival, '127.0.0.1', 0)
+  const guarded = await startAuthServer(box, { registers: false })
   const mcpClients = {
+    guarded: { url: guarded.url, allowedTools: [] },
     desk: entryOf(fixture('modern-server.js')),
     broken: entryOf(script('console.error("no database"); process.exit(3)')),
   }
@@ -126,6 +133,12 @@ test('says what failed, follows its setup, and comes back at the next launch', a
   await dialog.getByText('Direct', { exact: true }).click()
   await app.button('Save and start').click()
   await expect(server('broken')).toContainText('no database')
+  await server('guarded').getByRole('button', { name: 'More' }).click()
+  await expect(server('guarded')).toContainText(`sluice login ${guarded.url}`)
+  guarded.settings.registers = true
+  await app.button('Sign in').click()
+  await fetch(await server('guarded').getByText('/authorize?').innerText())
+  await expect(server('guarded').getByRole('img', { name: 'Ready' })).toBeVisible()
   await expect(tokens).toContainText(/No tokens saved.*without 1 server/s)
   await expect(app.button('Restart')).toBeHidden()
   const url = await hosting.locator('.mono').innerText()

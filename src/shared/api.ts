@@ -84,7 +84,11 @@ const reveal = z.boolean().default(false)
 /** Whose policy: a server's name, or null for all servers. */
 const server = z.string().min(1).nullable()
 /** A route, or a session's `upstream` if nothing was removed from it. */
-const upstreamOwner = z.union([z.object({ route: z.string() }), z.object({ url: z.string() })])
+const upstreamOwner = z.union([
+  z.object({ route: z.string() }),
+  z.object({ url: z.string() }),
+  z.object({ behindGateway: z.string() }),
+])
 
 export const api = {
   ...clientsApi,

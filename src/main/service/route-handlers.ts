@@ -5,16 +5,27 @@ import type { RpcEvent } from '../../shared/rpc.ts'
 import { CredentialFile } from '../oauth/credentials.ts'
 import { parseUpstreamUrl } from '../proxy/http/upstream.ts'
 import { oauthOptionsOf, upstreamOf, type RemoteServer, type Routes } from '../routes/routes.ts'
+import { gatewayFile } from '../system/home.ts'
 import { hostLog } from '../system/log-file.ts'
 
 type RouteMethod = Extract<Method, `routes.${string}` | `auth.${string}`>
+
+async function remoteBehindGateway(home: string, name: string): Promise<RemoteServer> {
+  const { readGatewayConfig } = await import('../gateway/config/read.ts')
+  const { servers } = readGatewayConfig(gatewayFile(home)).config
+  const server = servers.find((each) => each.name === name)?.server
+  if (server?.kind !== 'remote')
+    throw new UserError(`The gateway has no remote server "${name}".`, 'not-found')
+  return server
+}
 
 export function routeHandlers(
   home: string,
   routes: Routes,
   emit: (event: RpcEvent) => void,
 ): Handlers<RouteMethod> {
-  const serverOf = (owner: CheckedInput<'auth.login'>): RemoteServer => {
+  const serverOf = async (owner: CheckedInput<'auth.login'>): Promise<RemoteServer> => {
+    if ('behindGateway' in owner) return remoteBehindGateway(home, owner.behindGateway)
     if ('url' in owner) return { kind: 'remote', url: owner.url, headers: {} }
     const { server } = routes.config(owner.route)
     if (server.kind !== 'remote')
@@ -27,8 +38,8 @@ export function routeHandlers(
       .map(({ config }) => config.server)
       .filter((server) => server.kind === 'remote')
       .find((server) => URL.parse(server.url)?.href === url)
-  const fileOf = (owner: CheckedInput<'auth.login'>) =>
-    new CredentialFile(home, parseUpstreamUrl(serverOf(owner).url))
+  const fileOf = async (owner: CheckedInput<'auth.login'>) =>
+    new CredentialFile(home, parseUpstreamUrl((await serverOf(owner)).url))
 
   return {
     'routes.list': () => routes.list(),
@@ -37,7 +48,7 @@ export function routeHandlers(
     'routes.delete': ({ name }) => routes.delete(name).then(() => null),
 
     async 'auth.login'(owner) {
-      const server = ('url' in owner && (await routedServerAt(owner.url))) || serverOf(owner)
+      const server = ('url' in owner && (await routedServerAt(owner.url))) || (await serverOf(owner))
       const upstream = upstreamOf(server)
       const options = oauthOptionsOf(home, server, ({ href }) =>
         emit({ event: 'signIn', data: { url: href } }),
@@ -46,10 +57,11 @@ export function routeHandlers(
       await login(upstream, options, 'route' in owner ? owner.route : upstream.url.host, hostLog)
       return null
     },
-    'auth.logout'(owner) {
-      fileOf(owner).remove()
+    async 'auth.logout'(owner) {
+      const file = await fileOf(owner)
+      file.remove()
       return null
     },
-    'auth.status': (owner) => ({ signedIn: fileOf(owner).read() !== undefined }),
+    'auth.status': async (owner) => ({ signedIn: (await fileOf(owner)).read() !== undefined }),
   }
 }

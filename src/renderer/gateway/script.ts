@@ -1,5 +1,6 @@
 // The script that is being tried, and its latest run.
 import { create } from 'zustand'
+import { persist } from 'zustand/middleware'
 import { messageOf } from '../../shared/errors.ts'
 import { filterTerm } from '../../shared/filter/parse.ts'
 import type { CallRow } from '../../shared/model.ts'
@@ -32,11 +33,18 @@ export interface Run {
   ending?: Ending
 }
 
-export const useScript = create<{
+interface Script {
   /** Null until the user types, and so long the starter follows the servers. */
   draft: string | null
   run: Run | null
-}>(() => ({ draft: null, run: null }))
+}
+
+export const useScript = create<Script>()(
+  persist((): Script => ({ draft: null, run: null }), {
+    name: 'sluice.gateway',
+    partialize: ({ draft }) => ({ draft }),
+  }),
+)
 
 export const isRunning = (run: Run | null): run is Run => run !== null && run.ending === undefined
 

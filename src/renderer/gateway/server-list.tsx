@@ -1,4 +1,4 @@
-import { CircleX, LoaderCircle } from 'lucide-react'
+import { LoaderCircle } from 'lucide-react'
 import { useState } from 'react'
 import { plural } from '../../shared/format.ts'
 import type { Candidate, ChosenServer, GatewaySetup } from '../../shared/gateway-setup.ts'
@@ -10,6 +10,7 @@ import { listed } from '../connect/inventory.ts'
 import { shortCommand } from '../connect/short-command.ts'
 import { attempt } from '../state/toast.ts'
 import { chooseTools, retry } from './actions.ts'
+import { ServerFailure } from './server-failure.tsx'
 import { changeSetup } from './state.ts'
 import { SwitchRow } from './switch-row.tsx'
 
@@ -55,12 +56,7 @@ function Standing({ chosen, hosted }: { chosen: ChosenServer; hosted: HostedServ
         <LoaderCircle className="spinning" /> Starting
       </p>
     )
-  if (state === 'failed')
-    return (
-      <p className="small toned server-failure" data-tone="error" title={problem ?? undefined}>
-        <CircleX /> {problem}
-      </p>
-    )
+  if (state === 'failed') return <ServerFailure server={chosen} problem={problem ?? ''} />
   return (
     <p className="line small soft">
       <span className="dot" data-live role="img" aria-label="Ready" />

@@ -45,6 +45,22 @@ export async function startGateway(): Promise<GatewayStatus> {
 
 export const survey = (server?: string) => attempt(rpc.call('gateway.survey', { server }))
 
+/** For this long at most, the gateway repeats a server's last failure without trying it. */
+const LONGEST_BACKOFF_SECONDS = 30
+
+const problemOf = (server: string) =>
+  useGateway.getState().status?.servers.find(({ name }) => name === server)?.problem
+
+/** For a failure whose cause has been put right. */
+export async function surveyUntilTried(server: string): Promise<void> {
+  const stale = problemOf(server)
+  for (let second = 0; second <= LONGEST_BACKOFF_SECONDS; second++) {
+    if (!stale || problemOf(server) !== stale) return
+    await rpc.call('gateway.survey', { server })
+    await new Promise((resolve) => setTimeout(resolve, 1000))
+  }
+}
+
 /** Reloads whenever the file or the clients' configs may have changed. Returns what stops it. */
 export function followSetup(): () => void {
   loadGateway()

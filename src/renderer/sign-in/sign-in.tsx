@@ -27,8 +27,14 @@ function Waiting({ address }: { address: string | undefined }) {
   )
 }
 
+interface Props {
+  owner: Owner
+  sessionName: string
+  onSignedIn?: () => void
+}
+
 /** A refused call can start a sign-in too, so traffic under `sessionName` renews the state. */
-export function SignIn({ owner, sessionName }: { owner: Owner; sessionName: string }) {
+export function SignIn({ owner, sessionName, onSignedIn }: Props) {
   const key = keyOfOwner(owner)
   const last = useSignIns((attempts) => attempts[key])
   const { data, error, reload } = useRemote(
@@ -47,7 +53,7 @@ export function SignIn({ owner, sessionName }: { owner: Owner; sessionName: stri
   const problem = error ?? (data?.signedIn ? undefined : last?.error)
   const action = data?.signedIn
     ? { label: 'Sign out', icon: LogOut, run: () => attempt(rpc.call('auth.logout', owner).then(reload)) }
-    : { label: 'Sign in', icon: LogIn, run: () => signIn(owner) }
+    : { label: 'Sign in', icon: LogIn, run: () => signIn(owner, onSignedIn) }
   return (
     <>
       {data && (

@@ -27,11 +27,14 @@ export function syncSignIns(): void {
   })
 }
 
-export function signIn(owner: Owner): void {
+export function signIn(owner: Owner, onSignedIn?: () => void): void {
   const set = (attempt: Attempt) => useSignIns.setState({ [keyOfOwner(owner)]: attempt })
   set({ isWaiting: true })
   rpc.call('auth.login', owner).then(
-    () => set({ isWaiting: false }),
+    () => {
+      set({ isWaiting: false })
+      onSignedIn?.()
+    },
     (error: unknown) => set({ isWaiting: false, error: messageOf(error) }),
   )
 }

@@ -152,7 +152,11 @@ export function contentOf(file: string): string {
     if (statSync(file).isDirectory()) throw new Error('it is a folder')
     return readTextFile(file)
   } catch (error) {
-    if (codeOf(error) === 'ENOENT') throw new UserError(`There is no gateway config at ${file}.`, 'not-found')
+    if (codeOf(error) === 'ENOENT')
+      throw new UserError(
+        `There is no gateway config at ${file}. Name one with --config, or choose servers on the app's Gateway screen.`,
+        'not-found',
+      )
     throw new UserError(`${file} cannot be read: ${messageOf(error)}.`)
   }
 }
