@@ -76,12 +76,15 @@ test.for([
 function serving(calls) {
   const standIn = new StandIn(parseMock(HEAD + calls).mock)
   const sent = []
-  const conversation = new Conversation(standIn, (text) => sent.push(text))
-  const say = (message) => conversation.receive(Buffer.from(JSON.stringify({ jsonrpc: '2.0', ...message })))
+  const conversation = new Conversation(standIn, (line) => sent.push(line.toString().trim()))
+  const say = (message) =>
+    conversation.responder.push(Buffer.from(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`))
   async function call(name, input) {
     const params = `{"_meta":{"trace":1},"arguments":${input},"name":"${name}"}`
-    conversation.receive(Buffer.from(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":${params}}`))
-    await conversation.finish()
+    conversation.responder.push(
+      Buffer.from(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":${params}}\n`),
+    )
+    await conversation.responder.finish()
     const { result, error } = JSON.parse(sent.at(-1))
     return result?.n ?? error.message
   }
@@ -120,7 +123,7 @@ test('a delayed call holds up no other, and a cancelled one is never answered', 
   say({ id: 2, method: 'steps', params: { _meta: { progressToken: 't' } } })
   await vi.waitUntil(() => sent.length === 3, { timeout: 20_000, interval: 5 })
   say({ method: 'notifications/cancelled', params: { requestId: 1 } })
-  await conversation.finish()
+  await conversation.responder.finish()
   expect(sent).toEqual([
     '{"jsonrpc":"2.0","method":"notifications/progress","params":{"progress":1,"progressToken":"t"}}',
     '{"jsonrpc":"2.0","method":"notifications/progress","params":{"progress":2.0,"progressToken":"t"}}',
@@ -140,7 +143,7 @@ server: { capabilities: { tools: { listChanged: true } } }`)
   ask(2, 'resources/list')
   ask(3, 'resources/list', {}, '2099-01-01')
   ask(4, 'subscriptions/listen', { notifications: { toolsListChanged: true, promptsListChanged: true } })
-  await conversation.finish()
+  await conversation.responder.finish()
   const [acknowledged, ...answers] = sent.map((text) => JSON.parse(text))
   expect(acknowledged.params.notifications).toEqual({ toolsListChanged: true })
   expect(answers.toSorted((a, b) => a.id - b.id)).toMatchObject([
