@@ -17,6 +17,7 @@ const FEATURES = [
   'launcher',
   'mock',
   'oauth',
+  'outgoing',
   'policy',
   'replay',
   'routes',

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 // Proxying, the gateway and mocks run on any Node from 20 on. The other commands open SQLite, which crashes a Node older than 22.14.
 const isProxying = process.argv[2]?.startsWith('-') || process.argv[2] === 'gateway'
-const isMocking = process.argv[2] === 'mock' && process.argv[3] === 'serve'
+const isMocking = process.argv[2] === 'mock' && ['serve', 'record', 'test'].includes(process.argv[3])
 const isOldNode = !process.versions.electron && Number(process.versions.napi) < 10
 
 if (!isProxying && !isMocking && process.argv.length > 2 && isOldNode) {

@@ -1,16 +1,8 @@
 import { spawnSync } from 'node:child_process'
-import { createServer } from 'node:net'
-import { listen } from '../../src/main/system/addresses.ts'
+import { freePort } from './ports.ts'
 
 /** For `test.skipIf(!hasRedis)`. */
 export const hasRedis = spawnSync('redis-server', ['--version']).status === 0
-
-async function freePort() {
-  const server = createServer()
-  const port = await listen(server, '127.0.0.1', 0)
-  await new Promise((resolve) => server.close(resolve))
-  return port
-}
 
 /** A real Redis that ends with the sandbox. It keeps nothing on disk, so it is empty after `restart`. */
 export async function startRedis(box, { password = '' } = {}) {

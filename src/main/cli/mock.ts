@@ -3,12 +3,13 @@ import type { Installation } from '../system/installation.ts'
 import { addUpstreamFlags } from './login.ts'
 import type { CreateFlags } from './mock-create.ts'
 import type { ServeFlags } from './mock-serve.ts'
+import { addOutgoingMocks } from './mock-outgoing.ts'
 import { examples, jsonOption, wholeNumber } from './options.ts'
 
 export function addMock(program: Command, installation: Installation): void {
   const mock = program
     .command('mock')
-    .description('make a stand-in server from a recording, and run it')
+    .description("make and run stand-ins: for a server, or for a program's APIs and databases")
     .addHelpText('after', examples('sluice mock create last -o notes.yaml', 'sluice mock serve notes.yaml'))
 
   mock
@@ -61,4 +62,6 @@ export function addMock(program: Command, installation: Installation): void {
     }
     process.exit(await (await import('./mock-serve.ts')).serveMock(file, real, flags, installation))
   })
+
+  addOutgoingMocks(mock)
 }

@@ -1,15 +1,15 @@
 // The mock files of the data folder, as the app reads and writes them.
 import { createHash } from 'node:crypto'
 import { existsSync, readdirSync, rmSync } from 'node:fs'
-import { join } from 'node:path'
+import { basename, join } from 'node:path'
 import { UserError } from '../../shared/errors.ts'
 import type { MockCheck, MockEntryRow, MockFile, MockText } from '../../shared/mocks.ts'
 import { maskSecrets } from '../../shared/secrets.ts'
 import { describeProblems } from '../policy/located.ts'
 import { stringAt } from '../protocol/lists.ts'
 import { editTextFile } from '../system/edit-file.ts'
-import { replaceFile } from '../system/files.ts'
 import { fieldsOf, unlessEmpty, withFields } from '../protocol/fields.ts'
+import { createFile } from './file-names.ts'
 import { readMockText } from './load.ts'
 import { subjectOf, type Entry, type Mock } from './model.ts'
 import { parseMock } from './read.ts'
@@ -17,7 +17,6 @@ import { mockWithoutSecrets } from './secrets.ts'
 import { mockText } from './write.ts'
 
 const SUMMARY_CHARACTERS = 200
-const LONGEST_STEM = 60
 
 function rowOf({ method, params, delayMs, asks, outcome, line = 1 }: Entry): MockEntryRow {
   const rest = withFields(params, { name: undefined, uri: undefined })
@@ -76,16 +75,8 @@ export class MockFolder {
   /** Under a name that no file has yet, and without secrets. */
   add(given: Mock): MockFile & { removed: number } {
     const { mock, removed } = mockWithoutSecrets(given)
-    const stem =
-      mock.name
-        .replaceAll(/[^\p{L}\p{N}_]+/gu, '-')
-        .slice(0, LONGEST_STEM)
-        .replaceAll(/^-|-$/g, '') || 'mock'
-    let name = `${stem}.yaml`
-    for (let count = 2; existsSync(join(this.#folder, name)); count++) name = `${stem}-${count}.yaml`
-    const file = join(this.#folder, name)
-    replaceFile(file, mockText(mock))
-    return { name, file, removed }
+    const file = createFile(this.#folder, mock.name, mockText(mock))
+    return { name: basename(file), file, removed }
   }
 
   remove(name: string): void {

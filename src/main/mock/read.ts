@@ -43,6 +43,8 @@ class Reader {
     if (number > MOCK_FORMAT)
       return this.#fail(format, `format ${number} is from a newer Sluice; upgrade to use this mock`)
     if (number !== MOCK_FORMAT) return this.#fail(format, `"format" must be ${MOCK_FORMAT}`)
+    if (kind.kind === 'string' && kind.text === 'outgoing')
+      return this.#fail(kind, 'this mock stands in for outgoing calls; run it with "sluice mock test"')
     if (kind.kind !== 'string' || kind.text !== 'mcp') return this.#fail(kind, '"kind" must be mcp')
     const top = this.#map(root, 'a mock', ['format', 'kind', 'name', 'generate', 'server', 'calls'])
     const server = this.#map(top.server, '"server"', ['info', 'capabilities', 'instructions'])

@@ -1,5 +1,5 @@
 // From a mock to the text of its file.
-import { Document, isMap, isSeq, Scalar, type ScalarTag } from 'yaml'
+import { Document, isCollection, isMap, isPair, isScalar, isSeq, Scalar, visit, type ScalarTag } from 'yaml'
 import { tryParse } from '../../shared/json-text.ts'
 import { REDACTED } from '../../shared/secrets.ts'
 import { DEEPEST } from '../policy/yaml-tree.ts'
@@ -50,6 +50,11 @@ function nodeOf(text: string, depth: number): unknown {
   return new Map([...fields].map(([key, value]) => [stringNode(key, true), nodeOf(value, depth + 1)]))
 }
 
+const isShort = ({ items }: { items: unknown[] }): boolean =>
+  items
+    .map((item) => (isPair(item) ? item.value : item))
+    .every((item) => isScalar(item) && !/\n|^.{200}/s.test(String(item.value)))
+
 function entryText({ method, params, delayMs, asks, progress, outcome }: Entry): string {
   const rounds = asks.map((round) =>
     objectOf(
@@ -81,13 +86,24 @@ export function mockText({ name, server, generates, entries }: Mock): string {
     server: unlessEmpty(objectOf({ info, capabilities, instructions: JSON.stringify(instructions) })),
     calls: arrayOf(entries.map(entryText)),
   })
-  const document = new Document(nodeOf(whole, 0), {
+  return yamlOf(whole, HOW_TO_EDIT)
+}
+
+/** A mock of either kind, from its JSON text. `flowsAt` names the keys whose short lists stay on one line. */
+export function yamlOf(json: string, comment: string, flowsAt: string[] = []): string {
+  const document = new Document(nodeOf(json, 0), {
     customTags: [DIGITS],
     // Other tools read `yes` and `2001-01-01` as something else than text.
     compat: 'yaml-1.1',
     aliasDuplicateObjects: false,
   })
-  document.commentBefore = HOW_TO_EDIT
+  document.commentBefore = comment
+  visit(document, {
+    Pair(_, { key, value }) {
+      if (!isScalar(key) || !flowsAt.includes(String(key.value)) || !isSeq(value)) return
+      for (const each of [value, ...value.items]) if (isCollection(each)) each.flow = isShort(each)
+    },
+  })
   const calls = document.get('calls')
   if (isSeq(calls)) for (const item of calls.items.slice(1)) if (isMap(item)) item.spaceBefore = true
   return document.toString({ lineWidth: 0, blockQuote: 'literal', doubleQuotedAsJSON: true })

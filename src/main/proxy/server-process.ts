@@ -54,8 +54,9 @@ export function watchServerProcesses(listener: (pids: number[]) => void): void {
   tellLiving = listener
 }
 
-/** Ends a server and all that it started, with no grace. */
-export const killServer = (pid: number): void => (IS_WINDOWS ? killTree(pid) : send(-pid, 'SIGKILL'))
+/** Ends a server and all that it started. On Windows no signal gives it any grace. */
+export const killServer = (pid: number, signal: NodeJS.Signals = 'SIGKILL'): void =>
+  IS_WINDOWS ? killTree(pid) : send(-pid, signal)
 
 /** A stdio server, from its start until it and all that it started are gone. */
 export class ServerProcess {

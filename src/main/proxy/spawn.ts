@@ -1,4 +1,9 @@
-import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process'
+import {
+  spawn,
+  type ChildProcess,
+  type ChildProcessWithoutNullStreams,
+  type StdioOptions,
+} from 'node:child_process'
 import { existsSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { codeOf, messageOf } from '../../shared/errors.ts'
@@ -18,7 +23,7 @@ export interface ServerCommand {
   env?: Record<string, string>
 }
 
-function environmentFor({ command, env }: ServerCommand): NodeJS.ProcessEnv | undefined {
+export function environmentFor({ command, env }: ServerCommand): NodeJS.ProcessEnv | undefined {
   const original = clientEnvironment()
   if (original) return { ...original, ...env }
   // Where Electron stands in for Node, the variable that asks for it is ours, unless the server is Electron too.
@@ -28,7 +33,7 @@ function environmentFor({ command, env }: ServerCommand): NodeJS.ProcessEnv | un
 }
 
 /** Starts a server in a process group of its own, so that all it starts can be stopped with it. */
-export function spawnServer(server: ServerCommand): ChildProcessWithoutNullStreams {
+export function spawnGroup(server: ServerCommand, stdio: StdioOptions): ChildProcess {
   const [file = '', ...args] = server.command
   // Only Windows needs PATHEXT lookup and cmd.exe quoting, so only Windows pays for loading them.
   const start = IS_WINDOWS ? (createRequire(import.meta.url)('cross-spawn') as typeof spawn) : spawn
@@ -37,8 +42,12 @@ export function spawnServer(server: ServerCommand): ChildProcessWithoutNullStrea
     env: environmentFor(server),
     detached: !IS_WINDOWS,
     windowsHide: true,
+    stdio,
   })
 }
+
+export const spawnServer = (server: ServerCommand) =>
+  spawnGroup(server, 'pipe') as ChildProcessWithoutNullStreams
 
 const searchPathOf = ({ env }: ServerCommand): string | null => env?.PATH ?? process.env.PATH ?? null
 

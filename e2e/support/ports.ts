@@ -1,0 +1,13 @@
+import { randomInt } from 'node:crypto'
+import { createServer } from 'node:net'
+import { listen } from '../../src/main/system/addresses.ts'
+
+/** Below the ports that the system hands out, so that no other test's connection takes it meanwhile. */
+export async function freePort() {
+  for (;;) {
+    const server = createServer()
+    const port = await listen(server, '127.0.0.1', randomInt(10_000, 32_000)).catch(() => undefined)
+    await new Promise((resolve) => server.close(resolve))
+    if (port) return port
+  }
+}

@@ -1,0 +1,67 @@
+// Opens everything that a program's outgoing calls pass through.
+import { messageOf, UserError } from '../../shared/errors.ts'
+import { readSpec, type TcpProtocol, type TcpService } from '../../shared/outgoing/protocols.ts'
+import type { LineServer, Tap } from './tap.ts'
+import { listenForDatabase } from './tcp.ts'
+
+const LINE_SERVERS: Partial<Record<TcpProtocol, () => Promise<LineServer>>> = {
+  // redis
+
+  // postgres
+
+  // mysql
+}
+
+export interface InterceptOptions {
+  home: string
+  /** The variables that the program would have had. */
+  env: NodeJS.ProcessEnv
+  services: TcpService[]
+}
+
+export interface Interception {
+  /** To set on top of the program's own. */
+  env: Record<string, string>
+  /** By then the witness has heard how each call ended. */
+  close(): Promise<void>
+}
+
+/** Reads the values of `--tcp`. */
+export function servicesFrom(specs: string[]): TcpService[] {
+  const ports = new Set<number>()
+  return specs.map((spec) => {
+    const service = readSpec(spec)
+    if ('problem' in service) throw new UserError(`--tcp cannot be used: ${service.problem}.`, 'usage')
+    if (ports.has(service.listenPort))
+      throw new UserError(`--tcp names the port ${service.listenPort} twice.`, 'usage')
+    ports.add(service.listenPort)
+    return service
+  })
+}
+
+/** Rejects, with nothing left open, if a port cannot be had. */
+export async function intercept(given: Tap, options: InterceptOptions): Promise<Interception> {
+  const said = new Set<string>()
+  const tap: Tap = {
+    ...given,
+    warn(message) {
+      if (!said.has(message)) given.warn(message)
+      said.add(message)
+    },
+  }
+  const closers: (() => Promise<void>)[] = []
+  const close = async () => {
+    for (const each of closers.splice(0)) await each().catch((error: unknown) => tap.warn(messageOf(error)))
+  }
+  try {
+    for (const service of options.services) {
+      const serve = await LINE_SERVERS[service.protocol]?.()
+      if (serve) closers.push(await listenForDatabase(service, serve, tap))
+    }
+    // http
+    return { env: {}, close }
+  } catch (error) {
+    await close()
+    throw error
+  }
+}

@@ -1,0 +1,48 @@
+// `mock test`: runs a program against a mock, with its services gone.
+import type { TcpService } from '../../../shared/outgoing/protocols.ts'
+import { Book, type Miss } from './book.ts'
+import { loadOutgoingMock } from './file.ts'
+import { runTapped, type Program } from './program.ts'
+
+export interface TrialOptions {
+  file: string
+  /** With none, the file's own are opened. */
+  services: TcpService[]
+  fallsBack: boolean
+}
+
+export interface TrialReport {
+  success: boolean
+  mocksReplayed: number
+  /** Also those that went to the real service. */
+  mocksMissed: number
+  appExitCode: number
+  message: string
+  /** The first hundred that differ. */
+  misses: Miss[]
+}
+
+export async function runAgainstMock(
+  program: Program,
+  { file, services, fallsBack }: TrialOptions,
+): Promise<TrialReport> {
+  const { mock, lines } = loadOutgoingMock(file)
+  const book = new Book(mock, lines, fallsBack)
+  const { exitCode, failure } = await runTapped(program, services.length > 0 ? services : mock.services, {
+    mocks: book,
+  })
+  const { replayed, missed } = book
+  const sentences = [
+    `${replayed} replayed, ${missed} missed${fallsBack && missed > 0 ? ' and sent to the real service' : ''}.`,
+    `The command exited with ${exitCode}.`,
+    replayed + missed === 0 && mock.calls.length > 0 && 'It made no call through Sluice.',
+  ]
+  return {
+    success: exitCode === 0 && (fallsBack || missed === 0),
+    mocksReplayed: replayed,
+    mocksMissed: missed,
+    appExitCode: exitCode,
+    message: failure ?? sentences.filter(Boolean).join(' '),
+    misses: [...book.misses.values()],
+  }
+}

@@ -1,0 +1,56 @@
+// An outgoing call in a few words. Nothing here hides secrets.
+import type { Bytes } from './bytes.ts'
+import type { Exchange } from './exchange.ts'
+
+const LONGEST = 200
+
+export const shownBytes = (bytes: Bytes | null): string =>
+  bytes === null ? 'NULL' : typeof bytes === 'string' ? bytes : `base64:${bytes.base64}`
+
+const oneLine = (text: string) => {
+  const line = text
+    .slice(0, 10 * LONGEST)
+    .replaceAll(/\s+/g, ' ')
+    .trim()
+  return line.length > LONGEST ? `${line.slice(0, LONGEST - 1)}…` : line
+}
+
+/** What calls of one kind share, such as `GET api.example.com/users`, a statement, or `HSET`. */
+export function nameOf(exchange: Exchange): string {
+  if (exchange.protocol === 'redis')
+    return oneLine(shownBytes(exchange.request.command[0] ?? '')).toUpperCase()
+  if (exchange.protocol === 'postgres' || exchange.protocol === 'mysql') return oneLine(exchange.request.sql)
+  const place = exchange.request.url.replace(/^\w+:\/\//, '').replace(/[?#].*/s, '')
+  return oneLine(
+    exchange.protocol === 'grpc' ? place.replace(/^[^/]*\//, '') : `${exchange.request.method} ${place}`,
+  )
+}
+
+/** What sets this call apart from others of its name: the query and the body, the parameters or the arguments. */
+export function inputOf(exchange: Exchange): string {
+  const listed = (values: (Bytes | null)[], gap: string) => values.slice(0, LONGEST).map(shownBytes).join(gap)
+  if (exchange.protocol === 'redis') return oneLine(listed(exchange.request.command.slice(1), ' '))
+  if (exchange.protocol === 'postgres' || exchange.protocol === 'mysql')
+    return oneLine(listed(exchange.request.parameters ?? [], ', '))
+  const { url, body = '', messages = [] } = exchange.request
+  return oneLine(listed([/\?.*/s.exec(url)?.[0] ?? '', body, ...messages], ' '))
+}
+
+export function labelOf(exchange: Exchange): string {
+  const input = inputOf(exchange)
+  const isSql = exchange.protocol === 'postgres' || exchange.protocol === 'mysql'
+  return nameOf(exchange) + (input && (isSql ? ` [${input}]` : input.startsWith('?') ? input : ` ${input}`))
+}
+
+/** Null if it succeeded, or has not been answered. */
+export function problemOf(exchange: Exchange): string | null {
+  if (exchange.failure !== undefined) return exchange.failure
+  if (!exchange.response) return null
+  if (exchange.protocol === 'redis') return exchange.response.error ?? null
+  if (exchange.protocol === 'postgres' || exchange.protocol === 'mysql')
+    return exchange.response.error?.message ?? null
+  const { status, headers, trailers } = exchange.response
+  const { 'grpc-status': code = '0', 'grpc-message': message } = { ...headers, ...trailers }
+  if (code !== '0') return `gRPC status ${String(code)}${message ? `: ${String(message)}` : ''}`
+  return status >= 400 ? `HTTP ${status}` : null
+}
