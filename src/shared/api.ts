@@ -13,6 +13,7 @@ import { liveApi } from './live.ts'
 import type { DryRun, PolicyFile, PolicyProblem, PolicyText, Quota, ToolInfo } from './policies.ts'
 import type { CallDetail, CallRow, FrameBody, Notice, SessionDetail, SessionRow } from './model.ts'
 import { LONGEST_NOTE } from './model.ts'
+import { outgoingApi } from './outgoing/api.ts'
 import { overridesApi, type OverridesEvents } from './overrides.ts'
 import { mocksApi } from './mocks.ts'
 import { problemsApi } from './problems.ts'
@@ -100,6 +101,7 @@ export const api = {
   ...gatewayApi,
   ...liveApi,
   ...serversApi,
+  ...outgoingApi,
   ...overridesApi,
   ...mocksApi,
   ...shareApi,

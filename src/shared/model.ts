@@ -1,4 +1,6 @@
 // What the store knows about traffic. Times are milliseconds since 1970, with a fraction.
+import type { Exchange } from './outgoing/exchange.ts'
+import { PROTOCOLS } from './outgoing/protocols.ts'
 
 export type Side = 'client' | 'server'
 export type Requester = Side | 'sluice'
@@ -54,6 +56,16 @@ export type Ending =
   /** The recording process died without a word. */
   | { reason: 'lost' }
 
+/** How the outgoing calls of a server's present process are recorded. */
+export interface Capture {
+  /** `--outgoing` asked for it, so the server's switch cannot turn it off. */
+  byFlag: boolean
+  /** The `--tcp` specs that were asked for. */
+  tcp: string[]
+  /** Why some or all of them are not recorded. */
+  problem: string | null
+}
+
 export interface SessionRow {
   id: string
   /** The server's name, as given by `--name` or taken from the command. */
@@ -74,6 +86,8 @@ export interface SessionRow {
   replayOf?: string
   /** A gateway opened it for the client of the session with this id, which may not be in the store. */
   behind?: string
+  /** Absent unless its server was last started with outgoing calls recorded. */
+  capture?: Capture
   calls: number
   errors: number
   denied: number
@@ -216,6 +230,15 @@ export interface HttpExchange {
   error: string | null
 }
 
+export interface OutgoingDetail {
+  /** Without `response` and `failure` while it is open. */
+  exchange: Exchange
+  /** Long texts and lists were cut short. `frames.get` on the call's last frame has the whole, as JSON. */
+  truncated: boolean
+  /** How many likely secrets it has. Unless revealed, each is replaced by `MASK`. */
+  secrets: number
+}
+
 export interface CallDetail {
   call: CallRow
   /** The JSON-RPC id of each round, as JSON text. */
@@ -226,6 +249,8 @@ export interface CallDetail {
   omittedFrames: number
   /** In order, with redirects, retries and resumptions. Empty on stdio. */
   http: HttpExchange[]
+  /** Of an outgoing call, whose `frames` hold the same as JSON text and no MCP message. */
+  outgoing?: OutgoingDetail
 }
 
 /** Something about the store itself that the user should know. */
@@ -249,3 +274,10 @@ export interface Notice {
 /** A gateway made it, for a script or another call of its client's. Its parent is in the gateway's session. */
 export const isInnerCall = ({ parent, requester }: Pick<CallRow, 'parent' | 'requester'>): boolean =>
   parent !== null && requester !== 'server'
+
+/**
+ * The server made it to a service, and it is no MCP message. Its `method` is the protocol, and its `summary` plain
+ * text.
+ */
+export const isOutgoing = ({ requester, method }: Pick<CallRow, 'requester' | 'method'>): boolean =>
+  requester === 'server' && PROTOCOLS.some((protocol) => protocol === method)

@@ -19,6 +19,7 @@ import { dispatch } from './dispatch.ts'
 import { Drafts } from './drafts.ts'
 import { GatewayThread } from './gateway-thread.ts'
 import { lazyThread, type LazyThread } from './lazy-thread.ts'
+import { outgoingHandlers } from './outgoing-handlers.ts'
 import { openPolicies } from './policy-handlers.ts'
 import { ReplayThread } from './replay-thread.ts'
 import { routeHandlers } from './route-handlers.ts'
@@ -85,6 +86,7 @@ export class Service {
       ...this.#policies.handlers,
       ...this.#replays.handlers,
       ...this.#gateway.handlers,
+      ...outgoingHandlers(home),
       ...routeHandlers(home, this.#routes, (event) => this.#emit(event)),
       'app.info': () => ({
         version: VERSION,

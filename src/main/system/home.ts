@@ -18,6 +18,7 @@ export const journalFolder = (home: string): string => join(home, 'journal')
 export const databaseFile = (home: string): string => join(home, 'sluice.db')
 export const routesFile = (home: string): string => join(home, 'routes.json')
 export const gatewayFile = (home: string): string => join(home, 'gateway.json')
+export const outgoingFile = (home: string): string => join(home, 'outgoing.json')
 export const oauthFolder = (home: string): string => join(home, 'oauth')
 export const launcherFile = (home: string): string =>
   join(home, 'bin', process.platform === 'win32' ? 'sluice.cmd' : 'sluice')
