@@ -54,7 +54,7 @@ export function passwordsIn(tokens: Token[]): Token[] {
     // A password in double quotes is a mistake in PostgreSQL, but a password all the same.
     const isMisquoted = token.kind === 'name' && is(before, 'password')
     const isContinued = token.kind === 'string' && before !== undefined && before === found.at(-1)
-    const isHash = /^0x/.test(token.text) && is(before, 'as')
+    const isHash = token.text.startsWith('0x') && is(before, 'as')
     if (!isValue(token) && !isMisquoted && !isHash) continue
     const lead = leadOf(tokens.slice(Math.max(start, index - REACH), index), Math.min(REACH, index - start))
     if (isContinued || PASSWORD_LEAD.test(lead)) found.push(token)
