@@ -5,7 +5,7 @@ import type { LineServer, Tap } from './tap.ts'
 import { listenForDatabase } from './tcp.ts'
 
 const LINE_SERVERS: Partial<Record<TcpProtocol, () => Promise<LineServer>>> = {
-  // redis
+  redis: async () => (await import('./redis/line.ts')).serveRedis,
 
   // postgres
 

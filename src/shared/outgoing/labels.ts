@@ -29,7 +29,11 @@ export function nameOf(exchange: Exchange): string {
 /** What sets this call apart from others of its name: the query and the body, the parameters or the arguments. */
 export function inputOf(exchange: Exchange): string {
   const listed = (values: (Bytes | null)[], gap: string) => values.slice(0, LONGEST).map(shownBytes).join(gap)
-  if (exchange.protocol === 'redis') return oneLine(listed(exchange.request.command.slice(1), ' '))
+  if (exchange.protocol === 'redis') {
+    const { command, queued = [command.slice(1)] } = exchange.request
+    const commands = queued.slice(0, LONGEST).map((words) => listed(words, ' '))
+    return oneLine(commands.join('; '))
+  }
   if (exchange.protocol === 'postgres' || exchange.protocol === 'mysql')
     return oneLine(listed(exchange.request.parameters ?? [], ', '))
   const { url, body = '', messages = [] } = exchange.request

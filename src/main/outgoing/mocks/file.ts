@@ -16,9 +16,19 @@ const MOST_PROBLEMS = 20
 const HOW_TO_EDIT = ` The calls that a program made to its services. Edit them freely, and run the program against them with:
    sluice mock test FILE -- COMMAND
  Equal calls are answered in order, and the last one repeats.`
-const ONE_LINE_LISTS = ['command', 'parameters', 'columns', 'rows']
+const ONE_LINE_LISTS = ['command', 'queued', 'reply', 'set', 'parameters', 'columns', 'rows']
 /** Under these keys `42` and `true` are text, so that nobody has to quote them. */
-const TEXTUAL = new Set(['command', 'parameters', 'rows', 'headers', 'trailers', 'body', 'facts', 'code'])
+const TEXTUAL = new Set([
+  'command',
+  'queued',
+  'parameters',
+  'rows',
+  'headers',
+  'trailers',
+  'body',
+  'facts',
+  'code',
+])
 
 export interface OutgoingMock {
   services: (TcpService & { facts: Facts })[]
@@ -57,13 +67,17 @@ export function outgoingMockText({ services, calls }: OutgoingMock): string {
   return yamlOf(JSON.stringify(file), HOW_TO_EDIT, ONE_LINE_LISTS)
 }
 
-function plain(value: Value, isTextual: boolean): unknown {
-  if (value.kind === 'list') return value.items.map((item) => plain(item, isTextual))
+/** The keys within a Redis reply are data, and say nothing of their values. */
+function plain(value: Value, isTextual: boolean, isData = false): unknown {
+  if (value.kind === 'list') return value.items.map((item) => plain(item, isTextual, isData))
   if (value.kind === 'map') {
     const raw = value.entries.size === 1 ? value.entries.get(RAW_KEY)?.value : undefined
     if (raw?.kind === 'string') return tryParse(raw.text)
     return Object.fromEntries(
-      [...value.entries].map(([key, entry]) => [key, plain(entry.value, isTextual || TEXTUAL.has(key))]),
+      [...value.entries].map(([key, entry]) => [
+        key,
+        plain(entry.value, isTextual || (!isData && TEXTUAL.has(key)), isData || key === 'reply'),
+      ]),
     )
   }
   if (value.kind === 'null') return null

@@ -1,0 +1,126 @@
+// Passes a connection to the real server unchanged, and tells the witness what is said on it.
+import { messageOf } from '../../../shared/errors.ts'
+import type { RedisRequest, Reply } from '../../../shared/outgoing/redis.ts'
+import type { Line } from '../tap.ts'
+import { factsIn, isRecorded } from './chatter.ts'
+import type { Call } from './cleaning.ts'
+import { Pairing, type Asked } from './pairing.ts'
+import { withoutPasswords } from './passwords.ts'
+import { Reader, SpeaksTls, type Frame } from './reader.ts'
+import { changesSubscriptions } from './session.ts'
+import { ABANDONED, clientWantsTls, DROPPED, serverWantsTls } from './troubles.ts'
+import { errorIn, isBytes, itemsIn, responseOf, verbOf } from './values.ts'
+
+/** After these the server sends what is no RESP. */
+const REPLICATES = /^P?SYNC$/
+
+class Watcher {
+  hasAsked = false
+  hasHeard = false
+  readonly #line: Line
+  readonly #pairing = new Pairing()
+  readonly #readers = { commands: new Reader('commands'), replies: new Reader('replies') }
+  readonly #unanswered = new WeakMap<Asked, (failure: string) => void>()
+  /** As the commands so far will leave it, whereas the session follows the replies. */
+  #sendsTransaction = false
+  #hasEnded = false
+
+  constructor(line: Line) {
+    this.#line = line
+  }
+
+  read(side: 'commands' | 'replies', chunk: Buffer): void {
+    this[side === 'commands' ? 'hasAsked' : 'hasHeard'] = true
+    if (this.#hasEnded) return
+    const line = this.#line
+    try {
+      for (const frame of this.#readers[side].read(chunk))
+        if (side === 'commands') this.#ask(frame)
+        else this.#hear(frame)
+    } catch (error) {
+      const tls = side === 'commands' ? clientWantsTls(line) : `redis: ${serverWantsTls(line)}`
+      const lost = `Sluice cannot read the ${side} of a connection to ${line.target}: ${messageOf(error)}.`
+      line.tap.warn(
+        error instanceof SpeaksTls ? tls : `redis: ${lost} The rest of it is passed on unrecorded.`,
+      )
+      this.end(lost)
+    }
+  }
+
+  /** Gives whether it was still following the connection. */
+  end(failure: string): boolean {
+    const wasFollowing = !this.#hasEnded
+    this.#hasEnded = true
+    for (const asked of this.#pairing.end()) this.#unanswered.get(asked)?.(failure)
+    return wasFollowing
+  }
+
+  #begin(request: RedisRequest): (whole: Omit<Call, 'protocol' | 'target'>) => void {
+    const { target, tap } = this.#line
+    const finish = tap.witness?.begin(withoutPasswords({ protocol: 'redis', target, request }))
+    return (whole) => finish?.(withoutPasswords({ protocol: 'redis', target, ...whole }))
+  }
+
+  #ask({ value, cutFromBytes }: Frame): void {
+    const command = itemsIn(value).filter(isBytes)
+    if (command.length === 0) return
+    const { session } = this.#pairing
+    const verb = verbOf(command)
+    if (REPLICATES.test(verb)) throw new Error('it replicates the server')
+    if (/^(?:MULTI|EXEC|DISCARD|RESET)$/.test(verb)) this.#sendsTransaction = verb === 'MULTI'
+    const request = () => session.requestFor(command, cutFromBytes)
+    const isCall = isRecorded(command, session)
+    // A queued command is a part of its `EXEC`, unless Redis turns out not to queue it.
+    let finish = isCall && !this.#sendsTransaction ? this.#begin(request()) : undefined
+    const asked: Asked = {
+      command,
+      cutFromBytes,
+      answered: (frame) => {
+        const failed = errorIn(frame?.value) !== undefined
+        if (verb === 'HELLO' && frame)
+          this.#line.tap.witness?.learn?.(this.#line.service, factsIn(frame.value))
+        if (isCall && (failed || !session.queues(command))) finish ??= this.#begin(request())
+        const count = changesSubscriptions(command) ? itemsIn(frame?.value)[2] : undefined
+        const response = count === undefined ? (frame ? responseOf(frame) : {}) : { reply: count }
+        finish?.({ request: request(), response })
+      },
+    }
+    this.#unanswered.set(asked, (failure) => finish?.({ request: request(), failure }))
+    this.#pairing.send(asked)
+  }
+
+  #hear(frame: Frame): void {
+    const items: Reply[] = this.#pairing.receive(frame) ?? []
+    const command = items.slice(0, -1)
+    if (command.length === 0 || !command.every(isBytes)) return
+    const request = { command, pushed: true }
+    this.#begin(request)({ request, response: responseOf({ ...frame, value: items.at(-1) ?? null }) })
+  }
+}
+
+export async function watch(line: Line): Promise<void> {
+  const { client, tap } = line
+  const server = await line.connect()
+  if (client.destroyed) return void server.destroy()
+  const watcher = new Watcher(line)
+  let hasClientLeft = false
+  // Before the pipes, so that the witness hears first.
+  client.on('data', (chunk: Buffer) => watcher.read('commands', chunk))
+  server.on('data', (chunk: Buffer) => watcher.read('replies', chunk))
+  client.once('end', () => (hasClientLeft = true))
+  client.once('close', () => {
+    watcher.end(ABANDONED)
+    // What the client has sent still reaches the server.
+    server
+      .unpipe(client)
+      .resume()
+      .end(() => server.destroy())
+  })
+  server.once('close', () => {
+    const isClients = hasClientLeft || client.destroyed
+    if (watcher.end(isClients ? ABANDONED : DROPPED) && !isClients && watcher.hasAsked && !watcher.hasHeard)
+      tap.warn(`redis: ${serverWantsTls(line)}`)
+    client.unpipe(server).resume().end()
+  })
+  client.pipe(server).pipe(client)
+}
