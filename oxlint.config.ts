@@ -73,6 +73,8 @@ export default defineConfig({
     ...FEATURES.map((feature) => layer(feature, ABOVE_FEATURES)),
     layer('proxy', [...ABOVE_ENGINE, 'store']),
     layer('store', [...ABOVE_ENGINE, 'proxy']),
+    // The store masks outgoing calls by their protocols' own rules, which are pure.
+    restrict('src/main/store/exchange-text.ts', ELECTRON),
     layer('journal', ABOVE_JOURNAL),
     layer('protocol', [...ABOVE_JOURNAL, 'journal', 'system'], {
       group: ['node:*', '!node:buffer'],

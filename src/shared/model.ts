@@ -1,6 +1,5 @@
 // What the store knows about traffic. Times are milliseconds since 1970, with a fraction.
 import type { Exchange } from './outgoing/exchange.ts'
-import { PROTOCOLS } from './outgoing/protocols.ts'
 
 export type Side = 'client' | 'server'
 export type Requester = Side | 'sluice'
@@ -141,6 +140,8 @@ export interface CallRow {
   method: string
   /** The tool, prompt or resource. */
   name: string | null
+  /** Of an outgoing call: the service, as `HOST:PORT`. */
+  target?: string
   /** The start of the arguments as JSON text, secrets masked. */
   summary: string
   status: CallStatus
@@ -178,6 +179,10 @@ export type FrameKind =
   | 'stderr'
   /** The request as it went to the server after a person changed it. A changed answer is a `response` from Sluice. */
   | 'edit'
+  /** The start of an outgoing call, as an `Exchange` in JSON. */
+  | 'outgoing'
+  /** Its end, with the whole of it. */
+  | 'outgoing-end'
   /** Sluice's remark that traffic is missing here. */
   | 'gap'
   /** Any other remark of Sluice's. */
@@ -279,5 +284,4 @@ export const isInnerCall = ({ parent, requester }: Pick<CallRow, 'parent' | 'req
  * The server made it to a service, and it is no MCP message. Its `method` is the protocol, and its `summary` plain
  * text.
  */
-export const isOutgoing = ({ requester, method }: Pick<CallRow, 'requester' | 'method'>): boolean =>
-  requester === 'server' && PROTOCOLS.some((protocol) => protocol === method)
+export const isOutgoing = ({ target }: Pick<CallRow, 'requester' | 'target'>): boolean => target !== undefined

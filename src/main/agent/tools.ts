@@ -3,7 +3,7 @@ import type { z } from 'zod'
 import { UserError } from '../../shared/errors.ts'
 import { fitsPattern } from '../../shared/filter/wildcard.ts'
 import { formatState } from '../../shared/format.ts'
-import type { CallRow } from '../../shared/model.ts'
+import { isOutgoing, type CallRow } from '../../shared/model.ts'
 import { MASK, REDACTED } from '../../shared/secrets.ts'
 import { examine } from '../diagnose/examine.ts'
 import { summaryOf } from '../protocol/describe.ts'
@@ -11,6 +11,7 @@ import { readFrame } from '../protocol/message.ts'
 import { withoutSecrets } from '../share/secrets.ts'
 import { callRow } from '../store/calls.ts'
 import type { Database } from '../store/database.ts'
+import { exchangeOfCall, hideSecrets } from '../store/exchange-text.ts'
 import { frameBytes } from '../store/frames.ts'
 import { transcriptOf } from '../store/transcript.ts'
 import type * as schemas from './schemas.ts'
@@ -58,10 +59,26 @@ function numberIn(cursor: string): number {
   return Number(cursor)
 }
 
+function argumentsOf(db: Database, call: CallRow): string {
+  if (isOutgoing(call)) return shown(call.summary)
+  // The stored summary is cut short, which can keep a secret from being recognised.
+  const request = readFrame(withoutSecrets(frameBytes(db, call.id).toString()))
+  return request.kind === 'request' ? summaryOf(request).replaceAll(MASK, REDACTED) : ''
+}
+
+function outgoingMessages(db: Database, call: CallRow) {
+  const exchange = isOutgoing(call) ? exchangeOfCall(db, call.id) : undefined
+  if (!exchange) return []
+  const { request, response, failure } = hideSecrets(exchange, REDACTED).exchange
+  const answer = (response ?? failure) && JSON.stringify({ ...response, failure })
+  return [
+    { kind: 'request' as const, text: JSON.stringify(request) },
+    ...(answer ? [{ kind: 'response' as const, text: answer }] : []),
+  ]
+}
+
 function describeCall(db: Database, call: CallRow) {
   const { id, session, requester, status, durationMs, requestBytes, responseBytes } = call
-  // The stored summary is cut short, which can keep a secret from being recognised.
-  const request = readFrame(withoutSecrets(frameBytes(db, id).toString()))
   return {
     id,
     session,
@@ -69,7 +86,8 @@ function describeCall(db: Database, call: CallRow) {
     requester,
     method: shown(call.method),
     name: shown(call.name),
-    arguments: request.kind === 'request' ? summaryOf(request).replaceAll(MASK, REDACTED) : '',
+    outgoing: call.target === undefined ? undefined : { target: shown(call.target), parent: call.parent },
+    arguments: argumentsOf(db, call),
     status,
     problem: shown(call.problem),
     rule: shown(call.rule),
@@ -125,6 +143,7 @@ export const readCall: Answer<typeof schemas.readCall> = (db, { id, message, off
   const transcript = transcriptOf(db, id)
   visible.visibleSession(db, transcript.session)
   const all = [
+    ...outgoingMessages(db, transcript),
     ...transcript.turns.flatMap(({ request, response, replacement }) => [
       { kind: 'request' as const, text: request },
       ...(response === null ? [] : [{ kind: 'response' as const, text: response }]),

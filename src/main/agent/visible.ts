@@ -6,6 +6,7 @@ import { fitsPattern } from '../../shared/filter/wildcard.ts'
 import type { SessionDetail } from '../../shared/model.ts'
 import { withoutSecrets } from '../share/secrets.ts'
 import type { Database } from '../store/database.ts'
+import { withoutOutgoingSecrets } from '../store/exchange-text.ts'
 import { conditionFor, joinConditions, readingOfBodies, type Condition } from '../store/filter-sql.ts'
 import { listSessionDetails, resolveSession } from '../store/sessions.ts'
 
@@ -34,7 +35,7 @@ const guarded = new WeakSet<Database>()
 function hideSecretsFromFilters(db: Database): void {
   if (guarded.has(db)) return
   guarded.add(db)
-  const cleaned = (body: Buffer) => withoutSecrets(body.toString())
+  const cleaned = (body: Buffer) => withoutSecrets(withoutOutgoingSecrets(body))
   db.define(
     'body_has',
     (body: Buffer, pattern: string) => bodyHas(body.toString(), pattern) && bodyHas(cleaned(body), pattern),

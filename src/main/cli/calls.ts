@@ -3,7 +3,7 @@ import { Option, type Command } from 'commander'
 import { UserError } from '../../shared/errors.ts'
 import { FilterError, parseFilter } from '../../shared/filter/parse.ts'
 import { formatBytes, formatDuration, formatTime } from '../../shared/format.ts'
-import { isInnerCall, type CallRow, type CallStatus } from '../../shared/model.ts'
+import { isInnerCall, isOutgoing, type CallRow, type CallStatus } from '../../shared/model.ts'
 import { scriptLineOf } from '../../shared/script-line.ts'
 import { callsById, countCalls, idsOfCalls, type CallSelection } from '../store/calls.ts'
 import { ChangeFeed } from '../store/changes.ts'
@@ -38,13 +38,16 @@ const STATUS_COLOURS: Record<CallStatus, Colour> = {
   unanswered: 'yellow',
 }
 
+const arrowOf = (call: CallRow) =>
+  isOutgoing(call) || isInnerCall(call) ? '↳ ' : call.requester === 'server' ? '← ' : ''
+
 const COLUMNS: Column<CallRow>[] = [
   { title: 'ID', text: ({ id }) => String(id), isNumber: true },
   { title: 'TIME', text: ({ startedAt }) => formatTime(startedAt) },
   { title: 'SERVER', text: ({ server }) => server, widest: 24 },
   {
     title: 'METHOD',
-    text: (call) => `${call.requester === 'server' ? '← ' : isInnerCall(call) ? '↳ ' : ''}${call.method}`,
+    text: (call) => arrowOf(call) + call.method,
     widest: 28,
   },
   { title: 'STATUS', text: ({ status }) => status, colour: ({ status }) => STATUS_COLOURS[status] },

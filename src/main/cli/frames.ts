@@ -1,6 +1,7 @@
 import type { Command } from 'commander'
 import { formatTime } from '../../shared/format.ts'
 import type { FrameBody } from '../../shared/model.ts'
+import { holdsExchange } from '../store/exchange-text.ts'
 import { frameBytes, framesOfSession } from '../store/frames.ts'
 import { resolveSession } from '../store/sessions.ts'
 import { openStore } from './open-store.ts'
@@ -8,7 +9,12 @@ import { examples, jsonOption, sessionOption } from './options.ts'
 import { isoTime, paint, plain, print, printJson, tell } from './output.ts'
 
 function toLine({ seq, at, from, kind, text }: FrameBody): string {
-  const mark = kind === 'noise' || kind === 'gap' ? paint(`[${kind}] `, 'yellow') : ''
+  const mark =
+    kind === 'noise' || kind === 'gap'
+      ? paint(`[${kind}] `, 'yellow')
+      : holdsExchange(kind)
+        ? `[${kind}] `
+        : ''
   return `${paint(`${String(seq).padStart(5)}  ${formatTime(at)}  ${from.padEnd(6)}`, 'dim')}  ${mark}${plain(text)}`
 }
 

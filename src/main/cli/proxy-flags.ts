@@ -9,6 +9,7 @@ const NEEDED = {
   listener: '--transport http or --transport sse',
   admin: '--enable-admin-api',
   hook: '--hook',
+  command: "a command: a remote server's calls do not pass this machine",
   wrapper: 'a command and a stdio client',
 }
 
@@ -37,6 +38,14 @@ export const PROXY_FLAGS = {
     value: 'PATH',
     needs: 'wrapper',
     help: 'restart the server when this file or folder changes; repeatable',
+  },
+  outgoing: { type: 'boolean', needs: 'command', help: "record the server's own HTTP and gRPC calls" },
+  tcp: {
+    type: 'string',
+    multiple: true,
+    value: 'SPEC',
+    needs: 'command',
+    help: "and a database's: PROTOCOL:LISTEN_PORT:HOST:PORT; repeatable",
   },
   'log-level': {
     type: 'string',
@@ -229,6 +238,7 @@ export function checkMode(flags: ProxyFlags, command: string[]): void {
     listener: (flags.transport ?? 'stdio') !== 'stdio',
     admin: flags['enable-admin-api'],
     hook: flags.hook !== undefined,
+    command: flags.upstream === undefined,
     wrapper: flags.upstream === undefined && (flags.transport ?? 'stdio') === 'stdio',
   }
   if (has.upstream && command.length > 0) throw usageError('Give either --upstream or a command, not both.')

@@ -1,6 +1,7 @@
 import { Control } from '../control/control.ts'
 import { Guard, type GuardOptions } from '../guard/guard.ts'
 import type { Observers } from '../hooks/observers.ts'
+import { capturerFor } from '../outgoing/capturer.ts'
 import type { ProxyContext } from '../proxy/context.ts'
 import { StderrCopy } from '../proxy/own-stdio.ts'
 import { nameFromCommand } from '../proxy/server-name.ts'
@@ -54,6 +55,8 @@ async function observersFor(
 /** Gives the exit code. */
 export async function runProxy(args: string[], installation: Installation): Promise<number> {
   const { flags, command } = parseProxyCall(args)
+  const tcp = flags.tcp ?? (flags.outgoing ? [] : undefined)
+  if (flags.tcp) (await import('../outgoing/intercept.ts')).servicesFrom(flags.tcp)
   const stderr = new StderrCopy()
   const [home, name, redact] = [dataFolder(), nameOf(flags, command), flags.redact ?? false]
   const log = createLog(flags['log-level'] ?? 'info', (line) => stderr.write(line))
@@ -68,6 +71,7 @@ export async function runProxy(args: string[], installation: Installation): Prom
     log,
     guard,
     control,
+    capture: capturerFor({ home, name, log }, tcp),
     stderr: (bytes) => stderr.write(bytes),
   }
   const isAllStdio = flags.upstream === undefined && (flags.transport ?? 'stdio') === 'stdio'

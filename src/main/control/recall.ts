@@ -10,7 +10,7 @@ import type { Recalled } from './wire.ts'
 export function recall(db: Database, session: string): Recalled[] {
   const calls = db.all<{ id: number }>(
     `SELECT id FROM calls WHERE session = (SELECT key FROM sessions WHERE id = ?)
-     AND (status = 'pending' OR (status = 'ok' AND requester = 'client' AND method IN (${LASTING.map(() => '?').join()})))
+     AND target IS NULL AND (status = 'pending' OR (status = 'ok' AND requester = 'client' AND method IN (${LASTING.map(() => '?').join()})))
      ORDER BY id`,
     session,
     ...LASTING,

@@ -6,6 +6,7 @@ import { noteIntroductions, type Introductions } from '../protocol/introductions
 import { readFrame, type Request } from '../protocol/message.ts'
 import { callsById, openCallsOf } from '../store/calls.ts'
 import type { Database } from '../store/database.ts'
+import { holdsExchange } from '../store/exchange-text.ts'
 import { unfinishedLineOf, type RawFrame } from '../store/frames.ts'
 import { provenanceOf, toSessionDetail, type StoredSession } from '../store/rows.ts'
 import { sessionsBeside } from '../store/sessions.ts'
@@ -95,6 +96,10 @@ export class Examination implements Examined {
   #see(happening: Happening): void {
     const { at } = happening
     if ('frame' in happening) {
+      const { kind, seq } = happening.frame
+      if (kind === 'gap' || seq > this.#seq + 1) this.hasGap = true
+      this.#seq = seq
+      if (holdsExchange(kind)) return
       const frame = this.#read(happening.frame)
       this.#place = { at, frame: frame.id, call: frame.call, evidence: () => frameEvidence(frame) }
       return this.#ask((check) => check.frame?.(frame))
@@ -105,9 +110,7 @@ export class Examination implements Examined {
     this.#ask((check) => check.http?.(phase, exchange))
   }
 
-  #read({ body, seq, ...frame }: RawFrame): SeenFrame {
-    if (frame.kind === 'gap' || seq > this.#seq + 1) this.hasGap = true
-    this.#seq = seq
+  #read({ body, seq: _, ...frame }: RawFrame): SeenFrame {
     const text = body.toString()
     const reading = MESSAGE_KINDS.includes(frame.kind) ? readFrame(text) : undefined
     const message = reading?.kind === 'batch' || reading?.kind === 'noise' ? undefined : reading

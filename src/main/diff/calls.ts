@@ -3,11 +3,13 @@ import type { CallDiff } from '../../shared/diff/api.ts'
 import { viewOfDiff } from '../../shared/diff/view.ts'
 import { NEVER_COMPARED } from '../../shared/diff/volatile.ts'
 import { membersOf } from '../../shared/json-text.ts'
+import type { FrameKind } from '../../shared/model.ts'
 import { REDACTED } from '../../shared/secrets.ts'
 import { withRemovalsOf } from '../share/removals.ts'
 import { withoutSecrets } from '../share/secrets.ts'
 import { callRow } from '../store/calls.ts'
 import type { Database } from '../store/database.ts'
+import { exchangeIn, hideSecrets, holdsExchange } from '../store/exchange-text.ts'
 import { getSession } from '../store/sessions.ts'
 
 export interface Messages {
@@ -22,10 +24,18 @@ function withoutEnvelope(message: string): string {
   return `{${members.map(({ key, start, end }) => `${JSON.stringify(key)}:${message.slice(start, end)}`).join()}}`
 }
 
+/** A diff masks by names in JSON, which would miss such secrets as a row's. */
+function partsOfExchange(text: string): Messages {
+  const exchange = exchangeIn(Buffer.from(text))
+  if (!exchange) return NOTHING
+  const { request, response, failure } = hideSecrets(exchange, REDACTED).exchange
+  return { request: JSON.stringify(request), response: JSON.stringify({ ...response, failure }) }
+}
+
 /** Of each call's last round: the request as it arrived, and the answer as the requester got it. */
 export function messagesOfCalls(db: Database, calls: number[]): Map<number, Messages> {
   const ids = JSON.stringify(calls)
-  const frames = db.all<{ owner: number; kind: string; origin: string; text: string }>(
+  const frames = db.all<{ owner: number; kind: FrameKind; origin: string; text: string }>(
     `SELECT id, id AS owner, kind, origin, CAST(body AS TEXT) AS text FROM frames
      WHERE id IN (SELECT value FROM json_each(?))
      UNION ALL
@@ -38,7 +48,8 @@ export function messagesOfCalls(db: Database, calls: number[]): Map<number, Mess
   const found = new Map<number, Messages>()
   for (const { owner, kind, origin, text } of frames) {
     const round = found.get(owner)
-    if (kind === 'request' || kind === 'edit')
+    if (holdsExchange(kind)) found.set(owner, partsOfExchange(text))
+    else if (kind === 'request' || kind === 'edit')
       found.set(owner, { ...NOTHING, request: withoutEnvelope(text) })
     else if (round && kind === 'response' && (origin === 'sluice' || round.response === NOTHING.response))
       round.response = withoutEnvelope(text)

@@ -5,7 +5,7 @@ import { diffJson, type JsonChange } from '../../shared/diff/json.ts'
 import { parsePath, type Pattern } from '../../shared/diff/paths.ts'
 import { fingerprint, TreeReader } from '../../shared/diff/tree.ts'
 import { NEVER_COMPARED } from '../../shared/diff/volatile.ts'
-import type { CallRow } from '../../shared/model.ts'
+import { isOutgoing, type CallRow } from '../../shared/model.ts'
 import { callsById, idsOfCalls } from '../store/calls.ts'
 import type { Database } from '../store/database.ts'
 import { getSession, storedSession } from '../store/sessions.ts'
@@ -40,8 +40,8 @@ function* batchesOf({ db, session }: StoredRun): Generator<CallRow[]> {
     let batch: CallRow[] = []
     let bytes = 0
     for (const row of callsById(db, ids.slice(at, at + BATCH_CALLS))) {
-      // Pings come by the clock, and Sluice's own calls are no part of what the two ends did.
-      if (row.method === 'ping' || row.requester === 'sluice') continue
+      // Pings come by the clock, and Sluice's own and outgoing calls are no part of what the two ends said.
+      if (row.method === 'ping' || row.requester === 'sluice' || isOutgoing(row)) continue
       batch.push(row)
       bytes += row.requestBytes + row.responseBytes
       if (bytes < BATCH_BYTES) continue

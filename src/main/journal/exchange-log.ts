@@ -2,7 +2,7 @@ import type { HeaderList } from '../../shared/model.ts'
 import { isSecretName, maskSecrets, REDACTED } from '../../shared/secrets.ts'
 import type { SseFields } from '../protocol/sse.ts'
 import type { Recorder } from './recorder.ts'
-import { redactUrl } from './redact.ts'
+import { redactUrl, redactUrlsIn } from './redact.ts'
 
 type Headers = Record<string, string | string[] | number | undefined>
 
@@ -18,6 +18,16 @@ const URLS = new Set(['location', 'content-location', 'referer'])
 export const MALFORMED_SESSION_ID = `${REDACTED} (not visible ASCII)`
 /** A stream's further events are only counted. */
 const LISTED_EVENTS = 200
+
+export function storableHeader(name: string, value: string, isRedacting: boolean): string {
+  if (PLAIN.has(name)) return value
+  if (name === 'mcp-session-id' && /[^!-~]/.test(value)) return MALFORMED_SESSION_ID
+  if (SECRET.test(name) || isSecretName(name)) return REDACTED
+  // These repeat arguments, perhaps in Base64, where no secret could be recognised.
+  if (isRedacting && (name.startsWith('mcp-param-') || value.startsWith('=?base64?'))) return REDACTED
+  // A challenge or a link may repeat the address that was asked for, query and all.
+  return URLS.has(name) ? redactUrl(value) : maskSecrets(redactUrlsIn(value), REDACTED)
+}
 
 /** The calls that an HTTP exchange is about, and where to record it. */
 export interface Trace {
@@ -99,16 +109,6 @@ export class ExchangeLog {
   }
 
   #shown(name: string, value: string): string {
-    if (this.#secretNames?.has(name)) return REDACTED
-    if (PLAIN.has(name)) return value
-    if (name === 'mcp-session-id' && /[^!-~]/.test(value)) return MALFORMED_SESSION_ID
-    if (SECRET.test(name) || isSecretName(name)) return REDACTED
-    // These repeat arguments, perhaps in Base64, where no secret could be recognised.
-    if (this.#recorder.isRedacting && (name.startsWith('mcp-param-') || value.startsWith('=?base64?')))
-      return REDACTED
-    // A challenge or a link may repeat the address that was asked for, query and all.
-    return URLS.has(name)
-      ? redactUrl(value)
-      : maskSecrets(value.replaceAll(/https?:\/\/[^\s"'<>]+/g, redactUrl), REDACTED)
+    return this.#secretNames?.has(name) ? REDACTED : storableHeader(name, value, this.#recorder.isRedacting)
   }
 }

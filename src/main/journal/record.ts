@@ -1,6 +1,7 @@
 // A segment is a run of records, each a fixed head and a payload. docs/storage.md has the layout.
 import { isObject, tryParse } from '../../shared/json-text.ts'
-import type { CallStatus, Ending, HeaderList, Origin, Transport } from '../../shared/model.ts'
+import type { CallStatus, Capture, Ending, HeaderList, Origin, Transport } from '../../shared/model.ts'
+import type { Exchange } from '../../shared/outgoing/exchange.ts'
 import type { ProcessIdentity } from '../system/liveness.ts'
 
 export const JOURNAL_FORMAT = 1
@@ -88,7 +89,19 @@ export interface Intervention {
   note?: string
 }
 
+/** An outgoing call begins, with as much as is known, or ends, with the whole. `number` joins the two. */
+export interface OutgoingEvent {
+  type: 'outgoing' | 'outgoing-end'
+  number: number
+  exchange: Exchange
+  /** Another copy of the server shares the port, and may have made it. */
+  isGuess?: true
+}
+
 export type JournalEvent =
+  | OutgoingEvent
+  /** How outgoing calls are recorded from here on. */
+  | { type: 'capture'; capture: Capture | null }
   | ({ type: 'intervention'; id: string; channel?: number } & Intervention)
   | HttpEvent
   | { type: 'note'; text: string }

@@ -16,6 +16,8 @@ export function redactUrl(url: string): string {
   return maskSecrets(place, REDACTED) + parameters.replaceAll(/([?&#])([^=&#]*=)?[^&#]+/g, `$1$2${REDACTED}`)
 }
 
+export const redactUrlsIn = (text: string): string => text.replaceAll(/https?:\/\/[^\s"'<>]+/g, redactUrl)
+
 const isSecretFlag = (flag: string) => /^-\S+$/.test(flag) && isSecretName(flag) && !flag.startsWith('--no-')
 
 function redactValue(flag: string, value: string): string {

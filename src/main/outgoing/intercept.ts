@@ -39,6 +39,12 @@ export function servicesFrom(specs: string[]): TcpService[] {
   })
 }
 
+/** One database's port alone. Gives what closes it. */
+export async function interceptDatabase(service: TcpService, tap: Tap): Promise<() => Promise<void>> {
+  const serve = await LINE_SERVERS[service.protocol]?.()
+  return serve ? listenForDatabase(service, serve, tap) : async () => {}
+}
+
 /** Rejects, with nothing left open, if a port cannot be had. */
 export async function intercept(given: Tap, options: InterceptOptions): Promise<Interception> {
   const said = new Set<string>()

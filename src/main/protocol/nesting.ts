@@ -8,6 +8,8 @@ type Candidate = Pick<CallRow, 'id' | 'method' | 'status'> & {
   links: { channel?: number } | null
 }
 
+const newestOf = (calls: Candidate[]) => calls.reduce((newest, call) => Math.max(newest, call.id), 0)
+
 /** The call whose HTTP response is `channel`, or else the newest that the server is working on. */
 export function parentOf(
   method: string,
@@ -20,7 +22,20 @@ export function parentOf(
   const candidates = carriers.length > 0 ? carriers : open.filter((call) => WORKING.has(call.method))
   if (candidates.length === 0) return null
   return {
-    id: candidates.reduce((newest, call) => Math.max(newest, call.id), 0),
+    id: newestOf(candidates),
     basis: candidates.length > 1 ? 'uncertain' : carriers.length > 0 ? 'exact' : 'inferred',
+  }
+}
+
+const IDLE = new Set(['ping', 'subscriptions/listen'])
+
+/** Any request may make a server call a service, though a tool call is likelier than a listing beside it. */
+export function parentOfOutgoing(clientsCalls: Iterable<Candidate>, isGuess: boolean): Parent | null {
+  const open = [...clientsCalls].filter(({ status, method }) => status === 'pending' && !IDLE.has(method))
+  const working = open.filter(({ method }) => WORKING.has(method))
+  if (open.length === 0) return null
+  return {
+    id: newestOf(working.length > 0 ? working : open),
+    basis: isGuess || open.length > 1 ? 'uncertain' : 'inferred',
   }
 }

@@ -3,7 +3,7 @@ import type { CallRow, CallStatus, Flag, Requester } from '../../shared/model.ts
 import { argumentsKey, excerpt, failureOf, subjectOf, summaryOf } from './describe.ts'
 import { idAt, META_KEYS, objectOr, stringOr } from './message.ts'
 import type { Message, Notification, Request, Response } from './message.ts'
-import { parentOf } from './nesting.ts'
+import { parentOf, parentOfOutgoing } from './nesting.ts'
 
 /** What later messages may name an unfinished call by. */
 export interface Links {
@@ -50,6 +50,37 @@ const KEPT_HOLDS = 40
 const otherSide = (from: Requester): Requester => (from === 'client' ? 'server' : 'client')
 const withOtherType = (id: string) => (id.startsWith('"') ? id.slice(1, -1) : `"${id}"`)
 const isUnfinished = (call: Call) => call.status === 'pending' || call.status === 'held'
+
+/** No JSON-RPC id looks like this. */
+const outgoingId = (number: number) => `#${number}`
+
+type Opening = Pick<Call, 'requester' | 'method' | 'name' | 'summary' | 'parent'>
+
+const newCall = (
+  id: number,
+  startedAt: number,
+  { requester, method, name, summary, parent }: Opening,
+): Call => ({
+  id,
+  requester,
+  method,
+  name,
+  summary,
+  status: 'pending',
+  problem: null,
+  startedAt,
+  durationMs: null,
+  requestBytes: 0,
+  responseBytes: 0,
+  rounds: 0,
+  progress: null,
+  rule: null,
+  heldMs: 0,
+  holds: null,
+  parent,
+  flags: [],
+  links: null,
+})
 
 function endHold(call: Call, at: number): void {
   if (!call.links?.hold) return
@@ -116,6 +147,22 @@ export class Pairing {
     return child
   }
 
+  /** Opens an outgoing call, which the caller describes. `number` is its own in the journal. */
+  beginOutgoing(number: number, { frame, at }: Pick<Arrival, 'frame' | 'at'>, isGuess: boolean): Call {
+    const parent = parentOfOutgoing(this.#clientsOpen, isGuess)
+    const call = newCall(frame, at, { requester: 'server', method: '', name: null, summary: '', parent })
+    call.rounds = 1
+    this.#link(call, { rpcId: outgoingId(number) })
+    return call
+  }
+
+  /** Forgets it, and gives it for the caller to say how it ended. */
+  endOutgoing(number: number): Call | undefined {
+    const call = this.#waitingOn('server', outgoingId(number))
+    if (call) this.#unlink(call)
+    return call
+  }
+
   /** Cancels a request of the server's. The client's answer may still come, and belongs to it. */
   withdraw(id: string, at: number): Call | undefined {
     const call = this.#waitingOn('server', id)
@@ -171,27 +218,15 @@ export class Pairing {
 
   #request(request: Request, { frame, at, from, bytes, channel }: Arrival): Call {
     const name = subjectOf(request)
-    const call = this.#continuedBy(request, name, from) ?? {
-      id: frame,
-      requester: from,
-      method: request.method.slice(0, 256),
-      name,
-      summary: bytes > SHORT_REQUEST_BYTES ? summaryOf(request) : null,
-      status: 'pending',
-      problem: null,
-      startedAt: at,
-      durationMs: null,
-      requestBytes: 0,
-      responseBytes: 0,
-      rounds: 0,
-      progress: null,
-      rule: null,
-      heldMs: 0,
-      holds: null,
-      parent: from === 'server' ? parentOf(request.method, channel, this.#clientsOpen) : null,
-      flags: [],
-      links: null,
-    }
+    const call =
+      this.#continuedBy(request, name, from) ??
+      newCall(frame, at, {
+        requester: from,
+        method: request.method.slice(0, 256),
+        name,
+        summary: bytes > SHORT_REQUEST_BYTES ? summaryOf(request) : null,
+        parent: from === 'server' ? parentOf(request.method, channel, this.#clientsOpen) : null,
+      })
     call.rounds++
     call.requestBytes += bytes
     if (!channel && this.#byId.get(from + request.id)?.some(isUnfinished)) flag(call, ['id-reused'])

@@ -3,6 +3,7 @@ import { Recorder, type SessionFacts } from '../journal/recorder.ts'
 import type { Log } from '../system/log.ts'
 import { NoiseFilter } from './noise-filter.ts'
 import { Relay, type RelayOutputs } from './relay.ts'
+import type { Preparer } from './server-process.ts'
 import type { ServerSlot } from './server-slot.ts'
 import type { Frame, Stage } from './stage.ts'
 
@@ -35,6 +36,9 @@ export interface Controller {
   attach(session: LiveSession): void
 }
 
+/** What records the outgoing calls of one session's server. The session may begin just after the server does. */
+export type Capturer = (recorderOf: () => Recorder) => Preparer
+
 /** What every session of one proxy has in common, whatever its transports. */
 export interface ProxyContext {
   home: string
@@ -46,6 +50,7 @@ export interface ProxyContext {
   guard: Guardian
   observer?: Observer
   control?: Controller
+  capture?: Capturer
   /** Takes a copy of the server's stderr. */
   stderr(bytes: Buffer): void
 }

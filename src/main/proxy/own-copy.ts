@@ -126,17 +126,21 @@ function run(options: CopyOptions, command: ServerCommand, listener: CopyListene
     recorder.end(ending)
     listener.lost(causeOf(ending, withoutTexts(stderr, options.hidden)))
   })
-  const server: ServerProcess = new ServerProcess(command, {
-    stdout: (chunk) => relay.receive('server', chunk),
-    stderr(chunk) {
-      recorder.chunk('stderr', chunk)
-      options.context.stderr(chunk)
-      stderr = (stderr + chunk.toString()).slice(-STDERR_KEPT)
+  const server: ServerProcess = new ServerProcess(
+    command,
+    {
+      stdout: (chunk) => relay.receive('server', chunk),
+      stderr(chunk) {
+        recorder.chunk('stderr', chunk)
+        options.context.stderr(chunk)
+        stderr = (stderr + chunk.toString()).slice(-STDERR_KEPT)
+      },
+      stdoutEnded: () => server.stop(),
+      drained() {},
+      ended: (ending) => onEnded(ending),
     },
-    stdoutEnded: () => server.stop(),
-    drained() {},
-    ended: (ending) => onEnded(ending),
-  })
+    options.context.capture?.(() => recorder),
+  )
   if (running.size === 0) process.on('exit', killAll)
   running.add(server)
   return {

@@ -25,6 +25,19 @@ export interface ServerListener {
   ended(ending: ProcessEnding): void
 }
 
+/** What is set up for one process of a server, such as the proxy for its outgoing calls. */
+export interface Surroundings {
+  /** On top of the server's own. */
+  env: Record<string, string>
+  /** The server is sent something. */
+  onInput(): void
+  /** Never rejects. */
+  close(): Promise<void>
+}
+
+/** Runs before each start of one session's server. It gives nothing if there is nothing to wait for, and never rejects. */
+export type Preparer = (server: ServerCommand) => Promise<Surroundings | undefined> | undefined
+
 /** What a front needs of a server. */
 export type RunningServer = Pick<ServerProcess, 'write' | 'pause' | 'resume' | 'stop'>
 
@@ -44,7 +57,8 @@ export const startServer = (
   server: FrontedServer,
   session: HostSession,
   listener: ServerListener,
-): RunningServer => server.startInProcess?.(listener, session) ?? new ServerProcess(server, listener)
+  prepare?: Preparer,
+): RunningServer => server.startInProcess?.(listener, session) ?? new ServerProcess(server, listener, prepare)
 
 const living = new Set<number>()
 let tellLiving: ((pids: number[]) => void) | undefined
@@ -61,7 +75,10 @@ export const killServer = (pid: number, signal: NodeJS.Signals = 'SIGKILL'): voi
 /** A stdio server, from its start until it and all that it started are gone. */
 export class ServerProcess {
   readonly #listener: ServerListener
-  readonly #child: ChildProcessWithoutNullStreams | undefined
+  #child: ChildProcessWithoutNullStreams | undefined
+  #surroundings: Surroundings | undefined
+  /** Set until it is prepared: what it has been asked meanwhile. */
+  #early: { input: Buffer[]; isPaused?: boolean; isStopped?: boolean; signal?: NodeJS.Signals } | undefined
   #lastOutputAt = 0
   #stopping = false
   #stoppedBy: 'eof' | 'signal' | null = null
@@ -70,16 +87,47 @@ export class ServerProcess {
   #killTimer: NodeJS.Timeout | undefined
   #graceTimer: NodeJS.Timeout | undefined
 
-  constructor(server: ServerCommand, listener: ServerListener) {
+  constructor(server: ServerCommand, listener: ServerListener, prepare?: Preparer) {
     this.#listener = listener
+    const prepared = prepare?.(server)
+    if (prepared) void this.#spawnOnce(prepared, server)
+    else this.#spawn(server)
+  }
+
+  async #spawnOnce(prepared: Promise<Surroundings | undefined>, server: ServerCommand): Promise<void> {
+    this.#early = { input: [] }
+    this.#surroundings = await prepared
+    const { input, isPaused, isStopped, signal } = this.#early
+    this.#early = undefined
+    // So new a process would have had no handler for it.
+    if (signal)
+      return this.#end({
+        reason: 'exited',
+        exitCode: 128 + constants.signals[signal],
+        signal,
+        stoppedBy: 'signal',
+      })
+    this.#spawn({ ...server, env: { ...server.env, ...this.#surroundings?.env } })
+    if (isPaused) this.pause()
+    if (this.write(Buffer.concat(input))) this.#listener.drained()
+    if (isStopped) this.stop()
+  }
+
+  #end(ending: ProcessEnding): void {
+    if (this.#surroundings) void this.#surroundings.close().then(() => this.#listener.ended(ending))
+    else this.#listener.ended(ending)
+  }
+
+  #spawn(server: ServerCommand): void {
+    const listener = this.#listener
     let child: ChildProcessWithoutNullStreams
     try {
       child = spawnServer(server)
     } catch (error) {
-      queueMicrotask(() => listener.ended(spawnFailure(server, error)))
+      queueMicrotask(() => this.#end(spawnFailure(server, error)))
       return
     }
-    child.once('error', (error) => listener.ended(spawnFailure(server, error)))
+    child.once('error', (error) => this.#end(spawnFailure(server, error)))
     if (child.pid === undefined) return
     this.#child = child
     living.add(child.pid)
@@ -104,25 +152,33 @@ export class ServerProcess {
   }
 
   get hasExited(): boolean {
-    return this.#child?.exitCode !== null || this.#child.signalCode !== null
+    return !this.#early && (this.#child?.exitCode !== null || this.#child.signalCode !== null)
   }
 
   /** False asks the caller to wait for `drained`. */
   write(bytes: Buffer): boolean {
+    if (this.#early) {
+      this.#early.input.push(bytes)
+      return false
+    }
+    this.#surroundings?.onInput()
     return this.#child?.stdin.writable ? this.#child.stdin.write(bytes) : true
   }
 
   pause(): void {
+    if (this.#early) this.#early.isPaused = true
     this.#child?.stdout.pause()
   }
 
   resume(): void {
+    if (this.#early) this.#early.isPaused = false
     this.#lastOutputAt = process.uptime()
     this.#child?.stdout.resume()
   }
 
   /** Closes its input and, if it does not exit by itself, ends it by force. */
   stop(): void {
+    if (this.#early) this.#early.isStopped = true
     const child = this.#child
     if (!child || this.#stopping) return
     this.#stopping = true
@@ -143,6 +199,7 @@ export class ServerProcess {
 
   /** A signal that asks it to end goes to its whole process group. SIGTERM is followed by SIGKILL if it goes unheeded. */
   signal(signal: NodeJS.Signals): void {
+    if (this.#early) this.#early.signal ??= signal
     const pid = this.pid
     if (pid === undefined || this.#killed) return
     if (IS_WINDOWS || ENDING_SIGNALS.has(signal) || signal === 'SIGHUP') this.#stoppedBy = 'signal'
@@ -184,7 +241,7 @@ export class ServerProcess {
       child.stderr.destroy()
       living.delete(child.pid ?? 0)
       tellLiving?.([...living])
-      this.#listener.ended(ending)
+      this.#end(ending)
     }
     const poll = setInterval(check, POLL_MS)
     child.once('close', check)

@@ -1,5 +1,5 @@
 import { NEWLINE } from '../protocol/line-framer.ts'
-import { ServerProcess, type ServerListener } from './server-process.ts'
+import { ServerProcess, type Preparer, type ServerListener } from './server-process.ts'
 import type { ServerCommand } from './spawn.ts'
 import type { Back } from './stdio-front.ts'
 
@@ -19,9 +19,11 @@ export class ServerSlot implements Back {
   keeper: Keeper | undefined
   isLeaving = false
   readonly #command: ServerCommand
+  readonly #prepare: Preparer | undefined
   #isPaused = false
 
-  constructor(command: ServerCommand, session: ServerListener) {
+  constructor(command: ServerCommand, session: ServerListener, prepare?: Preparer) {
+    this.#prepare = prepare
     this.#command = command
     this.session = session
     this.process = this.start()
@@ -34,16 +36,20 @@ export class ServerSlot implements Back {
   /** The process before must have ended. */
   start(): ServerProcess {
     const listener = () => this.keeper ?? this.session
-    this.process = new ServerProcess(this.#command, {
-      stdout: (chunk) => {
-        listener().stdout(chunk)
-        this.isMidLine.server = chunk[chunk.length - 1] !== NEWLINE
+    this.process = new ServerProcess(
+      this.#command,
+      {
+        stdout: (chunk) => {
+          listener().stdout(chunk)
+          this.isMidLine.server = chunk[chunk.length - 1] !== NEWLINE
+        },
+        stdoutEnded: () => listener().stdoutEnded(),
+        stderr: (chunk) => listener().stderr(chunk),
+        drained: () => listener().drained(),
+        ended: (ending) => listener().ended(ending),
       },
-      stdoutEnded: () => listener().stdoutEnded(),
-      stderr: (chunk) => listener().stderr(chunk),
-      drained: () => listener().drained(),
-      ended: (ending) => listener().ended(ending),
-    })
+      this.#prepare,
+    )
     if (this.#isPaused) this.process.pause()
     return this.process
   }

@@ -11,7 +11,7 @@ export async function runStdioWrapper(context: ProxyContext, command: string[]):
   const ended = new Promise<ProcessEnding>((resolve) => (onEnded = resolve))
 
   // The server starts first, and the rest is set up while it boots.
-  const server = new ServerSlot(
+  const server: ServerSlot = new ServerSlot(
     { command },
     {
       stdout: (chunk) => relay.receive('server', chunk),
@@ -26,6 +26,7 @@ export async function runStdioWrapper(context: ProxyContext, command: string[]):
       drained: () => front.resumeInput(),
       ended: (ending) => onEnded(ending),
     },
+    context.capture?.(() => recorder),
   )
   const toServer = (bytes: Buffer) => {
     if (!server.write(bytes)) front.pauseInput()

@@ -1,7 +1,7 @@
 // What a replay sends, read from the store. Whole messages are read again when their turn comes.
 import { UserError } from '../../shared/errors.ts'
 import { isObject, textAt, tryParse } from '../../shared/json-text.ts'
-import type { SessionDetail } from '../../shared/model.ts'
+import { isOutgoing, type SessionDetail } from '../../shared/model.ts'
 import type { ManyCalls, OneCall, PlannedCall, Subject } from '../../shared/replay.ts'
 import { REDACTED } from '../../shared/secrets.ts'
 import { subjectOf } from '../protocol/describe.ts'
@@ -52,7 +52,7 @@ export interface Script {
 const callsOf = (db: Database, session: string, where: string, limit = -1) =>
   db
     .all<{ id: number }>(
-      `SELECT id FROM calls WHERE session = ? AND ${where} ORDER BY started_at, id LIMIT ?`,
+      `SELECT id FROM calls WHERE session = ? AND target IS NULL AND ${where} ORDER BY started_at, id LIMIT ?`,
       storedSession(db, session).key,
       limit,
     )
@@ -168,6 +168,11 @@ function oneStep(db: Database, subject: OneCall, readOnly: Set<string>, see: See
     return { ...stepOf(text, readOnly), isComposed: true }
   }
   const recorded = transcriptOf(db, subject.call)
+  if (isOutgoing(recorded))
+    throw new UserError(
+      'This is an outgoing call, which only its server can make. Replay the call that caused it.',
+      'usage',
+    )
   if (recorded.requester === 'server')
     throw new UserError("This is the server's request to its client, so no server can be sent it.", 'usage')
   see(recorded)

@@ -8,6 +8,7 @@ import { Control } from '../control/control.ts'
 import { Guard } from '../guard/guard.ts'
 import { redactCommand, redactUrl } from '../journal/redact.ts'
 import { OAuthAuthorizer } from '../oauth/authorizer.ts'
+import { capturerFor } from '../outgoing/capturer.ts'
 import type { OAuthOptions } from '../oauth/flows.ts'
 import { checkedHeaders } from '../proxy/http/headers.ts'
 import { parseUpstreamUrl, Upstream } from '../proxy/http/upstream.ts'
@@ -176,6 +177,7 @@ export class Routes {
         log: hostLog,
         guard,
         control: (this.#control ??= new Control(this.#home, hostLog)),
+        capture: capturerFor({ home: this.#home, name, log: hostLog }),
         stderr() {},
       }
       const target = server.kind === 'remote' ? upstreamOf(server) : { ...server, cwd: pathOf(server.cwd) }

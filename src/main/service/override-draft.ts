@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto'
 import type { CheckedInput, Handlers } from '../../shared/api.ts'
 import { messageOf, UserError } from '../../shared/errors.ts'
 import { isObject, membersOf, textAt, tryParse } from '../../shared/json-text.ts'
+import { isOutgoing } from '../../shared/model.ts'
 import type { Override } from '../../shared/overrides.ts'
 import { responseFlaw } from '../../shared/response-flaw.ts'
 import { MASK, maskSecrets, REDACTED } from '../../shared/secrets.ts'
@@ -49,6 +50,7 @@ function checkedAnswer(text: string, recorded: string): string {
 /** The last request of a call as it went on, and the last answer, with their secrets. */
 async function messagesOfCall(calls: Calls, id: number) {
   const { call, frames } = await calls['calls.get']({ id, reveal: false })
+  if (isOutgoing(call)) throw refusal('An override answers MCP calls only, and this is an outgoing call.')
   const [request = '', response = ''] = await Promise.all(
     [['request', 'edit'], ['response']].map(async (kinds) => {
       const frame = frames.findLast(({ kind }) => kinds.includes(kind))

@@ -13,6 +13,7 @@ import { codeOf, messageOf, UserError } from '../../shared/errors.ts'
 import type { ExportFormat, ExportOptions, ExportReport } from '../../shared/share.ts'
 import { readFrame } from '../protocol/message.ts'
 import type { Database } from '../store/database.ts'
+import { holdsExchange } from '../store/exchange-text.ts'
 import { FILE_MODE } from '../system/home.ts'
 import { harOf } from './har.ts'
 import { otlpOf } from './otlp.ts'
@@ -30,12 +31,13 @@ const CAUSES: Record<string, string> = {
   ENOSPC: 'the disk is full',
 }
 
-/** Each request with the answer that its sender got. */
+/** Each request with the answer that its sender got. Outgoing calls are no part of the conversation. */
 function* traceOf(selection: Selection): Generator<string> {
   const writer = new TraceWriter()
   for (const happening of selection.happenings()) {
     if ('exchange' in happening) continue
     const { frame, call } = happening
+    if (frame.kind === 'outgoing') selection.leftOut++
     if (!call || frame.from === 'stderr' || (frame.kind !== 'request' && frame.kind !== 'response')) continue
     const next = `SELECT kind FROM frames WHERE call = ? AND call != id AND id > ? AND kind IN ('request', 'response')
       ORDER BY id LIMIT 1`
@@ -72,7 +74,10 @@ export function* exportTo(
     const sources = options.reveal ? [] : [selection, ...selection.behind()]
     for (const source of sources)
       for (const frames of source.pages()) {
-        for (const { body } of frames) redactor.learn(body.toString())
+        for (const { kind, body } of frames) {
+          redactor.learn(body.toString())
+          if (holdsExchange(kind)) redactor.learnOutgoing(body)
+        }
         yield progressOf(sources) * learning
       }
     for (const part of parts) part.done = 0
@@ -89,7 +94,7 @@ export function* exportTo(
       yield learning + progressOf(parts) * (1 - learning)
     }
     flush()
-    const calls = parts.reduce((sum, part) => sum + part.calls, 0)
+    const calls = parts.reduce((sum, part) => sum + part.calls - part.leftOut, 0)
     return { calls, bytes, removed: redactor.removed, removals: redactor.removals }
   } finally {
     db.run('COMMIT')

@@ -1,10 +1,12 @@
-// HAR 1.2: an entry for each HTTP exchange, and a made-up one for each request that had none.
-import type { CallRow, HeaderList, SessionDetail } from '../../shared/model.ts'
+// HAR 1.2: an entry for each HTTP exchange, and a made-up one for each request that had none. It has no place
+// for a database's calls.
+import { isOutgoing, type CallRow, type HeaderList, type SessionDetail } from '../../shared/model.ts'
 import { callRow } from '../store/calls.ts'
 import type { NumberedExchange } from '../store/exchanges.ts'
 import type { RawFrame } from '../store/frames.ts'
 import { http } from '../system/node-http.ts'
 import { VERSION } from '../system/version.ts'
+import { outgoingEntryOf, type Content } from './har-outgoing.ts'
 import type { Selection } from './selection.ts'
 import { oneLine } from './trace.ts'
 
@@ -35,7 +37,12 @@ const answerIn = ({ replies }: Round) => replies.findLast(({ kind }) => kind ===
 const pairs = (list: Iterable<[string, string]>) => Array.from(list, ([name, value]) => ({ name, value }))
 const headerIn = (headers: HeaderList, wanted: string) => headers.find(([name]) => name === wanted)?.[1]
 
-function entryOf(exchange: Exchange, sent: string | undefined, received: string | undefined, extra: object) {
+type Body = Content | string | undefined
+const asContent = (body: Body) => (typeof body === 'string' ? { text: body } : body)
+const sizeOf = (content: Content | undefined) => Buffer.byteLength(content?.text ?? '', content?.encoding)
+
+function entryOf(exchange: Exchange, request: Body, response: Body, extra: object) {
+  const [sent, received] = [asContent(request || undefined), asContent(response)]
   const { method, url, requestHeaders, responseHeaders, status, firstByteMs, durationMs, error } = exchange
   const wait = Math.max(0, firstByteMs ?? durationMs ?? 0)
   const receive = Math.max(0, (durationMs ?? 0) - wait)
@@ -51,9 +58,10 @@ function entryOf(exchange: Exchange, sent: string | undefined, received: string 
       queryString: pairs(new URLSearchParams(url.split('?')[1])),
       postData: sent && {
         mimeType: headerIn(requestHeaders, 'content-type') ?? 'application/json',
-        text: sent,
+        text: sent.text,
+        _encoding: sent.encoding,
       },
-      bodySize: sent ? Buffer.byteLength(sent) : method === 'POST' ? -1 : 0,
+      bodySize: sent ? sizeOf(sent) : method === 'POST' ? -1 : 0,
     },
     response: {
       status: status ?? 0,
@@ -61,9 +69,9 @@ function entryOf(exchange: Exchange, sent: string | undefined, received: string 
       ...common,
       headers: pairs(responseHeaders),
       content: {
-        size: Buffer.byteLength(received ?? ''),
+        size: sizeOf(received),
         mimeType: headerIn(responseHeaders, 'content-type') ?? 'x-unknown',
-        text: received,
+        ...received,
       },
       redirectURL: headerIn(responseHeaders, 'location') ?? '',
       bodySize: -1,
@@ -139,6 +147,21 @@ function* madeUpEntries(selection: Selection, session: SessionDetail, given: Cal
   }
 }
 
+function* outgoingEntries(selection: Selection, call: CallRow) {
+  const isWeb = call.method === 'http' || call.method === 'grpc'
+  const outgoing = isWeb ? selection.outgoingOf(call) : undefined
+  if (outgoing?.protocol !== 'http' && outgoing?.protocol !== 'grpc') return void selection.leftOut++
+  const { exchange, sent, received } = outgoingEntryOf(outgoing, call)
+  const parent = selection.parentOf(call)
+  yield entryOf(exchange, sent, received, {
+    comment: (call.note && selection.redactor.text('your note', call.note)) ?? undefined,
+    _outgoing: {
+      protocol: outgoing.protocol,
+      parent: parent && { ...factsOf(selection.cleanCall(parent))._mcp, basis: call.parent?.basis },
+    },
+  })
+}
+
 function* entriesOf(selection: Selection) {
   const { name, listener } = selection.session
   const session = {
@@ -149,7 +172,8 @@ function* entriesOf(selection: Selection) {
     if ('exchange' in happening) yield realEntry(selection, session, happening.exchange)
     else if (happening.call?.id === happening.frame.id) {
       const hasExchange = selection.db.number('SELECT 1 FROM exchanges WHERE call = ?', happening.call.id)
-      if (!hasExchange) yield* madeUpEntries(selection, session, happening.call)
+      if (isOutgoing(happening.call)) yield* outgoingEntries(selection, happening.call)
+      else if (!hasExchange) yield* madeUpEntries(selection, session, happening.call)
     }
   }
 }

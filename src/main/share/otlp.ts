@@ -1,10 +1,11 @@
 // OTLP's JSON encoding, with OpenTelemetry's conventions for MCP: a client span for each call.
 import { createHash } from 'node:crypto'
 import { textAt } from '../../shared/json-text.ts'
-import type { CallRow } from '../../shared/model.ts'
+import { isOutgoing, type CallRow } from '../../shared/model.ts'
 import { stringAt } from '../protocol/lists.ts'
 import { frameBytes } from '../store/frames.ts'
 import { VERSION } from '../system/version.ts'
+import { outgoingSpanOf } from './otlp-outgoing.ts'
 import type { Selection } from './selection.ts'
 
 const KIND_CLIENT = 3
@@ -13,11 +14,11 @@ const LONGEST_ATTRIBUTE = 32_000
 const TRACEPARENT = /^[\da-f]{2}-(?!0{32})([\da-f]{32})-(?!0{16})([\da-f]{16})-/
 
 const nanoseconds = (ms: number) => String(BigInt(Math.round(ms * 1000)) * 1000n)
-const valueOf = (value: string | number) =>
-  typeof value === 'number'
+const valueOf = (value: string | number | bigint) =>
+  typeof value === 'bigint' ? { intValue: String(value) } : typeof value === 'number'
     ? { doubleValue: value }
     : { stringValue: Buffer.from(value.slice(0, LONGEST_ATTRIBUTE)).toString() }
-const attributes = (all: Record<string, string | number | null | undefined | false>) =>
+const attributes = (all: Record<string, string | number | bigint | null | undefined | false>) =>
   Object.entries(all).flatMap(([key, value]) => (value ? { key, value: valueOf(value) } : []))
 
 /** A call with no parent begins a trace, unless its request names the one that it is part of. */
@@ -35,26 +36,20 @@ function contextOf(selection: Selection, call: CallRow) {
   return { traceId, spanId: idOf(call, 16), parentSpanId: parent ? idOf(parent, 16) : outerSpan }
 }
 
-function spanOf(selection: Selection, given: CallRow) {
+const hasFailed = ({ status }: CallRow) => status === 'error' || status === 'denied' || status === 'unanswered'
+
+function describeMessages(selection: Selection, given: CallRow, { method, name, status }: CallRow) {
   const { session } = selection
-  const call = selection.cleanCall(given)
-  const { method, name, status, startedAt, durationMs } = call
-  const frames = selection.framesOf(call.id)
+  const frames = selection.framesOf(given.id)
   const [request = '', answer = ''] = [frames[0], frames.findLast(({ kind }) => kind === 'response')].map(
     (frame) => frame && selection.textOf(frame, given),
   )
   const isTool = method === 'tools/call'
   const isPrompt = method === 'prompts/get'
   const code = textAt(answer, ['error', 'code'])
-  const hasFailed = status === 'error' || status === 'denied' || status === 'unanswered'
-  const end = durationMs === null ? (session.endedAt ?? selection.stored.last_at) : startedAt + durationMs
   return {
-    ...contextOf(selection, given),
     name: (isTool || isPrompt) && name ? `${method} ${name}` : method,
-    kind: KIND_CLIENT,
-    startTimeUnixNano: nanoseconds(startedAt),
-    endTimeUnixNano: nanoseconds(Math.max(startedAt, end)),
-    attributes: attributes({
+    attributes: {
       'mcp.method.name': method,
       'mcp.session.id': session.id,
       'mcp.protocol.version': session.protocolVersion,
@@ -68,14 +63,37 @@ function spanOf(selection: Selection, given: CallRow) {
       'gen_ai.tool.call.result': isTool && status === 'ok' && textAt(answer, ['result']),
       'gen_ai.prompt.name': isPrompt && name,
       'rpc.response.status_code': code,
-      'error.type': hasFailed && (code ?? (status === 'error' && isTool && answer ? 'tool_error' : status)),
+      'error.type': hasFailed(given) && (code ?? (status === 'error' && isTool && answer ? 'tool_error' : status)),
+    },
+  }
+}
+
+function describeOutgoing(selection: Selection, given: CallRow, call: CallRow) {
+  const exchange = selection.outgoingOf(given)
+  const { name, attributes: own } = exchange ? outgoingSpanOf(exchange) : { name: call.method, attributes: {} }
+  return { name, attributes: { ...own, 'error.type': hasFailed(call) && call.status, 'sluice.parent_basis': call.parent?.basis } }
+}
+
+function spanOf(selection: Selection, given: CallRow) {
+  const call = selection.cleanCall(given)
+  const { status, startedAt, durationMs } = call
+  const own = (isOutgoing(given) ? describeOutgoing : describeMessages)(selection, given, call)
+  const end = durationMs === null ? (selection.session.endedAt ?? selection.stored.last_at) : startedAt + durationMs
+  return {
+    ...contextOf(selection, given),
+    name: own.name,
+    kind: KIND_CLIENT,
+    startTimeUnixNano: nanoseconds(startedAt),
+    endTimeUnixNano: nanoseconds(Math.max(startedAt, end)),
+    attributes: attributes({
+      ...own.attributes,
       'sluice.status': status,
       'sluice.requester': call.requester,
       'sluice.rule': call.rule,
       'sluice.held_ms': call.heldMs,
       'sluice.note': call.note,
     }),
-    status: hasFailed ? { code: STATUS_ERROR, message: call.problem ?? status } : {},
+    status: hasFailed(call) ? { code: STATUS_ERROR, message: call.problem ?? status } : {},
   }
 }
 

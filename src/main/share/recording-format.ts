@@ -2,8 +2,8 @@
 import { z } from 'zod'
 import { CALL_STATUSES, FLAGS, LONGEST_NOTE, type Flag } from '../../shared/model.ts'
 
-/** Format 2 adds the sessions behind a gateway. A file without any is written as format 1, which every Sluice reads. */
-export const RECORDING_FORMAT = 2
+/** Format 2 adds the sessions behind a gateway, and 3 outgoing calls. A file has the lowest that it needs. */
+export const RECORDING_FORMAT = 3
 /** A longer frame is written in parts of this size. */
 export const PART_BYTES = 4_000_000
 
@@ -35,7 +35,7 @@ const ending = z.discriminatedUnion('reason', [
 
 const header = z.object({
   type: z.literal('sluice'),
-  format: z.literal([1, RECORDING_FORMAT]),
+  format: z.literal([1, 2, RECORDING_FORMAT]),
   /** Of a gateway's session: how many follow its end, each from a header to an end of its own. */
   sessionsBehind: count.optional(),
   /** It is one of those. */
@@ -70,6 +70,9 @@ const call = z.object({
   requester: z.enum(['client', 'server', 'sluice']),
   method: z.string(),
   name: text.default(null),
+  /** Only an outgoing call has these. */
+  target: cut(1000).optional(),
+  summary: cut(1000).optional(),
   status: z.enum(CALL_STATUSES),
   problem: text.default(null),
   durationMs: span.nullable().default(null),
@@ -100,7 +103,7 @@ const frame = z
     seq: count,
     at: time,
     from: z.enum(['client', 'server', 'sluice', 'stderr']),
-    kind: z.enum(['request', 'response', 'notification', 'batch', 'noise', 'stderr', 'edit', 'gap', 'note']),
+    kind: z.enum(['request', 'response', 'notification', 'batch', 'noise', 'stderr', 'edit', 'outgoing', 'outgoing-end', 'gap', 'note']),
     call: count.optional(),
     parent: count.optional(),
     flags,

@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer'
-import type { CallRow } from '../../shared/model.ts'
+import { isOutgoing, type CallRow } from '../../shared/model.ts'
+import { holdsExchange } from '../store/exchange-text.ts'
 import { fromJson, provenanceOf } from '../store/rows.ts'
 import { PART_BYTES, RECORDING_FORMAT, type CallFacts, type WrittenLine } from './recording-format.ts'
 import { placeOf, type Selection } from './selection.ts'
@@ -15,7 +16,7 @@ function headerOf(selection: Selection): WrittenLine {
   const filters = [provenance?.filter, options.filter.trim()].filter(Boolean)
   return {
     type: 'sluice',
-    format: root.parts.length > 1 ? RECORDING_FORMAT : 1,
+    format: root.parts.some((part) => part.hasOutgoingCalls()) ? RECORDING_FORMAT : root.parts.length > 1 ? 2 : 1,
     sessionsBehind: parts.length - 1 || undefined,
     isBehind: root !== selection || undefined,
     filter: redactor.text('the filter', filters.length > 1 ? `(${filters.join(') (')})` : (filters[0] ?? '')),
@@ -59,6 +60,8 @@ function factsOf(selection: Selection, given: CallRow) {
     rounds,
     heldMs,
     name: call.name ?? undefined,
+    target: call.target,
+    summary: isOutgoing(call) ? call.summary : undefined,
     problem: call.problem ?? undefined,
     durationMs: call.durationMs ?? undefined,
     progress: call.progress ?? undefined,
@@ -85,7 +88,8 @@ function* linesOf(selection: Selection): Generator<string> {
     // Requests and answers are whole in themselves; only a log goes on from line to line.
     const stream =
       kind === 'request' || kind === 'response' ? undefined : `${selection.stored.key} ${from} ${kind}`
-    const body = selection.redactor.bytes(placeOf(frame, call), stream, frame.body)
+    const place = placeOf(frame, call)
+    const body = holdsExchange(kind) ? selection.redactor.outgoingFrame(place, frame.body) : selection.redactor.bytes(place, stream, frame.body)
     const parts = body.length > PART_BYTES ? Math.ceil(body.length / PART_BYTES) : 0
     for (let part = 0; part < parts; part++)
       yield line({

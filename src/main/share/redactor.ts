@@ -3,8 +3,11 @@ import { isUtf8 } from 'node:buffer'
 import { homedir } from 'node:os'
 import { basename } from 'node:path'
 import type { HeaderList } from '../../shared/model.ts'
+import type { Exchange } from '../../shared/outgoing/exchange.ts'
+import { mapStrings } from '../../shared/outgoing/strings.ts'
 import { REDACTED } from '../../shared/secrets.ts'
 import type { Removal } from '../../shared/share.ts'
+import { exchangeIn, hideSecrets } from '../store/exchange-text.ts'
 import { userName } from '../system/user.ts'
 import { clean, secretsIn, spansOf, type Finder, type Found } from './secrets.ts'
 
@@ -59,12 +62,25 @@ export class Redactor {
 
   /** A secret that is known by its name in one place is also removed where it is repeated without. */
   learn(text: string): void {
-    for (const { start, end, kind } of secretsIn(text)) {
-      if (this.#known.size === KNOWN_SECRETS) return
-      const value = text.slice(start, end).replace(/^(?:Bearer|Basic|Token) /, '')
-      // A copy, since a slice would keep its whole frame in memory.
-      if (value.length <= 512 && !ORDINARY.test(value)) this.#known.set(Buffer.from(value).toString(), kind)
-    }
+    for (const { start, end, kind } of secretsIn(text)) this.#know(text.slice(start, end), kind)
+  }
+
+  /** A tool's result may well repeat what a secret column held. */
+  learnOutgoing(body: Buffer): void {
+    const exchange = exchangeIn(body)
+    for (const value of exchange ? hideSecrets(exchange).removed : []) this.#know(value, 'secret')
+  }
+
+  outgoing<Call extends Exchange>(where: string, given: Call): Call {
+    if (!this.#isOn) return given
+    const { exchange, removed } = hideSecrets(given, REDACTED)
+    removed.forEach(() => this.#note(where, 'secret'))
+    return mapStrings(exchange as Call, (text) => this.text(where, text))
+  }
+
+  outgoingFrame(where: string, body: Buffer): Buffer {
+    const exchange = this.#isOn ? exchangeIn(body) : undefined
+    return exchange ? Buffer.from(JSON.stringify(this.outgoing(where, exchange))) : this.bytes(where, undefined, body)
   }
 
   text(where: string, text: string, find = this.#find): string {
@@ -111,6 +127,13 @@ export class Redactor {
         found.push({ start: index, end: index + value.length, kind: this.#known.get(value) ?? 'secret' })
     }
     return found.concat(...this.#folders.map((pattern) => spansOf(text, pattern, PERSON)))
+  }
+
+  #know(secret: string, kind: string): void {
+    const value = secret.replace(/^(?:Bearer|Basic|Token) /, '')
+    if (this.#known.size === KNOWN_SECRETS || value.length > 512 || ORDINARY.test(value)) return
+    // A copy, since a slice would keep its whole frame in memory.
+    this.#known.set(Buffer.from(value).toString(), kind)
   }
 
   #note(where: string, kind: string): void {

@@ -12,7 +12,7 @@ import type { Entry } from './recording-reader.ts'
 const FRAME_COLUMNS = 'id session seq at origin kind call parent flags body'.split(' ')
 const CALL_COLUMNS =
   `id session requester method name started_at status duration_ms request_bytes response_bytes
-  rounds progress flags problem rule held_ms summary parent parent_basis holds`.split(/\s+/)
+  rounds progress flags problem rule held_ms summary parent parent_basis holds target`.split(/\s+/)
 const SHORT_REQUEST_BYTES = 4000
 
 export class RowWriter {
@@ -69,7 +69,7 @@ export class RowWriter {
         `UPDATE calls SET status = 'unanswered', duration_ms = NULL, problem = NULL,
            revision = (SELECT revision + 1 FROM counters)
          WHERE session = ? AND status IN ('ok', 'error') AND response_bytes > 0 AND rounds >
-           (SELECT count(*) FROM frames WHERE call = calls.id AND call != frames.id AND kind = 'response')`,
+           (SELECT count(*) FROM frames WHERE call = calls.id AND call != frames.id AND kind IN ('response', 'outgoing-end'))`,
         key,
       )
       db.run(
@@ -98,7 +98,7 @@ export class RowWriter {
     const id = ++this.#lastFrame
     // A frame can only belong to a call, and only lie in a batch or in noise. The sign keeps the two apart.
     const parent = this.#idOf(session.key, frame.parent === undefined ? undefined : -frame.parent - 1)
-    const isFirst = begins && kind === 'request'
+    const isFirst = begins && (kind === 'request' || kind === 'outgoing')
     if (isFirst) this.#call(session, id, frame, begins)
     else if (kind === 'batch' || kind === 'noise') this.#ids.set(-frame.id - 1, id)
     const call = isFirst ? id : this.#idOf(session.key, frame.call)
@@ -114,11 +114,13 @@ export class RowWriter {
     const owner = call.requester === 'server' ? this : this.#gateway
     const parent = owner ? owner.#idOf(owner.#arrival.key, call.parent?.id) : null
     const request = frame.body.length > SHORT_REQUEST_BYTES ? readFrame(frame.body.toString()) : undefined
+    const isOutgoing = frame.kind === 'outgoing'
+    const summary = request?.kind === 'request' ? summaryOf(request) : null
     this.#ids.set(frame.id, id)
     this.#calls.push([
       id,
       session.key,
-      call.requester,
+      isOutgoing ? 'server' : call.requester,
       call.method,
       call.name && maskSecrets(call.name),
       frame.at,
@@ -132,10 +134,11 @@ export class RowWriter {
       call.problem && maskSecrets(call.problem),
       call.rule,
       call.heldMs,
-      request?.kind === 'request' ? summaryOf(request) : null,
+      isOutgoing ? maskSecrets(call.summary ?? '') : summary,
       parent,
       parent && (call.parent?.basis ?? null),
       toJson(call.holds),
+      isOutgoing ? maskSecrets(call.target ?? '') : null,
     ])
     if (call.starred || call.note)
       this.#db.run('INSERT INTO annotations VALUES (?, ?, ?)', id, Number(call.starred), call.note)

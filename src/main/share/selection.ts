@@ -1,8 +1,11 @@
 // What an export is made from: one session with any behind it, or those of their calls that match a filter.
-import type { CallRow, SessionDetail } from '../../shared/model.ts'
+import { isOutgoing, type CallRow, type SessionDetail } from '../../shared/model.ts'
+import type { Exchange } from '../../shared/outgoing/exchange.ts'
+import { inputOf, nameOf } from '../../shared/outgoing/labels.ts'
 import type { ExportOptions } from '../../shared/share.ts'
 import { callsById, idsOfCalls } from '../store/calls.ts'
 import type { Database } from '../store/database.ts'
+import { exchangeOfCall } from '../store/exchange-text.ts'
 import { exchangesFrom, type NumberedExchange } from '../store/exchanges.ts'
 import { rawFramesAfter, type RawFrame } from '../store/frames.ts'
 import { provenanceOf, toSessionDetail, type StoredSession } from '../store/rows.ts'
@@ -40,6 +43,8 @@ export class Selection {
   readonly parts: Selection[] = [this]
   /** How far the latest walk has come, from 0 to 1. */
   done = 0
+  /** How many calls the format had no place for. */
+  leftOut = 0
   readonly #matching: Set<number> | undefined
   #behind: Selection[] | undefined
 
@@ -79,6 +84,18 @@ export class Selection {
 
   has(call: number | null): boolean {
     return !this.#matching || (call !== null && this.#matching.has(call))
+  }
+
+  hasOutgoingCalls(): boolean {
+    return this.db
+      .numbers('SELECT id AS value FROM calls WHERE session = ? AND target IS NOT NULL', this.stored.key)
+      .some((id) => this.has(id))
+  }
+
+  /** An outgoing call, cleaned. */
+  outgoingOf(call: CallRow): Exchange | undefined {
+    const exchange = exchangeOfCall(this.db, call.id)
+    return exchange && this.redactor.outgoing(titleOf(call), exchange)
   }
 
   /** The whole session's frames, whatever the filter. */
@@ -133,8 +150,17 @@ export class Selection {
     return {
       ...call,
       ...this.redactor.value(`${title}: row in the table`, { name, method, rule, problem }),
+      ...(isOutgoing(call) && this.#cleanLabels(call)),
       note: call.note && this.redactor.text(`${title}: your note`, call.note),
     }
+  }
+
+  /** The stored ones are cut short, which can keep a secret from being recognised. */
+  #cleanLabels(call: CallRow): Pick<CallRow, 'name' | 'summary' | 'target'> {
+    const exchange = exchangeOfCall(this.db, call.id)
+    if (!exchange) return { name: null, summary: '', target: '' }
+    const clean = this.redactor.outgoing(`${titleOf(call)}: row in the table`, { ...exchange, response: undefined })
+    return { name: nameOf(clean), summary: inputOf(clean), target: clean.target }
   }
 
   cleanExchange(exchange: NumberedExchange): NumberedExchange {

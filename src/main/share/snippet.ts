@@ -1,13 +1,14 @@
 // A call as something to paste: JSON, a curl command, or a program.
 import { UserError } from '../../shared/errors.ts'
 import { membersOf, prettyPrint, textAt, tryParse } from '../../shared/json-text.ts'
-import type { HeaderList, SessionDetail } from '../../shared/model.ts'
+import { isOutgoing, type HeaderList, type SessionDetail } from '../../shared/model.ts'
 import { REDACTED } from '../../shared/secrets.ts'
 import type { SnippetKind } from '../../shared/share.ts'
 import { statelessVersionOf } from '../protocol/envelope.ts'
 import { readFrame, type Request } from '../protocol/message.ts'
 import { MirroredHeaders } from '../protocol/mirrored-headers.ts'
 import type { Database } from '../store/database.ts'
+import { exchangeOfCall, hideSecrets } from '../store/exchange-text.ts'
 import { exchangesOfCall } from '../store/exchanges.ts'
 import { latestListing } from '../store/listings.ts'
 import { toSessionDetail } from '../store/rows.ts'
@@ -55,6 +56,11 @@ export function snippetOf(db: Database, id: number, kind: SnippetKind, reveal: b
   if (kind === 'json') {
     const { server, method, name, status, durationMs, startedAt } = call
     const facts = JSON.stringify({ server, method, name, status, startedAt: new Date(startedAt), durationMs })
+    const exchange = isOutgoing(call) ? exchangeOfCall(db, id) : undefined
+    if (exchange) {
+      const parts = JSON.stringify(reveal ? exchange : hideSecrets(exchange, REDACTED).exchange)
+      return prettyPrint(`${facts.slice(0, -1)},${shown(parts).slice(1)}`)
+    }
     const response = last?.replacement ?? last?.response ?? 'null'
     return prettyPrint(`${facts.slice(0, -1)},"request":${shown(first)},"response":${shown(response)}}`)
   }

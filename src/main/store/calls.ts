@@ -1,8 +1,9 @@
 import type { Activity, CallPage, CallQuery, CheckedInput } from '../../shared/api.ts'
 import { UserError } from '../../shared/errors.ts'
 import { parseFilter } from '../../shared/filter/parse.ts'
-import type { CallDetail, CallRow } from '../../shared/model.ts'
+import { isOutgoing, type CallDetail, type CallRow } from '../../shared/model.ts'
 import type { Database } from './database.ts'
+import { outgoingDetail } from './exchange-text.ts'
 import { exchangesOfCall } from './exchanges.ts'
 import { conditionFor, IS_OPEN, joinConditions, type Condition } from './filter-sql.ts'
 import { framesOfCall } from './frames.ts'
@@ -155,12 +156,12 @@ export const callsById = (db: Database, ids: number[]): CallRow[] =>
 
 const OPEN_CALLS = 1000
 
-/** A session's oldest calls that are pending or held. */
+/** A session's oldest MCP calls that are pending or held. */
 export const openCallsOf = (db: Database, session: number): CallRow[] =>
   selectCallRows(
     db,
     `WHERE calls.id IN (SELECT id FROM calls INDEXED BY unfinished_calls
-       WHERE session = ? AND links IS NOT NULL AND ${IS_OPEN} LIMIT ?) ORDER BY calls.id`,
+       WHERE session = ? AND links IS NOT NULL AND target IS NULL AND ${IS_OPEN} LIMIT ?) ORDER BY calls.id`,
     session,
     OPEN_CALLS,
   )
@@ -172,4 +173,8 @@ export function callRow(db: Database, id: number): CallRow {
 }
 
 export const getCall = (db: Database, id: number, reveal: boolean): CallDetail =>
-  db.read(() => ({ call: callRow(db, id), ...framesOfCall(db, id, reveal), http: exchangesOfCall(db, id) }))
+  db.read(() => {
+    const call = callRow(db, id)
+    const outgoing = isOutgoing(call) ? outgoingDetail(db, id, reveal) : undefined
+    return { call, ...framesOfCall(db, id, reveal), http: exchangesOfCall(db, id), outgoing }
+  })

@@ -13,7 +13,7 @@ const MOST_VALUES = 30
 
 /** Takes a session's id if `session` is one. */
 const latestCalls = (session: string | undefined) =>
-  `(SELECT id, method, name FROM calls ${
+  `(SELECT id, method, name, target FROM calls ${
     session === undefined
       ? 'ORDER BY id DESC'
       : 'WHERE session = (SELECT key FROM sessions WHERE id = ?) ORDER BY started_at DESC'
@@ -33,13 +33,14 @@ const OF_STORE = new Map([
 const OF_CALLS = new Map([
   ['method', 'method'],
   ['name', 'name'],
+  ['host', 'target'],
   ['tool', "iif(method = 'tools/call', name, NULL)"],
 ])
 
 function ofArguments(db: Database, path: string[], calls: string, ...values: string[]): string[] {
   const requests = db.all<{ body: Buffer }>(
     `SELECT body FROM ${calls} AS latest CROSS JOIN frames ON frames.id = latest.id
-     WHERE name IS NOT NULL AND length(body) <= ${LONGEST_REQUEST} LIMIT ${REQUESTS_READ}`,
+     WHERE name IS NOT NULL AND target IS NULL AND length(body) <= ${LONGEST_REQUEST} LIMIT ${REQUESTS_READ}`,
     ...values,
   )
   return requests.flatMap(({ body }) => {

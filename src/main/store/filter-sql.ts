@@ -31,11 +31,16 @@ const TEXT_CONDITIONS: Record<TextField, string> = {
   name: like('calls.name'),
   status: like('calls.status'),
   requester: like('calls.requester'),
+  host: 'calls.target IS NOT NULL AND (fits(calls.target, ?) OR fits(calls.target, ?))',
   problem: `calls.id IN (SELECT call_findings.call FROM findings JOIN call_findings ON finding = findings.id
     WHERE ${like('code')})`,
   note: `calls.id IN (SELECT call FROM annotations WHERE ${like('note')})`,
   is: `calls.id IN (SELECT call FROM annotations WHERE starred AND ${like("'starred'")})`,
 }
+
+/** A host may be named with or without its port. */
+export const targetPatterns = (host: string): string[] => [host, `${host}:*`]
+export const isOutgoingTerm = (value: string): boolean => value.toLowerCase() === 'outgoing'
 
 export const IS_OPEN = "calls.status IN ('pending', 'held')"
 
@@ -87,6 +92,9 @@ export function conditionFor(filter: Filter): Condition {
     }
     case 'text': {
       const { field } = filter
+      if (field === 'host') return { sql: TEXT_CONDITIONS.host, values: targetPatterns(filter.pattern) }
+      if (field === 'is' && isOutgoingTerm(filter.pattern))
+        return { sql: 'calls.target IS NOT NULL', values: [] }
       const pattern = `${field === 'note' ? '*' : ''}${filter.pattern}${field === 'note' || field === 'session' ? '*' : ''}`
       return { sql: TEXT_CONDITIONS[field], values: [pattern] }
     }

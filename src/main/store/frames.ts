@@ -8,6 +8,7 @@ import { messagesIn } from '../protocol/envelope.ts'
 import { lineEndingOf } from '../protocol/line-framer.ts'
 import { stringOr } from '../protocol/message.ts'
 import type { Database, SqlValue } from './database.ts'
+import { exchangeIn, hideSecrets, holdsExchange } from './exchange-text.ts'
 import { flagsFrom } from './rows.ts'
 
 const LOG_TEXT_BYTES = 16_000
@@ -32,13 +33,16 @@ const select = (db: Database, rest: string, ...values: SqlValue[]) =>
   db.all<StoredFrame>(`SELECT id, seq, at, origin, kind, call, flags, body FROM frames ${rest}`, ...values)
 
 function toBody(stored: StoredFrame, reveal: boolean, limit: number): FrameBody {
-  const { id, seq, at, origin, kind, call, flags, body } = stored
+  const { id, seq, at, origin, kind, call, flags } = stored
+  const exchange = holdsExchange(kind) ? exchangeIn(stored.body) : undefined
+  const hidden = exchange && hideSecrets(exchange)
+  const body = hidden && !reveal ? Buffer.from(JSON.stringify(hidden.exchange)) : stored.body
   const lineEnding = lineEndingOf(body)
   const length = body.length - lineEnding.length
   const read = body.toString('utf8', 0, Math.min(length, limit + LOOKAHEAD_BYTES))
   const truncated = length > limit + LOOKAHEAD_BYTES
   const shown = truncated ? body.toString('utf8', 0, limit).replace(/\uFFFD$/, '') : read
-  const secrets = findSecrets(read).filter(({ start }) => start < shown.length)
+  const secrets = hidden ? [] : findSecrets(read).filter(({ start }) => start < shown.length)
   return {
     id,
     seq,
@@ -50,11 +54,11 @@ function toBody(stored: StoredFrame, reveal: boolean, limit: number): FrameBody 
         ? stringOr(tryParse(textAt(read, ['method']) ?? ''))
         : null,
     call,
-    bytes: body.length,
+    bytes: stored.body.length,
     flags: flagsFrom(flags),
     text: reveal ? shown : replaceSpans(shown, secrets, MASK),
     truncated,
-    secrets: secrets.length,
+    secrets: (hidden?.removed ?? secrets).length,
     lineEnding,
   }
 }

@@ -1,5 +1,14 @@
 // Between the tables' columns and the types that the rest of Sluice uses.
-import type { CallRow, CallStatus, Ending, Flag, Parent, PeerInfo, Requester } from '../../shared/model.ts'
+import type {
+  CallRow,
+  CallStatus,
+  Capture,
+  Ending,
+  Flag,
+  Parent,
+  PeerInfo,
+  Requester,
+} from '../../shared/model.ts'
 import { SEVERITIES, type SessionDetail, type SessionRow, type Transport } from '../../shared/model.ts'
 import type { SessionStart } from '../journal/record.ts'
 import { summaryOf } from '../protocol/describe.ts'
@@ -43,6 +52,7 @@ export interface StoredSession {
   imported_at: number | null
   provenance: string | null
   behind: string | null
+  capture: string | null
 }
 
 export interface StoredCall {
@@ -66,6 +76,7 @@ export interface StoredCall {
   parent: number | null
   parent_basis: Parent['basis']
   summary: string | null
+  target: string | null
 }
 
 export const fromJson = <Value>(text: string | null): Value | null =>
@@ -109,6 +120,7 @@ export const toSessionRow = (stored: StoredSession): SessionRow => ({
   imported: stored.imported_at !== null,
   replayOf: startOf(stored).replayOf,
   behind: stored.behind ?? undefined,
+  capture: fromJson<Capture>(stored.capture) ?? undefined,
   calls: stored.calls,
   errors: stored.errors,
   denied: stored.denied,
@@ -140,6 +152,7 @@ const callFields = (stored: StoredCall): Omit<Call, 'links' | 'holds'> => ({
   requester: stored.requester,
   method: stored.method,
   name: stored.name,
+  target: stored.target ?? undefined,
   summary: stored.summary,
   status: stored.status,
   problem: stored.problem,

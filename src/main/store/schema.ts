@@ -211,4 +211,9 @@ export const MIGRATIONS: readonly string[] = [
   CREATE TABLE orphan_calls (call INTEGER PRIMARY KEY, gateway TEXT NOT NULL, mark TEXT NOT NULL);
   CREATE INDEX orphans_by_mark ON orphan_calls (gateway, mark);
   `,
+  `
+  -- Outgoing calls.
+  ALTER TABLE calls ADD target TEXT;      -- only they have one
+  ALTER TABLE sessions ADD capture TEXT;  -- JSON
+  `,
 ]

@@ -5,6 +5,7 @@ import type { FrameKind, Origin, Requester } from '../../shared/model.ts'
 import type { SequenceCall, SequencePage, Step } from '../../shared/timeline.ts'
 import { callsById, idsOfCalls } from './calls.ts'
 import type { Database } from './database.ts'
+import { holdsExchange } from './exchange-text.ts'
 import { logLine } from './frames.ts'
 import { flagsFrom } from './rows.ts'
 import { holdsOf, idReaching, LATER_FRAMES, laterRounds, sessionKey, storedCall } from './timeline.ts'
@@ -82,7 +83,7 @@ function stopsAtSluice(db: Database, { id }: Head, call: SequenceCall): boolean 
 
 function destinationOf(db: Database, head: Head, call: SequenceCall | undefined): Requester | null {
   const { kind, origin } = head
-  if (kind === 'stderr' || kind === 'gap') return null
+  if (kind === 'stderr' || kind === 'gap' || holdsExchange(kind)) return null
   if (kind === 'note') {
     // The note that ends a hold stands for the message going on.
     if (!call?.holds.some(({ to }) => to === head.at)) return null
@@ -111,7 +112,8 @@ const batchedCalls = (db: Database, { id, kind }: Head): number[] =>
     : []
 
 function bodyOf(db: Database, { origin, flags, ...head }: Head) {
-  if (!['request', 'response', 'edit', 'batch'].includes(head.kind)) return logLine(db, head.id, false)
+  if (!['request', 'response', 'edit', 'batch'].includes(head.kind) && !holdsExchange(head.kind))
+    return logLine(db, head.id, false)
   const noText = { method: null, text: '', truncated: true, secrets: 0, lineEnding: '' as const }
   return { ...head, ...noText, from: origin, flags: flagsFrom(flags) }
 }

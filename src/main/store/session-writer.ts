@@ -1,7 +1,7 @@
 // Turns one session's journal records into rows, for the length of one transaction.
 import { isUtf8 } from 'node:buffer'
 import type { Ending, Flag, FrameKind, Origin, PeerInfo, Requester } from '../../shared/model.ts'
-import { parseEvent, type JournalEvent, type JournalRecord } from '../journal/record.ts'
+import { parseEvent, type JournalEvent, type JournalRecord, type OutgoingEvent } from '../journal/record.ts'
 import { clientTitle, noteIntroductions, type Introductions } from '../protocol/introductions.ts'
 import { readFrame, type Message, type Request } from '../protocol/message.ts'
 import { flag, Pairing, type Call } from '../protocol/pairing.ts'
@@ -11,6 +11,7 @@ import { beginExchange, continueExchange } from './exchanges.ts'
 import { lastAnswerTo } from './frames.ts'
 import { FrameAssembler, type Assembled } from './frame-assembler.ts'
 import { saveMarkings, type Marking } from './inner-calls.ts'
+import { recordOutgoing } from './outgoing-calls.ts'
 import { fromJson, toCall, toJson, touchSession, type StoredCall, type StoredSession } from './rows.ts'
 
 export const GAP_REASONS = {
@@ -130,6 +131,7 @@ export class SessionWriter {
         'gaps',
         'bytes',
         'hidden',
+        'capture',
       ]),
       ...pick(session, ['last_seq', 'last_at', 'in_gap', 'segment', 'segment_offset', 'last_record']),
     }
@@ -194,8 +196,27 @@ export class SessionWriter {
         if (call) this.#markings.push({ type: event.type, call: call.id, mark: event.mark })
         return
       }
+      case 'outgoing':
+      case 'outgoing-end':
+        return this.#outgoing(event)
+      case 'capture':
+        return void (session.capture = toJson(event.capture))
       case 'dropped':
     }
+  }
+
+  #outgoing(event: OutgoingEvent): void {
+    const session = this.#session
+    const next = { frame: this.#lastFrame + 1, at: session.last_at }
+    const call = recordOutgoing(this.#pairing, event, next)
+    if (!call) return this.#note('An outgoing call cannot be read. A newer Sluice may have recorded it.')
+    const bytes = Buffer.from(JSON.stringify(event.exchange))
+    const kind = call.id === next.frame ? 'outgoing' : 'outgoing-end'
+    this.#insert({ from: 'server', kind, bytes, flags: [], call: call.id })
+    this.#changedCalls.add(call)
+    session.in_gap = 0
+    if (kind === 'outgoing') session.calls++
+    if (call.status === 'error') session.errors++
   }
 
   #intervention({
@@ -334,8 +355,16 @@ export class SessionWriter {
       }
     }
     bulkInsert(this.#db, 'calls', [...CHANGING_COLUMNS, ...FIXED_COLUMNS], added)
-    // Few calls have these, and the others should not pay for three more columns.
-    for (const { id, requester, parent, holds } of this.#changedCalls) {
+    // Few calls have these, and the others should not pay for more columns.
+    for (const { id, requester, parent, holds, target, name, summary } of this.#changedCalls) {
+      if (target !== undefined)
+        this.#db.run(
+          'UPDATE calls SET target = ?, name = ?, summary = ? WHERE id = ?',
+          target,
+          name,
+          summary,
+          id,
+        )
       if (holds) this.#db.run('UPDATE calls SET holds = ? WHERE id = ?', toJson(holds), id)
       // An inner call's parent is set from another session, so what pairing remembers of it may be stale.
       if (parent && requester === 'server')

@@ -1,5 +1,5 @@
 // Calls with their whole messages, for whatever repeats or compares them. The texts have their secrets.
-import type { CallRow, FrameKind, Origin } from '../../shared/model.ts'
+import { isOutgoing, type CallRow, type FrameKind, type Origin } from '../../shared/model.ts'
 import { callRow, idsOfCalls, type CallSelection } from './calls.ts'
 import type { Database } from './database.ts'
 
@@ -13,7 +13,7 @@ export interface Round {
 }
 
 export interface Transcript extends CallRow {
-  /** Never empty. */
+  /** Empty only for an outgoing call, which has no MCP message. */
   turns: Round[]
   /** Its progress, cancellation and subscription messages. */
   notifications: { at: number; from: Origin; text: string }[]
@@ -37,7 +37,10 @@ export function transcriptOf(db: Database, id: number): Transcript {
   return transcript
 }
 
-/** Oldest first, and one in memory at a time. A gateway's inner calls are no part of its session's conversation. */
+/** Oldest first, and one in memory at a time. Outgoing calls and a gateway's inner calls are no part of the conversation. */
 export function* transcriptsOf(db: Database, selection: CallSelection): Generator<Transcript> {
-  for (const id of idsOfCalls(db, { ...selection, ownOnly: true })) yield transcriptOf(db, id)
+  for (const id of idsOfCalls(db, { ...selection, ownOnly: true })) {
+    const transcript = transcriptOf(db, id)
+    if (!isOutgoing(transcript)) yield transcript
+  }
 }

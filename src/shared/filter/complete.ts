@@ -1,22 +1,23 @@
 // What could be typed next in a filter. The caller supplies the values that only the store knows.
 import { CALL_STATUSES } from '../model.ts'
 import type { FieldValue } from './api.ts'
-import { filterTerm, type NumberField, type TextField } from './parse.ts'
+import { filterTerm, IS_VALUES, type NumberField, type TextField } from './parse.ts'
 
 export const FIELD_MEANINGS: Record<TextField | NumberField, string> = {
   tool: 'The tool that was called',
   server: 'The name of the server',
   status: 'How the call ended',
-  method: 'The JSON-RPC method',
+  method: 'The JSON-RPC method, or a protocol',
   duration: 'How long it took',
   size: 'Request and response together',
   problem: 'The code of a problem',
-  is: 'Starred calls',
+  is: 'Starred or outgoing calls',
   note: 'Text in your note',
   name: 'A tool, prompt or resource',
   client: 'The name of the client',
   session: 'The start of a session’s id',
   requester: 'The side that asked',
+  host: 'Where an outgoing call went',
   id: 'The number of the call',
   parent: 'The number of the call that caused it',
 }
@@ -24,7 +25,7 @@ export const FIELD_MEANINGS: Record<TextField | NumberField, string> = {
 const FIXED_VALUES = new Map<string, readonly string[]>([
   ['status', CALL_STATUSES],
   ['requester', ['client', 'server', 'sluice']],
-  ['is', ['starred']],
+  ['is', IS_VALUES],
   ['note', ['*']],
   ['duration', ['>100ms', '>500ms', '>1s', '>5s', '<10ms']],
   ['size', ['>10kb', '>100kb', '>1mb', '<1kb']],

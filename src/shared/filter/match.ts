@@ -20,7 +20,7 @@ export interface Subject {
 }
 
 /** Images and other encoded data are not searched: they are large, and hold every short word by chance. */
-const ENCODED_FIELD = /"(?:data|blob)":\s?"[A-Za-z0-9+/]{512}/g
+const ENCODED_FIELD = /"(?:data|blob|base64)":\s?"[A-Za-z0-9+/]{512}/g
 const ESCAPE = /\\(?:u[\da-fA-F]{4}|["\\/bfnrt])/g
 
 function withoutEncodedData(text: string): string {
@@ -52,8 +52,9 @@ export function argumentFits(request: string, path: string[], pattern: string): 
 
 const SIGNS: Record<Comparison, number[]> = { '<': [-1], '<=': [-1, 0], '=': [0], '>=': [0, 1], '>': [1] }
 
-/** A call in hand has no findings, note, star or parent yet. */
-const isLateField = (field: TextField) => field === 'problem' || field === 'note' || field === 'is'
+/** A call in hand has no findings, note, star or parent yet, and is never an outgoing one. */
+const isLateField = (field: TextField) =>
+  field === 'problem' || field === 'note' || field === 'is' || field === 'host'
 
 /** A field of the filter that only a recorded call can match, if it has one. */
 export function lateFieldIn(filter: Filter): TextField | 'parent' | undefined {

@@ -12,11 +12,14 @@ const TEXT_FIELDS = [
   'name',
   'status',
   'requester',
+  'host',
   'problem',
   'note',
   'is',
 ] as const
 export type TextField = (typeof TEXT_FIELDS)[number]
+
+export const IS_VALUES = ['starred', 'outgoing'] as const
 
 const UNITS = {
   duration: { '': 1, ms: 1, s: 1000, m: 60_000, min: 60_000, h: 3_600_000 },
@@ -82,8 +85,8 @@ function fieldTerm(name: string, pattern: string, position: number): Filter {
   }
   if (field === 'status' && !pattern.includes('*') && !isOneOf(CALL_STATUSES, pattern.toLowerCase()))
     throw new FilterError(`There is no status "${pattern}". Use ${CALL_STATUSES.join(', ')}.`, position)
-  if (field === 'is' && pattern.toLowerCase() !== 'starred')
-    throw new FilterError(`There is no "is:${pattern}". Use is:starred.`, position)
+  if (field === 'is' && !isOneOf(IS_VALUES, pattern.toLowerCase()))
+    throw new FilterError(`There is no "is:${pattern}". Use is:starred or is:outgoing.`, position)
   return { kind: 'text', field, pattern }
 }
 

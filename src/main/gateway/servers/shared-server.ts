@@ -3,6 +3,7 @@ import type { GatewayServer } from '../../../shared/gateway-config.ts'
 import { isSecretName } from '../../../shared/secrets.ts'
 import { Guard } from '../../guard/guard.ts'
 import { OAuthAuthorizer } from '../../oauth/authorizer.ts'
+import { capturerFor } from '../../outgoing/capturer.ts'
 import type { Controller, ProxyContext } from '../../proxy/context.ts'
 import type { Upstream } from '../../proxy/http/upstream.ts'
 import type { CopyOptions, Target } from '../../proxy/own-copy.ts'
@@ -64,7 +65,8 @@ export class SharedServer {
     }))
     const filterStdout = config.server.kind === 'command'
     const stderr = (bytes: Buffer) => options.stderr(name, bytes)
-    this.#context = { home, name, redact, log, guard, control, filterStdout, stderr }
+    const capture = capturerFor({ home, name, log })
+    this.#context = { home, name, redact, log, guard, control, capture, filterStdout, stderr }
   }
 
   allows(tool: string): boolean {

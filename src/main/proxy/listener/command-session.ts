@@ -112,24 +112,29 @@ export class CommandSession implements Conversation {
       if (call) recorder.event({ type: 'marked', id: call.id, channel: call.channel, mark })
     }
     const host = { id: recorder.id, mark }
-    return startServer(command, host, {
-      stdout: (chunk) => output.push(chunk),
-      stdoutEnded: () => {
-        output.end()
-        this.#server.stop()
+    return startServer(
+      command,
+      host,
+      {
+        stdout: (chunk) => output.push(chunk),
+        stdoutEnded: () => {
+          output.end()
+          this.#server.stop()
+        },
+        stderr: (chunk) => {
+          recorder.chunk('stderr', chunk)
+          this.#stderrTail = Buffer.concat([this.#stderrTail, chunk]).subarray(-STDERR_TAIL_BYTES)
+          this.#context.stderr(chunk)
+        },
+        drained() {},
+        ended: (ending) =>
+          void this.#session.relay
+            .close()
+            .then(() => this.#end(ending))
+            .then(onEnded),
       },
-      stderr: (chunk) => {
-        recorder.chunk('stderr', chunk)
-        this.#stderrTail = Buffer.concat([this.#stderrTail, chunk]).subarray(-STDERR_TAIL_BYTES)
-        this.#context.stderr(chunk)
-      },
-      drained() {},
-      ended: (ending) =>
-        void this.#session.relay
-          .close()
-          .then(() => this.#end(ending))
-          .then(onEnded),
-    })
+      this.#context.capture?.(() => recorder),
+    )
   }
 
   /** The child is left running: it may only be slow to start, and will then serve the next probe. */

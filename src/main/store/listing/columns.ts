@@ -13,7 +13,7 @@ export const STILL_OPEN = Infinity
 const NEARBY_CALLS = 128
 
 const SELECT = `SELECT id, session, requester, method, name, status, started_at, duration_ms, request_bytes + response_bytes,
-  (SELECT max(id) FROM frames WHERE call = calls.id AND call != frames.id) FROM calls`
+  (SELECT max(id) FROM frames WHERE call = calls.id AND call != frames.id), target FROM calls`
 type Row = [
   number,
   number,
@@ -25,6 +25,7 @@ type Row = [
   number | null,
   number,
   number | null,
+  string | null,
 ]
 
 export interface KnownSession {
@@ -54,6 +55,7 @@ export class Columns {
   method = new Uint32Array(0)
   name = new Uint32Array(0)
   status = new Uint32Array(0)
+  target = new Uint32Array(0)
   start = new Float64Array(0)
   duration = new Float64Array(0)
   size = new Float64Array(0)
@@ -62,6 +64,7 @@ export class Columns {
     method: new Dictionary(),
     name: new Dictionary(),
     status: new Dictionary(),
+    target: new Dictionary(),
   }
   /** By key. */
   readonly sessions = new Map<number, KnownSession>()
@@ -134,7 +137,7 @@ export class Columns {
     const rows = this.#rows('WHERE id > ? ORDER BY id LIMIT ?', this.id[this.length - 1] ?? 0, CHUNK_CALLS)
     const length = this.length + rows.length
     for (const key of ['id', 'start', 'duration', 'size'] as const) this[key] = grown(this[key], length)
-    for (const key of ['session', 'requester', 'method', 'name', 'status'] as const)
+    for (const key of ['session', 'requester', 'method', 'name', 'status', 'target'] as const)
       this[key] = grown(this[key], length)
     this.#lastFrames = grown(this.#lastFrames, length)
     for (const row of rows) {
@@ -144,13 +147,15 @@ export class Columns {
     return rows.length === CHUNK_CALLS
   }
 
-  #set(slot: number, [id, session, requester, method, name, status, start, duration, size, last]: Row): void {
+  #set(slot: number, row: Row): void {
+    const [id, session, requester, method, name, status, start, duration, size, last, target] = row
     this.id[slot] = id
     this.session[slot] = session
     this.requester[slot] = this.texts.requester.codeOf(requester)
     this.method[slot] = this.texts.method.codeOf(method)
     this.name[slot] = this.texts.name.codeOf(name)
     this.status[slot] = this.texts.status.codeOf(status)
+    this.target[slot] = this.texts.target.codeOf(target)
     this.start[slot] = start
     this.duration[slot] = duration ?? (status === 'pending' || status === 'held' ? STILL_OPEN : NO_DURATION)
     this.size[slot] = size

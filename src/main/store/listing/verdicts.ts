@@ -4,7 +4,7 @@ import type { Comparison, Filter, TextField } from '../../../shared/filter/parse
 import { fitsPattern } from '../../../shared/filter/wildcard.ts'
 import type { CallSelection } from '../calls.ts'
 import type { Database } from '../database.ts'
-import { conditionFor } from '../filter-sql.ts'
+import { conditionFor, isOutgoingTerm, targetPatterns } from '../filter-sql.ts'
 import { keysWithin } from '../sessions.ts'
 import { GONE, NO_DURATION, STILL_OPEN, type Columns, type KnownSession } from './columns.ts'
 
@@ -101,7 +101,12 @@ function byDatabase({ db, columns }: Sources, term: Filter): Uint8Array {
 
 function byField(sources: Sources, field: TextField, pattern: string): Uint8Array {
   const { columns } = sources
+  if (field === 'is' && isOutgoingTerm(pattern)) return byText(columns, 'target', '*')
   switch (field) {
+    case 'host':
+      return targetPatterns(pattern)
+        .map((each) => byText(columns, 'target', each))
+        .reduce(either)
     case 'server':
       return bySession(columns, ({ name }) => fitsPattern(name, pattern))
     case 'client':
