@@ -35,11 +35,14 @@ const restrict = (files, ...patterns) => ({
   rules: { 'no-restricted-imports': ['error', { patterns }] },
 })
 
+/** These lie in a folder with a feature's name, but are pure. The store masks outgoing calls by their dialects. */
+const OPEN_TO_ALL = ['!**/shared/outgoing/**', '!../outgoing/dialects.ts']
+
 const layer = (folder, above, ...patterns) =>
   restrict(
     `src/main/${folder}/**`,
     {
-      group: [...above, 'renderer'].map((name) => `**/${name}/**`),
+      group: [...above, 'renderer'].map((name) => `**/${name}/**`).concat(OPEN_TO_ALL),
       message: 'Imports point down: see docs/architecture.md.',
     },
     ...(folder === 'desktop' ? [] : [ELECTRON]),
@@ -73,8 +76,6 @@ export default defineConfig({
     ...FEATURES.map((feature) => layer(feature, ABOVE_FEATURES)),
     layer('proxy', [...ABOVE_ENGINE, 'store']),
     layer('store', [...ABOVE_ENGINE, 'proxy']),
-    // The store masks outgoing calls by their protocols' own rules, which are pure.
-    restrict('src/main/store/exchange-text.ts', ELECTRON),
     layer('journal', ABOVE_JOURNAL),
     layer('protocol', [...ABOVE_JOURNAL, 'journal', 'system'], {
       group: ['node:*', '!node:buffer'],

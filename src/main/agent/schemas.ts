@@ -12,6 +12,7 @@ export const FILTER_HELP = `Terms are separated by spaces, and all must match. C
 - status:error, or ${CALL_STATUSES.filter((status) => status !== 'error').join(', ')}
 - duration:>500ms, size:>1mb, id:42
 - args.path:"/etc/*": the value of an argument
+- is:outgoing, method:postgres, host:api.example.com, parent:42: the server's own calls to APIs and databases
 - problem:* or problem:CODE: calls marked by a finding; is:starred and note:TEXT: marked by the user
 - -method:ping leaves calls out; (status:error OR duration:>2s) is either`
 
@@ -35,6 +36,10 @@ const call = z.object({
   requester: z.string(),
   method: z.string(),
   name: text,
+  outgoing: z
+    .object({ target: z.string(), parent: z.object({ id: count, basis: z.string() }).nullable() })
+    .optional()
+    .describe('Set where this is no MCP call, but one that the server made to an API or a database'),
   arguments: z.string().describe('Their start'),
   status: z.enum(CALL_STATUSES),
   problem: text,

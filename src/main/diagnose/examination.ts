@@ -110,7 +110,7 @@ export class Examination implements Examined {
     this.#ask((check) => check.http?.(phase, exchange))
   }
 
-  #read({ body, seq: _, ...frame }: RawFrame): SeenFrame {
+  #read({ body, ...frame }: RawFrame): SeenFrame {
     const text = body.toString()
     const reading = MESSAGE_KINDS.includes(frame.kind) ? readFrame(text) : undefined
     const message = reading?.kind === 'batch' || reading?.kind === 'noise' ? undefined : reading

@@ -57,7 +57,10 @@ export async function startCapture(
   const tap = { witness: journalWitness(recorder), warn }
   const [web, ...leavers] = await Promise.all([
     intercept(tap, { home, env: environmentFor(server) ?? process.env, services: [] }).catch(
-      (error: unknown) => void setProblem('http', `HTTP calls are not recorded: ${messageOf(error)}`),
+      (error: unknown) => {
+        setProblem('http', `HTTP calls are not recorded: ${messageOf(error)}`)
+        return undefined
+      },
     ),
     ...[...services.values()].map((service) => joinPort(`${home} ${name}`, service, member)),
   ])
@@ -66,6 +69,8 @@ export async function startCapture(
   return {
     env: web?.env ?? {},
     onInput: () => (member.askedAt = performance.now()),
-    close: async () => void (await Promise.allSettled([web?.close(), ...leavers.map((leave) => leave())])),
+    async close() {
+      await Promise.allSettled([web?.close(), ...leavers.map((leave) => leave())])
+    },
   }
 }

@@ -66,7 +66,10 @@ class SharedPort {
         return close
       } catch (error) {
         const problem = `Calls to ${protocol} are not recorded here. ${messageOf(error)}`
-        if (!(error instanceof UserError) || error.code === 'usage') return void this.#setProblem(problem)
+        if (!(error instanceof UserError) || error.code === 'usage') {
+          this.#setProblem(problem)
+          break
+        }
         if (performance.now() > deadline) {
           this.#setProblem(
             `${problem} If another copy of this server has it, they are in that copy's session. Sluice takes the port when it can.`,

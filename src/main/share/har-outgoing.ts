@@ -24,11 +24,16 @@ function framed(message: Buffer): Buffer {
 
 function contentOf({ body, messages }: Partial<HttpRequest | HttpResponse> = {}): Content | undefined {
   if (typeof body === 'string') return { text: body }
-  const base64 = messages ? Buffer.concat(messages.map(bufferFrom).map(framed)).toString('base64') : body?.base64
+  const base64 = messages
+    ? Buffer.concat(messages.map(bufferFrom).map(framed)).toString('base64')
+    : body?.base64
   return base64 === undefined ? undefined : { text: base64, encoding: 'base64' }
 }
 
-export const outgoingEntryOf = ({ request, response, failure }: Exchange<'http' | 'grpc'>, call: CallRow) => ({
+export const outgoingEntryOf = (
+  { request, response, failure }: Exchange<'http' | 'grpc'>,
+  call: CallRow,
+) => ({
   exchange: {
     startedAt: call.startedAt,
     method: request.method,

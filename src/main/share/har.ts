@@ -150,7 +150,10 @@ function* madeUpEntries(selection: Selection, session: SessionDetail, given: Cal
 function* outgoingEntries(selection: Selection, call: CallRow) {
   const isWeb = call.method === 'http' || call.method === 'grpc'
   const outgoing = isWeb ? selection.outgoingOf(call) : undefined
-  if (outgoing?.protocol !== 'http' && outgoing?.protocol !== 'grpc') return void selection.leftOut++
+  if (outgoing?.protocol !== 'http' && outgoing?.protocol !== 'grpc') {
+    selection.leftOut++
+    return
+  }
   const { exchange, sent, received } = outgoingEntryOf(outgoing, call)
   const parent = selection.parentOf(call)
   yield entryOf(exchange, sent, received, {

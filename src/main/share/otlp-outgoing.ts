@@ -37,5 +37,8 @@ function describe(exchange: Exchange): [name: string, attributes: Attributes] {
 export function outgoingSpanOf(exchange: Exchange): { name: string; attributes: Attributes } {
   const [name, attributes] = describe(exchange)
   const [, address = exchange.target, port] = /^\[?(.*?)\]?:(\d{1,5})$/.exec(exchange.target) ?? []
-  return { name, attributes: { ...attributes, 'server.address': address, 'server.port': port && BigInt(port) } }
+  return {
+    name,
+    attributes: { ...attributes, 'server.address': address, 'server.port': port && BigInt(port) },
+  }
 }

@@ -15,9 +15,11 @@ const TRACEPARENT = /^[\da-f]{2}-(?!0{32})([\da-f]{32})-(?!0{16})([\da-f]{16})-/
 
 const nanoseconds = (ms: number) => String(BigInt(Math.round(ms * 1000)) * 1000n)
 const valueOf = (value: string | number | bigint) =>
-  typeof value === 'bigint' ? { intValue: String(value) } : typeof value === 'number'
-    ? { doubleValue: value }
-    : { stringValue: Buffer.from(value.slice(0, LONGEST_ATTRIBUTE)).toString() }
+  typeof value === 'bigint'
+    ? { intValue: String(value) }
+    : typeof value === 'number'
+      ? { doubleValue: value }
+      : { stringValue: Buffer.from(value.slice(0, LONGEST_ATTRIBUTE)).toString() }
 const attributes = (all: Record<string, string | number | bigint | null | undefined | false>) =>
   Object.entries(all).flatMap(([key, value]) => (value ? { key, value: valueOf(value) } : []))
 
@@ -36,7 +38,8 @@ function contextOf(selection: Selection, call: CallRow) {
   return { traceId, spanId: idOf(call, 16), parentSpanId: parent ? idOf(parent, 16) : outerSpan }
 }
 
-const hasFailed = ({ status }: CallRow) => status === 'error' || status === 'denied' || status === 'unanswered'
+const hasFailed = ({ status }: CallRow) =>
+  status === 'error' || status === 'denied' || status === 'unanswered'
 
 function describeMessages(selection: Selection, given: CallRow, { method, name, status }: CallRow) {
   const { session } = selection
@@ -63,22 +66,33 @@ function describeMessages(selection: Selection, given: CallRow, { method, name, 
       'gen_ai.tool.call.result': isTool && status === 'ok' && textAt(answer, ['result']),
       'gen_ai.prompt.name': isPrompt && name,
       'rpc.response.status_code': code,
-      'error.type': hasFailed(given) && (code ?? (status === 'error' && isTool && answer ? 'tool_error' : status)),
+      'error.type':
+        hasFailed(given) && (code ?? (status === 'error' && isTool && answer ? 'tool_error' : status)),
     },
   }
 }
 
 function describeOutgoing(selection: Selection, given: CallRow, call: CallRow) {
   const exchange = selection.outgoingOf(given)
-  const { name, attributes: own } = exchange ? outgoingSpanOf(exchange) : { name: call.method, attributes: {} }
-  return { name, attributes: { ...own, 'error.type': hasFailed(call) && call.status, 'sluice.parent_basis': call.parent?.basis } }
+  const { name, attributes: own } = exchange
+    ? outgoingSpanOf(exchange)
+    : { name: call.method, attributes: {} }
+  return {
+    name,
+    attributes: {
+      ...own,
+      'error.type': hasFailed(call) && call.status,
+      'sluice.parent_basis': call.parent?.basis,
+    },
+  }
 }
 
 function spanOf(selection: Selection, given: CallRow) {
   const call = selection.cleanCall(given)
   const { status, startedAt, durationMs } = call
   const own = (isOutgoing(given) ? describeOutgoing : describeMessages)(selection, given, call)
-  const end = durationMs === null ? (selection.session.endedAt ?? selection.stored.last_at) : startedAt + durationMs
+  const end =
+    durationMs === null ? (selection.session.endedAt ?? selection.stored.last_at) : startedAt + durationMs
   return {
     ...contextOf(selection, given),
     name: own.name,

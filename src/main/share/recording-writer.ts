@@ -16,7 +16,11 @@ function headerOf(selection: Selection): WrittenLine {
   const filters = [provenance?.filter, options.filter.trim()].filter(Boolean)
   return {
     type: 'sluice',
-    format: root.parts.some((part) => part.hasOutgoingCalls()) ? RECORDING_FORMAT : root.parts.length > 1 ? 2 : 1,
+    format: root.parts.some((part) => part.hasOutgoingCalls())
+      ? RECORDING_FORMAT
+      : root.parts.length > 1
+        ? 2
+        : 1,
     sessionsBehind: parts.length - 1 || undefined,
     isBehind: root !== selection || undefined,
     filter: redactor.text('the filter', filters.length > 1 ? `(${filters.join(') (')})` : (filters[0] ?? '')),
@@ -89,7 +93,9 @@ function* linesOf(selection: Selection): Generator<string> {
     const stream =
       kind === 'request' || kind === 'response' ? undefined : `${selection.stored.key} ${from} ${kind}`
     const place = placeOf(frame, call)
-    const body = holdsExchange(kind) ? selection.redactor.outgoingFrame(place, frame.body) : selection.redactor.bytes(place, stream, frame.body)
+    const body = holdsExchange(kind)
+      ? selection.redactor.outgoingFrame(place, frame.body)
+      : selection.redactor.bytes(place, stream, frame.body)
     const parts = body.length > PART_BYTES ? Math.ceil(body.length / PART_BYTES) : 0
     for (let part = 0; part < parts; part++)
       yield line({

@@ -80,7 +80,9 @@ export class Redactor {
 
   outgoingFrame(where: string, body: Buffer): Buffer {
     const exchange = this.#isOn ? exchangeIn(body) : undefined
-    return exchange ? Buffer.from(JSON.stringify(this.outgoing(where, exchange))) : this.bytes(where, undefined, body)
+    return exchange
+      ? Buffer.from(JSON.stringify(this.outgoing(where, exchange)))
+      : this.bytes(where, undefined, body)
   }
 
   text(where: string, text: string, find = this.#find): string {

@@ -159,7 +159,10 @@ export class Selection {
   #cleanLabels(call: CallRow): Pick<CallRow, 'name' | 'summary' | 'target'> {
     const exchange = exchangeOfCall(this.db, call.id)
     if (!exchange) return { name: null, summary: '', target: '' }
-    const clean = this.redactor.outgoing(`${titleOf(call)}: row in the table`, { ...exchange, response: undefined })
+    const clean = this.redactor.outgoing(`${titleOf(call)}: row in the table`, {
+      ...exchange,
+      response: undefined,
+    })
     return { name: nameOf(clean), summary: inputOf(clean), target: clean.target }
   }
 

@@ -322,8 +322,8 @@ test('damage is named, other encodings read the same, and what cannot be read ch
   const { here, there, save, send, take } = twoStores(box)
   const session = rich(box, here)
   const { text: whole, file } = await send(session, { reveal: true })
-  await expect(take(save(whole.replace('"format":1', '"format":3')))).rejects.toThrow(
-    /newer Sluice \(format 3/,
+  await expect(take(save(whole.replace('"format":1', '"format":4')))).rejects.toThrow(
+    /newer Sluice \(format 4/,
   )
   await expect(take((await send(session, { format: 'har' })).file)).rejects.toThrow(/for other tools/)
   await expect(take(save(''))).rejects.toThrow(/is empty/)

@@ -47,6 +47,10 @@ export function wordingOf(step: Step, calls: ReadonlyMap<number, SequenceCall>):
       }
     case 'response':
       return call ? answerWording(step, call) : { lead: 'stray answer', tone: 'warning' }
+    case 'outgoing':
+      return { lead: call?.method ?? 'outgoing', name: call?.name, rest: call?.summary }
+    case 'outgoing-end':
+      return call ? answerWording(step, call) : { lead: 'outgoing' }
     case 'edit':
       return { lead: 'edited request', name: call?.name }
     case 'batch': {
