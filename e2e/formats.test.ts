@@ -72,16 +72,34 @@ test('database-3 opens whole', async ({ box }) => {
   expect(calls.map(({ parent }) => calls.findIndex(({ id }) => id === parent?.id))).toEqual([-1, 0, 1, 0])
 })
 
+test.for(['database-4', 'recording-3'])(
+  '%s opens whole, with its outgoing calls',
+  async (format, { box }) => {
+    const folder = join(ROOT, 'e2e/fixtures/formats', format)
+    if (format === 'database-4') cpSync(folder, box.home, { recursive: true })
+    else await box.json('import', join(folder, 'shop.sluice'))
+    const [tool, ...outgoing] = await box.json('calls', '--filter', 'tool:refund OR is:outgoing')
+    const parent = { id: tool.id, basis: 'inferred' }
+    expect(outgoing).toMatchObject([
+      { method: 'http', target: 'pay.example.com:443', problem: 'HTTP 402', parent },
+      { method: 'postgres', summary: '7', status: 'ok', parent },
+    ])
+  },
+)
+
 const layoutOf = (db) => db.prepare('SELECT name, sql FROM sqlite_schema ORDER BY name').all()
 
-test.for([1, 2, 3])('the steps up to database format %i still give what its file has', (format, { box }) => {
-  cpSync(join(ROOT, `e2e/fixtures/formats/database-${format}`), box.home, { recursive: true })
-  const stored = new Sqlite(join(box.home, 'sluice.db'))
-  box.defer(() => stored.close())
-  const fresh = new Sqlite(':memory:')
-  for (const step of MIGRATIONS.slice(0, format)) fresh.exec(step)
-  expect(layoutOf(stored)).toEqual(layoutOf(fresh))
-})
+test.for([1, 2, 3, 4])(
+  'the steps up to database format %i still give what its file has',
+  (format, { box }) => {
+    cpSync(join(ROOT, `e2e/fixtures/formats/database-${format}`), box.home, { recursive: true })
+    const stored = new Sqlite(join(box.home, 'sluice.db'))
+    box.defer(() => stored.close())
+    const fresh = new Sqlite(':memory:')
+    for (const step of MIGRATIONS.slice(0, format)) fresh.exec(step)
+    expect(layoutOf(stored)).toEqual(layoutOf(fresh))
+  },
+)
 
 test('state-1 opens whole', async ({ box }) => {
   cpSync(join(ROOT, 'e2e/fixtures/formats/state-1'), box.home, { recursive: true })

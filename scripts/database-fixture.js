@@ -1,17 +1,17 @@
-// Writes the fixture of the newest database format: format 2's file, migrated, with what is new since.
+// Writes the fixture of the newest database format: format 3's file, migrated, with what is new since.
 // Run it only while that format is unreleased.
 import { copyFileSync, cpSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { openStore, recordGateway } from '../e2e/support/recording.ts'
+import { openStore, recordOutgoing } from '../e2e/support/recording.ts'
 import { MIGRATIONS } from '../src/main/store/schema.ts'
 
 const FORMATS = join(import.meta.dirname, '../e2e/fixtures/formats')
 const folder = join(FORMATS, `database-${MIGRATIONS.length}`)
 const box = { home: mkdtempSync(join(tmpdir(), 'sluice-fixture-')), defer() {} }
 
-cpSync(join(FORMATS, 'database-2'), box.home, { recursive: true })
-recordGateway(box)
+cpSync(join(FORMATS, 'database-3'), box.home, { recursive: true })
+recordOutgoing(box)
 const { store, read } = openStore(box)
 read((db) => db.run('VACUUM'))
 store.close()

@@ -1,5 +1,6 @@
 // Recordings made without a wrapper, for tests of the store.
 import { Recorder } from '../../src/main/journal/recorder.ts'
+import { journalWitness } from '../../src/main/outgoing/witness.ts'
 import { Store } from '../../src/main/store/store.ts'
 import { createLog } from '../../src/main/system/log.ts'
 
@@ -56,6 +57,39 @@ export function recordGateway(box) {
   })
   for (const session of [files, notes, gateway]) session.end()
   return { gateway, files, notes }
+}
+
+/** An ended session whose tool call asks an API and a database, and repeats a secret of the latter's. */
+export function recordOutgoing(box, more = {}) {
+  const session = record(box, 'shop', undefined, more)
+  const witness = journalWitness(session.recorder)
+  const make = (call, response) => witness.begin(call)({ ...call, response })
+  session.say('client', { id: 1, method: 'tools/call', params: { name: 'refund', arguments: {} } })
+  make(
+    {
+      protocol: 'http',
+      target: 'pay.example.com:443',
+      request: {
+        method: 'POST',
+        url: 'https://ann:url-user-part@pay.example.com/refunds?sig=query-value',
+        headers: { 'x-api-key': 'header-value', 'content-type': 'application/json' },
+        body: '{"order":7,"client_secret":"body-value-1"}',
+      },
+    },
+    { status: 402, headers: { location: '/pay?code=query-value' }, body: { base64: 'AAEC' } },
+  )
+  const columns = [{ name: 'name' }, { name: 'password' }]
+  make(
+    {
+      protocol: 'postgres',
+      target: 'localhost:5432',
+      request: { sql: 'SELECT * FROM users WHERE id = $1', parameters: ['7'] },
+    },
+    { results: [{ columns, rows: [['Zoë', 'column-value-1']] }] },
+  )
+  session.say('server', { id: 1, result: { content: [{ type: 'text', text: 'Zoë column-value-1' }] } })
+  session.end()
+  return session
 }
 
 export function openStore(box) {

@@ -9,6 +9,7 @@ import type { Tap } from './tap.ts'
 import { journalWitness } from './witness.ts'
 
 const RETRY_MS = 50
+const LATER_RETRY_MS = 250
 /** A server waits this long for its port, or it would connect through a throwaway copy and be cut off. */
 const PATIENCE_MS = 2000
 
@@ -77,7 +78,7 @@ class SharedPort {
           onWaitedOut()
         }
       }
-      await sleep(RETRY_MS)
+      await sleep(this.problem === undefined ? RETRY_MS : LATER_RETRY_MS)
     }
     return undefined
   }

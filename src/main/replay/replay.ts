@@ -21,6 +21,7 @@ import type { Installation } from '../system/installation.ts'
 import type { Log } from '../system/log.ts'
 import { filledMessage, missingIn, spellingsOf, type Supply } from './blanks.ts'
 import type { CallerOptions } from './caller.ts'
+import { capturerFor } from '../outgoing/capturer.ts'
 import type { Target } from '../proxy/own-copy.ts'
 import { FreshLine } from './fresh-line.ts'
 import { liveLine, NOT_FOR_LIVE, type Line } from './line.ts'
@@ -248,7 +249,10 @@ export class Replay {
       await guard.close()
       throw error
     }
-    const context = { home, name, redact, log, guard, filterStdout: false, stderr() {} }
+    // The recorded server may reach its database only through Sluice's port.
+    const tcp = this.#overrides.target ? undefined : session.capture?.tcp
+    const capture = tcp && capturerFor({ home, name, log }, tcp)
+    const context = { home, name, redact, log, guard, capture, filterStdout: false, stderr() {} }
     // A supplied value need not look like a secret, so the server goes on record as it did before.
     const recorded = this.#overrides.target ? {} : { command: session.command, upstream: session.upstream }
     const facts = { ...recorded, replayOf: session.id }

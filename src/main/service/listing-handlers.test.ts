@@ -13,7 +13,8 @@ const SORTS = ['time', 'server', 'method', 'name', 'status', 'duration', 'size']
 const TERMS =
   `server:FILES server:*e* client:* tool:read* name:ZÜRICH name:* method:ping status:pending status:error
   status:unanswered requester:server duration:>=0 duration:>1h size:>150 size:<=120 id:>20 is:starred note:ÉTÉ
-  args.n:1* args.word:apple apple pear ap ap*pie pie*ap late needle`.split(/\s+/)
+  args.n:1* args.word:apple apple pear ap ap*pie pie*ap late needle
+  is:outgoing host:cache host:*:6380 host:* method:redis`.split(/\s+/)
 const WORDS = ['apple', 'apple pie', 'pear', 'plum']
 
 const query = (rest) => ({ filter: '', sort: 'time', descending: false, ...rest })
@@ -34,11 +35,24 @@ function twoStores(box) {
   return { ...openStore(box), app: listingHandlers(openStore(box).store) }
 }
 
-function talk({ call, say }, round, count) {
+function talk({ call, say, recorder }, round, count) {
   for (let n = 0; n < count; n++) {
     const tool = ['read', 'Write', 'zürich', `read_${n % 11}`][(n + round) % 4]
     call(tool, { n, word: WORDS[n % 3] }, { text: WORDS[(n * 7) % 4], isError: n % 5 === 0 })
   }
+  const outgoing = (type, number, word, response) =>
+    recorder.event({
+      type,
+      number,
+      exchange: {
+        protocol: 'redis',
+        target: `cache:${6379 + (number % 2)}`,
+        request: { command: [word] },
+        response,
+      },
+    })
+  outgoing('outgoing', round, 'plum')
+  if (round > 0) outgoing('outgoing-end', round - 1, 'zürich', { reply: 'late pear' })
   say('server', { id: `open-${round}`, method: 'ping' })
   if (round % 2 === 1) say('client', { id: `open-${round - 1}`, result: { text: 'late' } })
 }

@@ -20,7 +20,7 @@ export function nameOf(exchange: Exchange): string {
   if (exchange.protocol === 'redis')
     return oneLine(shownBytes(exchange.request.command[0] ?? '')).toUpperCase()
   if (exchange.protocol === 'postgres' || exchange.protocol === 'mysql') return oneLine(exchange.request.sql)
-  const place = exchange.request.url.replace(/^\w+:\/\//, '').replace(/[?#].*/s, '')
+  const place = exchange.request.url.replace(/^\w+:\/\/(?:[^/?#]*@)?/, '').replace(/[?#].*/s, '')
   return oneLine(
     exchange.protocol === 'grpc' ? place.replace(/^[^/]*\//, '') : `${exchange.request.method} ${place}`,
   )
