@@ -81,6 +81,7 @@ test.for([
 test.for([
   ['sluice', '--', 'x'],
   ['/moved/away/sluice', '--redact', '--name=a', '--', 'x'],
+  ['sluice', '--outgoing', '--tcp', 'redis:16379:localhost:6379', '--', 'x'],
   ['npx', '-y', 'sluice-mcp@latest', '--', 'x'],
   ['/usr/bin/node', '/src/sluice/bin/sluice.js', '-c', 'p.yaml', '--', 'x'],
 ])('an entry wrapped by hand with %s is unwrapped', ([command, ...args]) => {

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs'
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect } from 'vitest'
 import { openStore, record, recordOutgoing } from '../../../e2e/support/recording.ts'
@@ -98,6 +98,7 @@ test("a call nests under the client's that was open, and is no MCP message to an
   begin('OPEN')
   recorder.event({ type: 'outgoing-end', number: 99, exchange: { ...redis('HALF'), response: { reply: 1 } } })
   recorder.event({ type: 'outgoing', number: 100, exchange: { protocol: 'smtp' } })
+  recorder.event({ type: 'outgoing', number: 101, exchange: { ...redis(), request: {} } })
   end()
 
   const calls = openStore(box).read(callsIn)
@@ -138,8 +139,20 @@ test('exports keep outgoing calls where their format can, without secrets', asyn
   }
 
   const there = openStore({ home: join(box.folder, 'other'), defer: (cleanup) => box.defer(cleanup) })
-  await runSteps(there.read(importFile, (await exported('sluice')).file))
-  const unmasked = (calls) => JSON.stringify(calls).replaceAll(MASK, '[REDACTED]')
+  const { file, text } = await exported('sluice')
+  writeFileSync(`${file}.bad`, text.replace(String.raw`\"rows\":[[`, String.raw`\"rows\":[7,[`))
+  const { problems } = await runSteps(there.read(importFile, `${file}.bad`))
+  expect([problems, there.read(callsIn)[2].status]).toMatchObject([[{ line: 6 }], 'unanswered'])
+  await runSteps(there.read(importFile, file))
+  const unmasked = (calls) =>
+    JSON.stringify(
+      calls.map((call) => ({
+        ...call,
+        id: call.id - calls[0].id,
+        session: 0,
+        parent: call.parent && [call.parent.id - calls[0].id, call.parent.basis],
+      })),
+    ).replaceAll(MASK, '[REDACTED]')
   expect(unmasked(there.read(callsIn))).toBe(unmasked(read(callsIn)))
   expect(there.read(getCall, there.read(callsIn)[2].id, true).outgoing.exchange.response).toMatchObject({
     results: [{ rows: [['Zoë', '[REDACTED]']] }],

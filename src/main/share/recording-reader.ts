@@ -1,7 +1,9 @@
 import { UserError } from '../../shared/errors.ts'
 import { plural } from '../../shared/format.ts'
 import { isObject, tryParse } from '../../shared/json-text.ts'
+import { exchangeSchema } from '../../shared/outgoing/exchange.ts'
 import { MAX_FRAME_BYTES } from '../protocol/line-framer.ts'
+import { holdsExchange } from '../store/exchange-text.ts'
 import type { LineFile } from './line-file.ts'
 import { PART_BYTES, RECORDING_FORMAT, recordingLine } from './recording-format.ts'
 import type { ExchangeLine, FrameLine, Header } from './recording-format.ts'
@@ -10,6 +12,14 @@ import type { ExchangeLine, FrameLine, Header } from './recording-format.ts'
 const MOST_PARTS = (2 * MAX_FRAME_BYTES) / PART_BYTES
 
 export type Entry = Header | ExchangeLine | (FrameLine & { body: Buffer }) | { type: 'gap'; line: number }
+
+function isExchange(body: Buffer): boolean {
+  try {
+    return exchangeSchema.safeParse(tryParse(body.toString())).success
+  } catch {
+    return false // It nests too deep.
+  }
+}
 
 /** What is whole in a recording, with a gap wherever something is not. */
 export function* entriesOf(file: LineFile, name: string): Generator<Entry> {
@@ -62,6 +72,10 @@ export function* entriesOf(file: LineFile, name: string): Generator<Entry> {
         const body = line.parts
           ? Buffer.concat(parts.bodies.splice(0))
           : Buffer.from(line.text ?? line.base64 ?? '', line.text === undefined ? 'base64' : 'utf8')
+        if (holdsExchange(line.kind) && !isExchange(body)) {
+          file.reject('holds an outgoing call that cannot be read.')
+          continue
+        }
         frames++
         lastId = line.id
         yield Object.assign(line, { body })

@@ -1,7 +1,8 @@
 // Reading the frames of outgoing calls, each of which holds an `Exchange` as JSON.
 import { isObject, tryParse } from '../../shared/json-text.ts'
 import type { FrameKind, OutgoingDetail } from '../../shared/model.ts'
-import { exchangeSchema, type Exchange } from '../../shared/outgoing/exchange.ts'
+import type { Exchange } from '../../shared/outgoing/exchange.ts'
+import { PROTOCOLS } from '../../shared/outgoing/protocols.ts'
 import { isBinary, mapStrings } from '../../shared/outgoing/strings.ts'
 import { MASK, maskSecrets, REDACTED } from '../../shared/secrets.ts'
 import { withoutSecrets } from '../outgoing/dialects.ts'
@@ -16,13 +17,15 @@ const SHORT_CHARACTERS = 2000
 
 export const holdsExchange = (kind: FrameKind): boolean => kind === 'outgoing' || kind === 'outgoing-end'
 
-/** Undefined if it is none, which an imported file or a newer wrapper may bring about. */
+/**
+ * Undefined if it is none that this Sluice knows. The schema would slow every reading command's start, so only
+ * import applies it.
+ */
 export function checkedExchange(value: unknown): Exchange | undefined {
-  try {
-    return exchangeSchema.safeParse(value).data
-  } catch {
-    return undefined // It nests too deep.
-  }
+  const { protocol, target, request } = isObject(value) ? value : {}
+  const isKnown =
+    PROTOCOLS.some((each) => each === protocol) && typeof target === 'string' && isObject(request)
+  return isKnown ? (value as Exchange) : undefined
 }
 
 export const exchangeIn = (body: Buffer): Exchange | undefined => checkedExchange(tryParse(body.toString()))
@@ -50,10 +53,15 @@ export function hideSecrets(given: Exchange, standIn = MASK): { exchange: Exchan
   return { exchange: mapStrings(withoutSecrets(given), hide, given), removed }
 }
 
-/** A frame's text for those outside. One that holds no exchange stays as it is. */
+/** The text of any frame. One that holds no exchange stays as it is. */
 export function withoutOutgoingSecrets(body: Buffer): string {
   const exchange = body.includes('"protocol"') ? exchangeIn(body) : undefined
-  return exchange ? JSON.stringify(hideSecrets(exchange, REDACTED).exchange) : body.toString()
+  try {
+    if (exchange) return JSON.stringify(hideSecrets(exchange, REDACTED).exchange)
+  } catch {
+    // It is a message that only resembles one.
+  }
+  return body.toString()
 }
 
 /** Cuts long texts, and leaves out the later items of long lists. A row keeps all its cells. */

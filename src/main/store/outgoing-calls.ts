@@ -27,10 +27,10 @@ function sizesOf({ protocol, request, response }: Exchange): [request: number, r
   return [sent, received]
 }
 
-export type OutgoingFacts = Pick<Call, 'method' | 'requestBytes' | 'responseBytes'> &
+type OutgoingFacts = Pick<Call, 'method' | 'requestBytes' | 'responseBytes'> &
   Record<'name' | 'summary' | 'target', string>
 
-export function factsOfExchange(exchange: Exchange): OutgoingFacts {
+function factsOf(exchange: Exchange): OutgoingFacts {
   const masked = hideSecrets({ ...exchange, response: undefined }).exchange
   const [requestBytes, responseBytes] = sizesOf(exchange)
   return {
@@ -48,21 +48,26 @@ function outcomeOf(exchange: Exchange): Pick<Call, 'status' | 'problem'> {
   return { status: 'error', problem: excerpt(problemOf(hideSecrets(exchange).exchange) ?? '') }
 }
 
+function describe({ type, exchange: given }: OutgoingEvent) {
+  const exchange = checkedExchange(given)
+  try {
+    return exchange && { ...factsOf(exchange), ...(type === 'outgoing-end' && outcomeOf(exchange)) }
+  } catch {
+    return undefined // One odd record must not keep the rest of its session from being read.
+  }
+}
+
 /** Gives the call that the event begins or ends, or nothing if it cannot be read. `next` is the frame that it gets. */
 export function recordOutgoing(
   pairing: Pairing,
-  { type, number, exchange: given, isGuess }: OutgoingEvent,
+  event: OutgoingEvent,
   next: Pick<Arrival, 'frame' | 'at'>,
 ): Call | undefined {
-  const exchange = checkedExchange(given)
-  if (!exchange) return undefined
+  const [{ type, number, isGuess }, facts] = [event, describe(event)]
+  if (!facts) return undefined
   const begun = type === 'outgoing-end' ? pairing.endOutgoing(number) : undefined
-  const call = Object.assign(
-    begun ?? pairing.beginOutgoing(number, next, isGuess === true),
-    factsOfExchange(exchange),
-  )
+  const call = Object.assign(begun ?? pairing.beginOutgoing(number, next, isGuess === true), facts)
   if (type === 'outgoing') return call
-  Object.assign(call, outcomeOf(exchange))
   if (begun && call.status !== 'unanswered') call.durationMs = Math.max(0, next.at - call.startedAt)
   // Its start fell into a gap, so what was open then is not known.
   if (!begun && pairing.endOutgoing(number)) call.parent = null
