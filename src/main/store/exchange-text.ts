@@ -14,6 +14,8 @@ const SHOWN_CHARACTERS = 256_000
 const ITEM_CHARACTERS = 8
 /** A text this short is never cut: it may be a name, a status or an error. */
 const SHORT_CHARACTERS = 2000
+/** Masking looks further than is shown, so that a secret cut by the end is still recognised. */
+const LOOKAHEAD_CHARACTERS = 32_000
 
 export const holdsExchange = (kind: FrameKind): boolean => kind === 'outgoing' || kind === 'outgoing-end'
 
@@ -29,6 +31,14 @@ export function checkedExchange(value: unknown): Exchange | undefined {
 }
 
 export const exchangeIn = (body: Buffer): Exchange | undefined => checkedExchange(tryParse(body.toString()))
+
+/** A dialect removes secrets from these too, such as from the fields of a gRPC message. */
+const binariesOf = ({ protocol, request, response }: Exchange): string[] =>
+  protocol === 'http' || protocol === 'grpc'
+    ? [request, response]
+        .flatMap((part) => [part?.body, ...(part?.messages ?? [])])
+        .flatMap((bytes) => (isBinary(bytes) ? bytes.base64 : []))
+    : []
 
 const countOf = (text: string, word: string) => text.split(word).length - 1
 
@@ -50,7 +60,12 @@ export function hideSecrets(given: Exchange, standIn = MASK): { exchange: Exchan
     if (isWhole && standIn === MASK) return MASK
     return text.replaceAll(REDACTED, standIn)
   }
-  return { exchange: mapStrings(withoutSecrets(given), hide, given), removed }
+  const exchange = mapStrings(withoutSecrets(given), hide, given)
+  const exact = new Set(binariesOf(given))
+  return {
+    exchange,
+    removed: removed.concat(binariesOf(exchange).flatMap((each) => (exact.has(each) ? [] : ''))),
+  }
 }
 
 /** The text of any frame. One that holds no exchange stays as it is. */
@@ -65,11 +80,11 @@ export function withoutOutgoingSecrets(body: Buffer): string {
 }
 
 /** Cuts long texts, and leaves out the later items of long lists. A row keeps all its cells. */
-function shorten<Part>(part: Part, onCut: () => void): Part {
-  let room = SHOWN_CHARACTERS
+function shorten<Part>(part: Part, slack: number, onCut: () => void): Part {
+  let room = SHOWN_CHARACTERS + slack
   const text = (whole: string) => {
     // A multiple of four keeps Base64 valid.
-    const kept = whole.slice(0, Math.max(SHORT_CHARACTERS, room - (room % 4)))
+    const kept = whole.slice(0, Math.max(SHORT_CHARACTERS + slack, room - (room % 4)))
     room -= kept.length
     if (kept.length < whole.length) onCut()
     return kept
@@ -102,14 +117,23 @@ export function exchangeOfCall(db: Database, call: number): Exchange | undefined
   return last && exchangeIn(last.body)
 }
 
+function shortened(exchange: Exchange, slack: number): { exchange: Exchange; truncated: boolean } {
+  let truncated = false
+  const [request, response] = [exchange.request, exchange.response].map((part) =>
+    shorten(part, slack, () => (truncated = true)),
+  )
+  return { exchange: { ...exchange, request, response } as Exchange, truncated }
+}
+
+/** Its start, masked unless revealed. Masking all of a large one would take seconds. */
+export function shownExchange(exact: Exchange, reveal = false): OutgoingDetail {
+  const start = shortened(exact, LOOKAHEAD_CHARACTERS)
+  const { exchange: masked, removed } = hideSecrets(start.exchange)
+  const { exchange, truncated } = shortened(reveal ? start.exchange : masked, 0)
+  return { exchange, truncated: truncated || start.truncated, secrets: removed.length }
+}
+
 export function outgoingDetail(db: Database, call: number, reveal: boolean): OutgoingDetail | undefined {
   const exact = exchangeOfCall(db, call)
-  if (!exact) return undefined
-  const { exchange: masked, removed } = hideSecrets(exact)
-  const whole = reveal ? exact : masked
-  let truncated = false
-  const [request, response] = [whole.request, whole.response].map((part) =>
-    shorten(part, () => (truncated = true)),
-  )
-  return { exchange: { ...whole, request, response } as Exchange, truncated, secrets: removed.length }
+  return exact && shownExchange(exact, reveal)
 }

@@ -2,13 +2,13 @@
 import type { CheckedInput, Output } from '../../shared/api.ts'
 import { UserError } from '../../shared/errors.ts'
 import { textAt, tryParse } from '../../shared/json-text.ts'
-import type { CallDetail, Flag, FrameBody, FrameKind, Origin } from '../../shared/model.ts'
+import type { CallDetail, Flag, FrameBody, FrameKind, Origin, OutgoingDetail } from '../../shared/model.ts'
 import { findSecrets, MASK, replaceSpans } from '../../shared/secrets.ts'
 import { messagesIn } from '../protocol/envelope.ts'
 import { lineEndingOf } from '../protocol/line-framer.ts'
 import { stringOr } from '../protocol/message.ts'
 import type { Database, SqlValue } from './database.ts'
-import { exchangeIn, hideSecrets, holdsExchange } from './exchange-text.ts'
+import { exchangeIn, hideSecrets, holdsExchange, shownExchange } from './exchange-text.ts'
 import { flagsFrom } from './rows.ts'
 
 const LOG_TEXT_BYTES = 16_000
@@ -32,16 +32,22 @@ interface StoredFrame {
 const select = (db: Database, rest: string, ...values: SqlValue[]) =>
   db.all<StoredFrame>(`SELECT id, seq, at, origin, kind, call, flags, body FROM frames ${rest}`, ...values)
 
+function maskedExchange({ kind, body }: StoredFrame, limit: number): OutgoingDetail | undefined {
+  const exact = holdsExchange(kind) ? exchangeIn(body) : undefined
+  if (!exact || limit <= CALL_TEXT_BYTES) return exact && shownExchange(exact)
+  const { exchange, removed } = hideSecrets(exact)
+  return { exchange, truncated: false, secrets: removed.length }
+}
+
 function toBody(stored: StoredFrame, reveal: boolean, limit: number): FrameBody {
   const { id, seq, at, origin, kind, call, flags } = stored
-  const exchange = holdsExchange(kind) ? exchangeIn(stored.body) : undefined
-  const hidden = exchange && hideSecrets(exchange)
+  const hidden = maskedExchange(stored, limit)
   const body = hidden && !reveal ? Buffer.from(JSON.stringify(hidden.exchange)) : stored.body
   const lineEnding = lineEndingOf(body)
   const length = body.length - lineEnding.length
   const read = body.toString('utf8', 0, Math.min(length, limit + LOOKAHEAD_BYTES))
-  const truncated = length > limit + LOOKAHEAD_BYTES
-  const shown = truncated ? body.toString('utf8', 0, limit).replace(/\uFFFD$/, '') : read
+  const isCut = length > limit + LOOKAHEAD_BYTES
+  const shown = isCut ? body.toString('utf8', 0, limit).replace(/\uFFFD$/, '') : read
   const secrets = hidden ? [] : findSecrets(read).filter(({ start }) => start < shown.length)
   return {
     id,
@@ -57,8 +63,8 @@ function toBody(stored: StoredFrame, reveal: boolean, limit: number): FrameBody 
     bytes: stored.body.length,
     flags: flagsFrom(flags),
     text: reveal ? shown : replaceSpans(shown, secrets, MASK),
-    truncated,
-    secrets: (hidden?.removed ?? secrets).length,
+    truncated: isCut || (!reveal && hidden?.truncated === true),
+    secrets: hidden?.secrets ?? secrets.length,
     lineEnding,
   }
 }

@@ -6,7 +6,7 @@ import { isBinary } from '../../shared/outgoing/strings.ts'
 import type { OutgoingEvent } from '../journal/record.ts'
 import { excerpt } from '../protocol/describe.ts'
 import type { Arrival, Call, Pairing } from '../protocol/pairing.ts'
-import { checkedExchange, hideSecrets } from './exchange-text.ts'
+import { checkedExchange, shownExchange } from './exchange-text.ts'
 
 function bytesIn(value: unknown): number {
   if (typeof value === 'string') return Buffer.byteLength(value)
@@ -31,7 +31,7 @@ type OutgoingFacts = Pick<Call, 'method' | 'requestBytes' | 'responseBytes'> &
   Record<'name' | 'summary' | 'target', string>
 
 function factsOf(exchange: Exchange): OutgoingFacts {
-  const masked = hideSecrets({ ...exchange, response: undefined }).exchange
+  const masked = shownExchange({ ...exchange, response: undefined }).exchange
   const [requestBytes, responseBytes] = sizesOf(exchange)
   return {
     method: exchange.protocol,
@@ -45,7 +45,7 @@ function factsOf(exchange: Exchange): OutgoingFacts {
 
 function outcomeOf(exchange: Exchange): Pick<Call, 'status' | 'problem'> {
   if (problemOf(exchange) === null) return { status: exchange.response ? 'ok' : 'unanswered', problem: null }
-  return { status: 'error', problem: excerpt(problemOf(hideSecrets(exchange).exchange) ?? '') }
+  return { status: 'error', problem: excerpt(problemOf(shownExchange(exchange).exchange) ?? '') }
 }
 
 function describe({ type, exchange: given }: OutgoingEvent) {
