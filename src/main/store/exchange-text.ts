@@ -14,6 +14,8 @@ const SHOWN_CHARACTERS = 256_000
 const ITEM_CHARACTERS = 8
 /** A text this short is never cut: it may be a name, a status or an error. */
 const SHORT_CHARACTERS = 2000
+/** Only a map of data, such as a Redis hash, has more. */
+const SHORT_FIELDS = 100
 /** Masking looks further than is shown, so that a secret cut by the end is still recognised. */
 const LOOKAHEAD_CHARACTERS = 32_000
 
@@ -92,7 +94,15 @@ function shorten<Part>(part: Part, slack: number, onCut: () => void): Part {
   const visit = (value: unknown, key = '', isRow = false): unknown => {
     if (typeof value === 'string') return text(value)
     if (isBinary(value)) return { base64: text(value.base64) }
-    if (isObject(value)) return Object.fromEntries(Object.entries(value).map(([k, v]) => [k, visit(v, k)]))
+    if (isObject(value)) {
+      const kept = Object.entries(value).flatMap(([name, item], index) => {
+        if (room <= 0 && index >= SHORT_FIELDS) return []
+        room -= name.length
+        return [[name, visit(item, name)] as const]
+      })
+      if (kept.length < Object.keys(value).length) onCut()
+      return Object.fromEntries(kept)
+    }
     if (!Array.isArray(value)) return value
     const kept: unknown[] = []
     for (const item of value) {
