@@ -62,7 +62,7 @@ describe.skipIf(!hasRedis)('with a real Redis', () => {
     expect(await use(second, 'redis', echo('two'))).toEqual(['two'])
     await second.end()
     expect(sessions().map(nested)).toEqual([
-      ['http ?key=[REDACTED] < curl inferred', 'redis one < redis inferred'],
+      ['redis one < redis inferred'],
       ['redis two < redis inferred'],
     ])
     // Nothing else listens on the port, so the copy that a replay starts must.
