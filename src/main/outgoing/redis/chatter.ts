@@ -11,9 +11,7 @@ const UNRECORDED =
 const AGREED =
   /^(?:AUTH|QUIT|UNWATCH|READONLY|READWRITE|ASKING|CLIENT (?:SETINFO|SETNAME|REPLY|CAPA|MAINT_NOTIFICATIONS|NO-EVICT|NO-TOUCH|TRACKING|CACHING))$/
 
-/** A subscriber's `PING` has an answer of another shape, which must not be given to anybody else. */
-export const isRecorded = (command: Command, session: Session): boolean =>
-  !UNRECORDED.test(verbOf(command)) && !(verbOf(command) === 'PING' && session.isSubscriber)
+export const isRecorded = (command: Command): boolean => !UNRECORDED.test(verbOf(command))
 
 /** From the answer to `HELLO`. */
 export function factsIn(reply: Reply): Facts {

@@ -22,8 +22,9 @@ function wants({ session }: Listener, { request: { command } }: Call): boolean {
 /** Of one service, over all its connections. */
 export class Pushes {
   readonly #mocks: Mocks
-  /** How often each has had each message, since two subscribers make two entries. */
-  readonly #listeners = new Map<Listener, Map<string, number>>()
+  readonly #listeners = new Set<Listener>()
+  /** Each subscriber makes an entry. The first goes to all of them, and this counts the others still to come. */
+  readonly #copies = new Map<string, number>()
   readonly #places = new Map<Call, number>()
   readonly #all: { call: Call; after: number }[] = []
   #next = 0
@@ -43,7 +44,7 @@ export class Pushes {
 
   /** Gives what makes it leave. */
   join(listener: Listener): () => void {
-    this.#listeners.set(listener, new Map())
+    this.#listeners.add(listener)
     return () => this.#listeners.delete(listener)
   }
 
@@ -62,14 +63,12 @@ export class Pushes {
   #deliver(call: Call): boolean {
     const items = [...call.request.command, call.response?.reply ?? null]
     const text = JSON.stringify(items)
-    const [chosen] = [...this.#listeners]
-      .filter(([listener]) => wants(listener, call))
-      .toSorted(([, a], [, b]) => (a.get(text) ?? 0) - (b.get(text) ?? 0))
-    if (!chosen) return false
-    const [listener, had] = chosen
-    had.set(text, (had.get(text) ?? 0) + 1)
+    const copies = this.#copies.get(text) ?? 0
+    const listeners = copies > 0 ? [] : [...this.#listeners].filter((listener) => wants(listener, call))
+    if (copies + listeners.length === 0) return false
+    this.#copies.set(text, copies + listeners.length - 1)
     this.#mocks.take(call)
-    if (call.response?.cutFromBytes === undefined) listener.push(items)
+    if (call.response?.cutFromBytes === undefined) for (const listener of listeners) listener.push(items)
     return true
   }
 }

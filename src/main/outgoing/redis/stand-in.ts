@@ -181,11 +181,13 @@ export class StandIn {
   /** Undefined ends the connection. */
   async #answer(call: Call, raw: Buffer[]): Promise<Answer | undefined> {
     const { command } = call.request
-    const entry = isRecorded(command, this.session) ? this.#mocks.take(call) : undefined
+    const entry = isRecorded(command) ? this.#mocks.take(call) : undefined
     const usual = verbOf(command).endsWith('UNSUBSCRIBE')
       ? null
       : usualAnswer(command, this.session, this.#mocks.factsOf(this.#line.service))
-    if (usual !== undefined && !entry?.response) return { value: usual }
+    // The shape of an answer to `PING` depends on the connection that asks.
+    const recorded = verbOf(command) === 'PING' ? entry?.response?.error : entry?.response
+    if (usual !== undefined && recorded === undefined) return { value: usual }
     const isCut = (entry?.request.cutFromBytes ?? entry?.response?.cutFromBytes) !== undefined
     if (entry && !isCut) return this.#replay(entry, command)
     if (entry && !this.#real) {
@@ -225,7 +227,9 @@ export class StandIn {
     })
     // A command that waits must not take data for a client that has left.
     const { signal } = this.#left
-    const hangUp = () => patienceMs(sent.command) !== undefined && real.close()
+    const waits = patienceMs(sent.command) !== undefined
+    if (waits && signal.aborted) return failing(missed)
+    const hangUp = () => waits && real.close()
     signal.addEventListener('abort', hangUp)
     try {
       return (await real.ask([...loads, ...commands], this.session)) ?? { value: null }

@@ -69,7 +69,7 @@ class Watcher {
     if (REPLICATES.test(verb)) throw new Error('it replicates the server')
     if (/^(?:MULTI|EXEC|DISCARD|RESET)$/.test(verb)) this.#sendsTransaction = verb === 'MULTI'
     const request = () => session.requestFor(command, cutFromBytes)
-    const isCall = isRecorded(command, session)
+    const isCall = isRecorded(command)
     // A queued command is a part of its `EXEC`, unless Redis turns out not to queue it.
     let finish = isCall && !this.#sendsTransaction ? this.#begin(request()) : undefined
     const asked: Asked = {
