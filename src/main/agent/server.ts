@@ -1,10 +1,11 @@
-// Sluice's own MCP server. It opens the traffic's store and nothing else, so holds and policies are out of its reach.
+// Sluice's own MCP server. Without the mock tools it opens only the traffic's store, so holds and policies are out of reach.
 import { McpServer } from '@modelcontextprotocol/server'
 import { serveStdio } from '@modelcontextprotocol/server/stdio'
 import type { z } from 'zod'
 import { Store } from '../store/store.ts'
 import { dataFolder } from '../system/home.ts'
 import { VERSION } from '../system/version.ts'
+import type { MockTools } from './mock-tools.ts'
 import * as schemas from './schemas.ts'
 import * as tools from './tools.ts'
 
@@ -57,8 +58,12 @@ function agentServer(store: Store): McpServer {
   return server
 }
 
-export function serveAgentTools(): void {
+export function serveAgentTools(mockTools?: MockTools): void {
   const store = new Store(dataFolder(), WRITE_WAIT_MS)
   process.once('exit', () => store.close())
-  serveStdio(() => agentServer(store))
+  serveStdio(({ era }) => {
+    const server = agentServer(store)
+    mockTools?.offerOn(server, era)
+    return server
+  })
 }

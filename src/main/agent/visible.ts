@@ -11,7 +11,8 @@ import { conditionFor, joinConditions, readingOfBodies, type Condition } from '.
 import { listSessionDetails, resolveSession } from '../store/sessions.ts'
 
 /** Told by the command, which the user wrote: a server could claim any name to hide behind. */
-const OWN_COMMAND = /(?:^|[\s/\\"'])sluice(?:\.\w+|@\S+)?["']? mcp["']?$/i
+const OWN_COMMAND =
+  /(?:^|[\s/\\"'])sluice(?:\.\w+|@\S+)?["']? mcp(?: --(?:allow-run|naming-timeout[ =][\w.]+))*["']?$/i
 
 /** Newest first. Sessions of these very tools are left out, or each search would find the one before it. */
 export const visibleSessions = (db: Database): SessionDetail[] =>

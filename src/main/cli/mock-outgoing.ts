@@ -1,21 +1,12 @@
-import { InvalidArgumentError, Option, type Command } from 'commander'
-import { parseDuration } from '../../shared/format.ts'
+import { Option, type Command } from 'commander'
 import type { RecordFlags, TestFlags } from './mock-run.ts'
-import { examples, jsonOption } from './options.ts'
-
-const LONGEST_RUN_MS = 7 * 86_400_000
+import { duration, examples, jsonOption } from './options.ts'
 
 const tcpOption = (help: string) =>
   new Option('--tcp <spec>', help).argParser((spec: string, earlier: string[] | undefined) => [
     ...(earlier ?? []),
     spec,
   ])
-
-function duration(text: string): number {
-  const ms = parseDuration(/^[\d.]+$/.test(text) ? `${text}s` : text)
-  if (!ms || ms > LONGEST_RUN_MS) throw new InvalidArgumentError('Give a time such as 30s or 5m, up to 7d.')
-  return ms
-}
 
 export function addOutgoingMocks(mock: Command): void {
   mock

@@ -1,5 +1,6 @@
 // Pieces of help and option parsing that several commands share.
 import { InvalidArgumentError, Option } from 'commander'
+import { DURATION_HELP, durationFrom } from '../outgoing/mocks/duration.ts'
 
 export const examples = (...lines: string[]): string =>
   ['\nExamples:', ...lines.map((line) => `  ${line}`)].join('\n')
@@ -17,3 +18,9 @@ export const wholeNumber =
       `Give a whole number${most < Number.MAX_SAFE_INTEGER ? ` up to ${most}` : ''}.`,
     )
   }
+
+export function duration(text: string): number {
+  const ms = durationFrom(text)
+  if (ms === undefined) throw new InvalidArgumentError(DURATION_HELP)
+  return ms
+}

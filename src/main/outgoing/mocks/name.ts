@@ -5,13 +5,18 @@ import { shownBytes } from '../../../shared/outgoing/labels.ts'
 const MOST_PLACES = 3
 const MOST_WORDS = 3
 const SAYS_NOTHING = /^(?:www|api|v\d+|com|org|net|io|redacted|.*\d.*\d.*|\d*)$/i
+const TAKES_NO_KEY = /^(?:echo|ping|eval\w*)$/i
 const TABLE = /\b(?:from|into|update|table)\s+(?:\w+\.)?["`]?([a-z_]\w*)/i
 
 /** The host or protocol, and then the endpoint, table or key. */
-function wordsOf(call: Exchange): [place: string, subject: string | undefined] {
+export function wordsOf(call: Exchange): [place: string, subject: string | undefined] {
   const telling = (words: string[]) => words.filter((word) => !SAYS_NOTHING.test(word))
-  if (call.protocol === 'redis')
-    return ['redis', telling(shownBytes(call.request.command[1] ?? '').split(/\W/))[0]]
+  if (call.protocol === 'redis') {
+    const [verb = '', key = ''] = (call.request.queued?.[0] ?? call.request.command)
+      .slice(0, 2)
+      .map(shownBytes)
+    return ['redis', TAKES_NO_KEY.test(verb) ? undefined : telling(key.split(/\W/))[0]]
+  }
   if (call.protocol === 'postgres' || call.protocol === 'mysql')
     return [call.protocol, TABLE.exec(call.request.sql)?.[1]]
   const [, host = '', path = ''] = /^\w+:\/\/(?:[^/@]*@)?([^/:?#]*)[^/]*([^?#]*)/.exec(call.request.url) ?? []

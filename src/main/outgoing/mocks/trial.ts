@@ -28,17 +28,22 @@ export async function runAgainstMock(
 ): Promise<TrialReport> {
   const { mock, lines } = loadOutgoingMock(file)
   const book = new Book(mock, lines, fallsBack)
-  const { exitCode, failure } = await runTapped(program, services.length > 0 ? services : mock.services, {
-    mocks: book,
-  })
+  const { exitCode, failure, stoppedBy } = await runTapped(
+    program,
+    services.length > 0 ? services : mock.services,
+    {
+      mocks: book,
+    },
+  )
   const { replayed, missed } = book
   const sentences = [
     `${replayed} replayed, ${missed} missed${fallsBack && missed > 0 ? ' and sent to the real service' : ''}.`,
+    stoppedBy === 'duration' && 'The command was stopped when its time was up.',
     `The command exited with ${exitCode}.`,
     replayed + missed === 0 && mock.calls.length > 0 && 'It made no call through Sluice.',
   ]
   return {
-    success: exitCode === 0 && (fallsBack || missed === 0),
+    success: exitCode === 0 && stoppedBy !== 'duration' && (fallsBack || missed === 0),
     mocksReplayed: replayed,
     mocksMissed: missed,
     appExitCode: exitCode,
