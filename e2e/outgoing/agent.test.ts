@@ -35,9 +35,9 @@ async function setUp(box) {
 
 const said = (text) => ({ role: 'assistant', model: 'canned', content: { type: 'text', text } })
 
-for (const [era, connect, method] of [
-  ['before 2026-07-28', legacyClient, CreateMessageRequestSchema],
-  ['of 2026-07-28', modernClient, 'sampling/createMessage'],
+for (const { era, connect, method } of [
+  { era: 'before 2026-07-28', connect: legacyClient, method: CreateMessageRequestSchema },
+  { era: 'of 2026-07-28', connect: modernClient, method: 'sampling/createMessage' },
 ])
   test.skipIf(!hasRedis)(`a client ${era} records, names, lists and replays`, async ({ box }) => {
     const { redis, port, app, tcp } = await setUp(box)

@@ -44,12 +44,12 @@ function dial({ port }) {
     heard: '',
     socket,
     async say(lines, awaited) {
-      socket.write(lines.map((each) => `${each}\r\n`).join(''), 'latin1')
+      socket.write([...lines, ''].join('\r\n'), 'latin1')
       await vi.waitUntil(() => line.heard.includes(awaited), PATIENTLY)
     },
     /** Closes its own side unless it quits, and gives all that it heard. */
     async end(lines = []) {
-      socket[lines.includes('QUIT') ? 'write' : 'end'](lines.map((each) => `${each}\r\n`).join(''), 'latin1')
+      socket[lines.includes('QUIT') ? 'write' : 'end']([...lines, ''].join('\r\n'), 'latin1')
       await closed
       return line.heard.replace(/(?<=version\r\n)\$\d+\r\n[\d.]+|(?<=\r\nid\r\n):\d+/g, '')
     },
@@ -203,6 +203,7 @@ test('TLS, garbage and an entry that was cut are explained, and traffic still pa
   )
   for (const { port } of [echo, player]) await once(connectTls({ port, host: '127.0.0.1' }), 'error')
 
+  expect(player.book.missed).toBe(1)
   const said = (...parts) => parts.map((part) => expect.stringContaining(part))
   expect(echo.warnings).toEqual(said('passed on unrecorded', 'insists on TLS'))
   expect(strict.warnings).toEqual(said('may insist on TLS'))

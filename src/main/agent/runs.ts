@@ -72,7 +72,7 @@ export class Runs {
   async run<Result extends object>(
     command: string | string[],
     context: ServerContext,
-    use: (program: Program) => Promise<Result>,
+    start: (program: Program) => Promise<Result>,
   ): Promise<Result & Aftermath> {
     const { signal } = context.mcpReq
     if (signal.aborted || this.#isStopping) throw new UserError('The call ended before the command began.')
@@ -80,7 +80,7 @@ export class Runs {
     const warnings: string[] = []
     let interrupt = () => {}
     const interrupted = new Promise<NodeJS.Signals>((resolve) => (interrupt = () => resolve('SIGTERM')))
-    const running = use({
+    const running = start({
       ...commandFrom(command),
       home: this.#home,
       output: (chunk) => tail.add(chunk),

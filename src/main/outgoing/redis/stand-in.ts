@@ -190,12 +190,12 @@ export class StandIn {
     if (usual !== undefined && recorded === undefined) return { value: usual }
     const isCut = (entry?.request.cutFromBytes ?? entry?.response?.cutFromBytes) !== undefined
     if (entry && !isCut) return this.#replay(entry, command)
+    const missed = this.#mocks.miss(call)
     if (entry && !this.#real) {
       const words = `The entry for this ${verbOf(command)} was too large or too deep to record whole, so it cannot be replayed. The limit is ${formatBytes(MOST_KEPT_BYTES)}.`
       this.#line.tap.warn(`redis: ${words}`)
       return failing(`Sluice: ${words}`)
     }
-    const missed = this.#mocks.miss(call)
     return this.#real ? this.#forward(this.#real, { command, raw }, missed) : failing(missed)
   }
 
