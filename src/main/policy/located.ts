@@ -6,7 +6,10 @@ export function located(text: string, findings: Finding[]): PolicyProblem[] {
   if (findings.length === 0) return []
   const lineStarts = [0, ...[...text.matchAll(/\n/g)].map(({ index }) => index + 1)]
   const positionOf = (offset: number) => {
-    const line = lineStarts.findLastIndex((start) => start <= offset)
+    // By halving, since a mock asks for the line of each of its entries.
+    let line = 0
+    for (let step = 2 ** Math.floor(Math.log2(lineStarts.length)); step >= 1; step /= 2)
+      if ((lineStarts[line + step] ?? Infinity) <= offset) line += step
     return { line: line + 1, column: offset - (lineStarts[line] ?? 0) + 1 }
   }
   return findings.map(({ severity, message, start, end }) => {
