@@ -9,7 +9,7 @@ const LINE_SERVERS: Partial<Record<TcpProtocol, () => Promise<LineServer>>> = {
 
   // postgres
 
-  // mysql
+  mysql: async () => (await import('./mysql/serve.ts')).serveMysql,
 }
 
 export interface InterceptOptions {
