@@ -3,7 +3,7 @@ import type { Exchange } from '../../../shared/outgoing/exchange.ts'
 import type { MysqlResult } from '../../../shared/outgoing/mysql.ts'
 import { CAN, MARK, STATUS } from './codes.ts'
 import { fieldFrom, fieldPayload, type Field } from './columns.ts'
-import { endPayload, errorPayload, okPayload, refusal } from './endings.ts'
+import { endPayload, errorPayload, okPayload, refusal, stateAfter } from './endings.ts'
 import type { Terms } from './handshake.ts'
 import type { Statement } from './session.ts'
 import { rowPayload } from './values.ts'
@@ -73,12 +73,16 @@ export function cursorOver(entry: Entry, terms: Terms): Cursor | undefined {
   if (!result?.columns?.length || others.length > 0) return undefined
   const fields = fieldsOf(entry, result, terms)
   const rows = (result.rows ?? []).map((row) => rowPayload(row, fields, true))
-  const pause = endPayload(result, terms, STATUS.cursorExists)
+  const pause = endPayload(stateAfter(result), terms, STATUS.cursorExists)
   const early = error ? errorPayload(error) : refusal(NO_MORE_ROWS)
-  const last = result.isUnfinished ? early : endPayload(result, terms, STATUS.lastRowSent)
+  const last = result.isUnfinished ? early : endPayload(stateAfter(result), terms, STATUS.lastRowSent)
   let sent = 0
   return {
-    opening: [count(fields.length), ...fields.map((field) => fieldPayload(field, terms)), pause],
+    opening: [
+      count(fields.length),
+      ...fields.map((field) => fieldPayload(field, terms)),
+      endPayload(result, terms, STATUS.cursorExists),
+    ],
     fetch(rowCount) {
       const batch = rows.slice(sent, (sent += rowCount))
       return [...batch, batch.length < rowCount ? last : pause]

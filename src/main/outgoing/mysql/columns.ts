@@ -2,7 +2,7 @@
 import type { MysqlColumn } from '../../../shared/outgoing/mysql.ts'
 import { BINARY_COLLATION, columnFlags, MARIADB_CAN } from './codes.ts'
 import type { Terms } from './handshake.ts'
-import { counted, int, joined, NOTHING, Reader } from './wire.ts'
+import { bytesOf, counted, int, joined, NOTHING, Reader } from './wire.ts'
 
 export interface Field {
   name: string
@@ -96,7 +96,7 @@ export function fieldPayload(field: Field, terms: Terms): Buffer {
   )
   const { collation, length, type, flags, decimals } = field
   return joined(
-    ...names.map(counted),
+    ...names.map(bytesOf).map(counted),
     terms.mariadbCan & MARIADB_CAN.extendedTypes ? counted(joined(...pairs)) : NOTHING,
     counted(joined(int(collation, 2), int(length, 4), type, int(flags, 2), decimals, 0, 0)),
   )

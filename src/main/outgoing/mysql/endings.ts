@@ -3,10 +3,11 @@ import type { MysqlError, MysqlResult, SessionChange } from '../../../shared/out
 import { bufferFrom, bytesFrom } from '../bytes.ts'
 import { CAN, MARK, STATUS, statuses } from './codes.ts'
 import type { Terms } from './handshake.ts'
-import { count, counted, int, joined, NOTHING, Reader, textOf } from './wire.ts'
+import { bytesOf, count, counted, int, joined, NOTHING, Reader, textOf } from './wire.ts'
 
 /** These follow from where a result stands and what it holds, so a file does not have them. */
 const IMPLIED = STATUS.moreResults | STATUS.cursorExists | STATUS.lastRowSent | STATUS.sessionChanged
+const LASTING = statuses.flagsOf('in_transaction autocommit no_backslash_escapes read_only ansi_quotes')
 const CHANGE = { variable: 0, database: 1 }
 const GENERAL_STATE = 'HY000'
 const UNKNOWN_ERROR = 1105
@@ -70,6 +71,11 @@ function readInfo(reader: Reader, terms: Terms): string {
 export const statusOf = (result: MysqlResult): number =>
   statuses.flagsOf(result.status ?? 'autocommit') & ~IMPLIED
 
+/** What of a result's status stays with its connection. */
+export const stateAfter = (result: MysqlResult): MysqlResult => ({
+  status: statuses.wordsOf(statusOf(result) & LASTING),
+})
+
 /** `implied` are the flags to add to the result's own. */
 export function okPayload(result: MysqlResult, terms: Terms, implied = 0, mark = MARK.ok): Buffer {
   const { affectedRows = 0, insertId = 0, warnings = 0, info = '' } = result
@@ -98,7 +104,7 @@ export function readError(payload: Buffer): MysqlError {
 export function errorPayload({ code, state = GENERAL_STATE, message }: MysqlError): Buffer {
   if (!/^\d+$/.test(code) || Number(code) >= 0xffff || !/^\w{5}$/.test(state))
     throw new Error('an error needs a number as its code, such as 1146, and five characters as its state')
-  return joined(MARK.error, int(Number(code), 2), '#', state, message)
+  return joined(MARK.error, int(Number(code), 2), '#', state, bytesOf(message))
 }
 
 /** An error of Sluice's own. */

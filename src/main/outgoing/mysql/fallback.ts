@@ -6,7 +6,7 @@ import type { Line } from '../tap.ts'
 import { Channel } from './channel.ts'
 import { CAN, COMMAND, MARIADB_CAN, MARK } from './codes.ts'
 import { errorPayload, readError } from './endings.ts'
-import { OPAQUE, readGreeting, type Terms } from './handshake.ts'
+import { asksForPassword, OPAQUE, readGreeting, type Terms } from './handshake.ts'
 import { aboutRefusal, leftDuringLogin, unencrypted } from './notices.ts'
 import { STATEMENT_HEAD_BYTES, type Execution } from './parameters.ts'
 import { isError, readPrepared, ResponseReader, type Prepared, type Reading } from './replies.ts'
@@ -75,12 +75,14 @@ export class Fallback {
     const { tap, target } = this.#line
     await this.#server.pass(first)
     let hearsClient = true
+    let needsKey = false
     for (;;) {
       const sides = hearsClient ? [this.#server, this.#client] : [this.#server]
       const [side, packet] = await Promise.race(sides.map(async (each) => [each, await each.peek()] as const))
       if (!packet) {
-        if (side === this.#client) tap.warn(leftDuringLogin(target))
-        throw new Error(`A connection to ${target} ended during its login.`)
+        if (side === this.#server) throw new Error('The server left during the login.')
+        if (needsKey) tap.warn(leftDuringLogin(target))
+        return false
       }
       // A command that was sent ahead waits for its turn.
       if (side === this.#client && packet.sequence === 0) {
@@ -91,6 +93,7 @@ export class Fallback {
       await (side === this.#client ? this.#server : this.#client).pass(packet)
       if (side === this.#client) continue
       if (packet.payload[0] === MARK.ok) return true
+      needsKey = asksForPassword(packet.payload)
       if (!isError(packet)) continue
       const notice = aboutRefusal(target, readError(packet.payload), this.#offeredTls)
       if (notice) tap.warn(notice)

@@ -9,6 +9,10 @@ const UTF8MB4 = 45
 const SHA2_PLUGIN = 'caching_sha2_password'
 const SHA2_TOKEN_BYTES = 32
 
+export const PASSWORD_IS_KNOWN = Buffer.of(1, 3)
+/** The same plugin's other verdict, after which the client needs TLS or the server's public key. */
+export const asksForPassword = (payload: Buffer): boolean => payload.equals(Buffer.of(1, 4))
+
 export interface Capabilities {
   can: number
   mariadbCan: number

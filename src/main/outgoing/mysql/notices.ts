@@ -9,7 +9,7 @@ export const leftBeforeLogin = (target: string): string =>
   `mysql: A client of ${target} left without logging in, as one does that insists on TLS. Sluice cannot read TLS, so it offers none. ${TURN_IT_OFF}`
 
 export const leftDuringLogin = (target: string): string =>
-  `mysql: A client of ${target} gave up its login. Without TLS, which Sluice cannot read, it may need leave to fetch the server's public key, such as --get-server-public-key or allowPublicKeyRetrieval.`
+  `mysql: A client of ${target} gave up its login. Without TLS, which Sluice cannot read, it may need permission to fetch the server's public key, such as --get-server-public-key or allowPublicKeyRetrieval.`
 
 export const insists = (target: string, what: 'TLS' | 'compression'): string =>
   `A client of ${target} insists on ${what}, which Sluice cannot read, so its calls are neither recorded nor replayed. ${what === 'TLS' ? TURN_IT_OFF : 'Turn it off for this connection.'}`
@@ -21,5 +21,5 @@ export function aboutRefusal(target: string, { code }: MysqlError, offeredTls: b
   if (code === SECURE_TRANSPORT_REQUIRED)
     return `mysql: ${target} insists on TLS, which Sluice cannot read. Use a server with require_secure_transport off.`
   if (code !== ACCESS_DENIED || !offeredTls) return undefined
-  return `mysql: ${target} refused a login. If the password is right, the account may insist on TLS (REQUIRE SSL), which Sluice cannot read.`
+  return `mysql: ${target} refused a login. If the password is right, the server or the account may insist on TLS (require_secure_transport, REQUIRE SSL), which Sluice cannot read.`
 }

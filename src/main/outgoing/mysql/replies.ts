@@ -30,11 +30,12 @@ export function* nextReply(): Reading<Packet> {
 }
 
 /** Skips the rounds of a login, whatever its plugin. Gives its error, if it fails. */
-export function* readVerdict(): Reading<MysqlError | undefined> {
+export function* readVerdict(onRound?: (payload: Buffer) => void): Reading<MysqlError | undefined> {
   for (;;) {
     const packet = yield 'server'
     if (isError(packet)) return readError(packet.payload)
     if (packet.payload[0] === MARK.ok) return undefined
+    onRound?.(packet.payload)
   }
 }
 
@@ -138,7 +139,10 @@ export class ResponseReader {
     yield* this.#readColumns(new Reader(packet.payload))
     if (this.#terms.can & CAN.omitEof) return yield* this.readRows()
     const ending = readEnding((yield 'server').payload, this.#terms)
-    return ending.status & STATUS.cursorExists ? this.#end(ending) : yield* this.readRows()
+    if (ending.status & STATUS.cursorExists) return this.#end(ending)
+    const status = yield* this.readRows()
+    if (result.isUnfinished) Object.assign(result, ending.summary)
+    return status
   }
 
   *#readColumns(head: Reader): Reading<void> {

@@ -16,7 +16,8 @@ const ANSWERED_IN_ONE_PACKET = new Set([0x07, 0x08, 0x09, 0x0c, 0x0d])
 
 export interface Statement extends Bindings {
   id: number
-  sql: string
+  /** Its SQL, and whether that is cut. */
+  request: MysqlRequest
   /** As the server last described them. */
   fields: Field[]
 }
@@ -56,8 +57,8 @@ export class Session {
     this.database = login.database
   }
 
-  prepared(id: number, sql: string, parameterCount: number, fields: Field[]): Statement {
-    const statement = { id, sql, parameterCount, fields, longData: [], longBytes: 0 }
+  prepared(id: number, request: MysqlRequest, parameterCount: number, fields: Field[]): Statement {
+    const statement = { id, request, parameterCount, fields, longData: [], longBytes: 0 }
     this.#statements.set(id, statement)
     this.#latest = id
     return statement
@@ -114,7 +115,7 @@ export class Session {
       if (statement.longBytes <= this.#mostKept) statement.longData.push(payload)
       return { kind: 'unanswered' }
     }
-    const whole = size + statement.longBytes
+    const whole = size + statement.longBytes + (statement.request.cutFromBytes ?? 0)
     const read = code === COMMAND.execute ? readExecution : readBatch
     const execution =
       code === COMMAND.resetStatement
@@ -126,7 +127,7 @@ export class Session {
       kind: 'execute',
       statement,
       execution,
-      request: this.#request(statement.sql, whole, execution.values),
+      request: this.#request(statement.request.sql, whole, execution.values),
     }
   }
 

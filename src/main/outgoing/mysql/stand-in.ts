@@ -17,9 +17,17 @@ import {
   type Entry,
 } from './answers.ts'
 import { Channel } from './channel.ts'
-import { endPayload, errorPayload, okPayload, refusal } from './endings.ts'
+import { endPayload, errorPayload, okPayload, refusal, stateAfter } from './endings.ts'
 import { Fallback, ServerGone } from './fallback.ts'
-import { greetingFrom, insistedOn, OPAQUE, readGreeting, readLogin, type Login } from './handshake.ts'
+import {
+  greetingFrom,
+  insistedOn,
+  OPAQUE,
+  PASSWORD_IS_KNOWN,
+  readGreeting,
+  readLogin,
+  type Login,
+} from './handshake.ts'
 import { insists, leftBeforeLogin } from './notices.ts'
 import { nextReply, ResponseReader, skipList } from './replies.ts'
 import { Session, type Command, type Statement } from './session.ts'
@@ -27,7 +35,6 @@ import { isCall, onlyShapesSession, placeholdersIn } from './sql-text.ts'
 import { StatementIndex } from './statements.ts'
 import { LARGEST_PACKET, sequenceAfter, type Packet } from './wire.ts'
 
-const PASSWORD_IS_KNOWN = Buffer.of(1, 3)
 const UNKNOWN_STATEMENT = { code: '1243', message: 'Unknown prepared statement handler' }
 const NO_CURSOR = { code: '1421', message: 'The statement has no open cursor' }
 const TOO_LARGE = `A call of more than ${formatBytes(MOST_KEPT_BYTES)} is not kept whole, so it cannot be replayed.`
@@ -172,14 +179,15 @@ class StandIn {
 
   /** Gives nothing if there is no real server, or no longer one. */
   async #withServer<Outcome>(
-    use: (real: Fallback) => Promise<Outcome>,
+    act: (real: Fallback) => Promise<Outcome>,
   ): Promise<{ outcome: Outcome } | undefined> {
     try {
-      return this.#real && { outcome: await use(this.#real) }
+      return this.#real && { outcome: await act(this.#real) }
     } catch (error) {
       if (!(error instanceof ServerGone)) throw error
       this.#real = undefined
       this.#whyNoServer = error.message
+      this.#line.tap.warn(`mysql: ${error.message}`)
       return undefined
     }
   }
@@ -237,7 +245,8 @@ class StandIn {
       const payloads = cursor?.opening ?? responsePayloads(entry, terms, isExecution)
       if (isExecution && cursor) this.#cursors.set(command.statement, cursor)
       const { results, error } = entry.response
-      if (results?.length) this.#state = { status: results.at(-1)?.status }
+      const last = results?.at(-1)
+      if (last) this.#state = stateAfter(last)
       if (!error) this.#session.succeeded(command.request)
       return payloads
     } catch (error) {
@@ -250,7 +259,7 @@ class StandIn {
     const { terms } = this.#session
     const { sql } = request
     const call = this.#exchangeOf(request)
-    const entries = this.#index.upcoming(call)
+    const entries = isCut(call) ? [] : this.#index.upcoming(call)
     const refused = entries[0]?.response?.atPrepare && this.#index.take(call)
     if (refused) return this.#replay(refused, { kind: 'prepare', request })
     const asked =
@@ -260,9 +269,10 @@ class StandIn {
       this.#mocks.miss(call)
       return [prepared]
     }
+    if (!prepared && isCut(call)) return [refusal(`${this.#mocks.miss(call)} ${TOO_LARGE}`)]
     const { parameterCount, fields } = prepared ?? this.#describe(sql, entries)
     if (parameterCount > 0xffff) return [refusal('Sluice: The statement has too many placeholders.')]
-    const statement = this.#session.prepared(++this.#lastStatementId, sql, parameterCount, fields)
+    const statement = this.#session.prepared(++this.#lastStatementId, request, parameterCount, fields)
     this.#sources.set(statement, payload)
     if (prepared) this.#real?.adopt(statement, prepared)
     return preparedPayloads(statement, this.#state, terms)

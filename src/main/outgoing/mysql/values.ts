@@ -89,7 +89,7 @@ const date: Codec = {
   write(text) {
     const match = /^(\d{4})-(\d\d)-(\d\d)(?:[ T](\d\d):(\d\d):(\d\d)(?:\.(\d{1,6}))?)?$/.exec(text)
     if (!match) return undefined
-    const parts = match.slice(2, 7).map((part = '0') => Number(part))
+    const parts = match.slice(2, 7).map((part) => Number(part || 0))
     return trimmed(joined(int(Number(match[1]), 2), ...parts, microsecondsOf(match[7])), [0, 4, 7, 11])
   },
 }

@@ -6,7 +6,7 @@ import { MOST_KEPT_BYTES } from '../bytes.ts'
 import { withoutPasswords } from '../sql-dialect.ts'
 import type { Line } from '../tap.ts'
 import { CAN } from './codes.ts'
-import { factsOf, insistedOn, OPAQUE, readGreeting, readLogin } from './handshake.ts'
+import { asksForPassword, factsOf, insistedOn, OPAQUE, readGreeting, readLogin } from './handshake.ts'
 import { aboutRefusal, insists, leftBeforeLogin, leftDuringLogin } from './notices.ts'
 import {
   isError,
@@ -138,8 +138,10 @@ export class Watcher {
       return undefined
     }
     const login = readLogin(payload, greeting)
-    this.#ifClientLeaves = leftDuringLogin(target)
-    const error = yield* readVerdict()
+    this.#ifClientLeaves = undefined
+    const error = yield* readVerdict((round) => {
+      this.#ifClientLeaves = asksForPassword(round) ? leftDuringLogin(target) : undefined
+    })
     this.#ifClientLeaves = undefined
     const notice = error && aboutRefusal(target, error, (greeting.can & CAN.tls) !== 0)
     if (notice) tap.warn(notice)
@@ -166,7 +168,7 @@ export class Watcher {
       case 'prepare': {
         const outcome = yield* readPrepared(session.terms)
         if ('code' in outcome) this.#begin(command.request)({ response: { error: outcome, atPrepare: true } })
-        else session.prepared(outcome.id, command.request.sql, outcome.parameterCount, outcome.fields)
+        else session.prepared(outcome.id, command.request, outcome.parameterCount, outcome.fields)
         return
       }
       case 'reset':

@@ -78,6 +78,15 @@ export const textOf = (bytes: Buffer): string =>
     ? bytes.toString()
     : bytes.toString('latin1').replaceAll(/[\x80-\xff]/g, (byte) => `\\x${byte.charCodeAt(0).toString(16)}`)
 
+/** The reverse. A server's own messages spell bytes in upper case, and so stay as they are. */
+export function bytesOf(text: string): Buffer {
+  const unspelled = text.replaceAll(/\\x([89a-f][\da-f])/g, (_, hex) =>
+    String.fromCharCode(parseInt(hex, 16)),
+  )
+  const bytes = Buffer.from(unspelled, 'latin1')
+  return textOf(bytes) === text ? bytes : Buffer.from(text)
+}
+
 export class Reader {
   readonly #payload: Buffer
   at: number
