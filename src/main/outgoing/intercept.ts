@@ -1,6 +1,7 @@
 // Opens everything that a program's outgoing calls pass through.
 import { messageOf, UserError } from '../../shared/errors.ts'
 import { readSpec, type TcpProtocol, type TcpService } from '../../shared/outgoing/protocols.ts'
+import { openProxy } from './http/proxy.ts'
 import type { LineServer, Tap } from './tap.ts'
 import { listenForDatabase } from './tcp.ts'
 
@@ -64,8 +65,9 @@ export async function intercept(given: Tap, options: InterceptOptions): Promise<
       const serve = await LINE_SERVERS[service.protocol]?.()
       if (serve) closers.push(await listenForDatabase(service, serve, tap))
     }
-    // http
-    return { env: {}, close }
+    const proxy = await openProxy(tap, options)
+    closers.push(() => proxy.close())
+    return { env: proxy.env, close }
   } catch (error) {
     await close()
     throw error

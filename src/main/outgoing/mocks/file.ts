@@ -16,7 +16,17 @@ const MOST_PROBLEMS = 20
 const HOW_TO_EDIT = ` The calls that a program made to its services. Edit them freely, and run the program against them with:
    sluice mock test FILE -- COMMAND
  Equal calls are answered in order, and the last one repeats.`
-const ONE_LINE_LISTS = ['command', 'queued', 'reply', 'set', 'parameters', 'columns', 'rows']
+const ONE_LINE_LISTS = [
+  'spelling',
+  'turns',
+  'command',
+  'queued',
+  'reply',
+  'set',
+  'parameters',
+  'columns',
+  'rows',
+]
 /** Under these keys `42` and `true` are text, so that nobody has to quote them. */
 const TEXTUAL = new Set([
   'command',

@@ -1,0 +1,133 @@
+// Opens what a program sends through CONNECT. mockttp's server ends TLS, and tells HTTP/1, HTTP/2 and the rest apart.
+// Its rules are not used: they hold whole bodies, print to stdout, and come with a port on every interface.
+import type { IncomingMessage } from 'node:http'
+import type { Server, Socket } from 'node:net'
+import { TLSSocket, type SecureContext } from 'node:tls'
+import { createComboServer } from 'mockttp/dist/server/http-combo-server'
+import { LastTunnelAddress } from 'mockttp/dist/util/socket-extensions'
+import { messageOf } from '../../../shared/errors.ts'
+import { targetOf } from '../../../shared/outgoing/protocols.ts'
+import type { Authority } from './authority.ts'
+import { destinationOf, type Destination, type Run } from './call.ts'
+import { contextFor, needsOwnCertificate } from './certificate.ts'
+import { passUnknown, upgrade, watchSilence } from './passage.ts'
+import { serve } from './serve.ts'
+
+const TLS_HANDSHAKE = 0x16
+
+/** mockttp carries the address from a tunnel to the TLS socket within it. */
+type Tunnel = Socket & {
+  [LastTunnelAddress]?: string
+  encrypted?: boolean
+  servername?: string | false | null
+}
+
+const destinationIn = (socket: Tunnel): Destination => ({
+  ...destinationOf(new URL(`http://${socket[LastTunnelAddress]}`)),
+  isSecure: socket.encrypted === true,
+  servername: socket.servername || undefined,
+})
+
+export class Tunnels {
+  readonly #run: Run
+  readonly #authority: Authority
+  #plain: Promise<Server> | undefined
+  /** Apart, because it first has to make a key. */
+  #secure: Promise<Server> | undefined
+
+  constructor(run: Run, authority: Authority) {
+    this.#run = run
+    this.#authority = authority
+  }
+
+  accept(socket: Tunnel, to: Destination): void {
+    socket[LastTunnelAddress] = targetOf(to)
+    watchSilence(this.#run, to, socket)
+    socket.once('readable', () => {
+      const first = socket.read() as Buffer | null
+      if (!first) return void socket.destroy()
+      socket.unshift(first)
+      this.#open(socket, to, first[0] === TLS_HANDSHAKE).catch((error: unknown) => {
+        this.#run.tap.warn(`A connection to ${targetOf(to)} could not be read: ${messageOf(error)}.`)
+        socket.destroy()
+      })
+    })
+  }
+
+  async #open(socket: Tunnel, to: Destination, isTls: boolean): Promise<void> {
+    const isOurs = isTls && needsOwnCertificate(to.host)
+    const server = await (isTls && !isOurs
+      ? (this.#secure ??= this.#server(this.#authority))
+      : (this.#plain ??= this.#server(undefined)))
+    const inner = isOurs ? await this.#decrypted(socket, to) : socket
+    if (inner && !inner.destroyed) server.emit('connection', inner)
+  }
+
+  async #decrypted(socket: Socket, to: Destination): Promise<Tunnel | undefined> {
+    const secureContext = await contextFor([to.host], this.#authority)
+    if (socket.destroyed) return undefined
+    socket.allowHalfOpen = false
+    const inner: Tunnel = new TLSSocket(socket, {
+      isServer: true,
+      secureContext,
+      ALPNProtocols: ['h2', 'http/1.1'],
+      // A program may connect to an address, and ask for a name.
+      SNICallback: (name, done: (error: Error | null, context?: SecureContext) => void) =>
+        void contextFor([name, to.host], this.#authority).then((context) => done(null, context), done),
+    })
+    inner[LastTunnelAddress] = targetOf(to)
+    return new Promise((resolve) => {
+      const failed = () => {
+        this.#distrusted()
+        inner.destroy()
+        resolve(undefined)
+      }
+      this.#run.track(inner).once('error', failed).once('close', failed)
+      inner.once('secure', () => {
+        this.#secured(inner.off('error', failed).off('close', failed))
+        resolve(inner)
+      })
+    })
+  }
+
+  #secured(socket: Tunnel): void {
+    const protocol = 'alpnProtocol' in socket ? String(socket.alpnProtocol) : ''
+    if (!/^(?:h2|http.1\.1)$/.test(protocol)) watchSilence(this.#run, destinationIn(socket), socket)
+  }
+
+  #distrusted(): void {
+    this.#run.tap.warn(
+      "The program broke off a TLS handshake. If it names its own authorities or pins a certificate, it cannot trust Sluice's: see docs/outgoing-http.md.",
+    )
+  }
+
+  async #server(https: Authority | undefined): Promise<Server> {
+    const run = this.#run
+    const passOn = (socket: Socket) => passUnknown(run, destinationIn(run.track(socket)), socket)
+    const server = await createComboServer({
+      debug: false,
+      https,
+      http2: true,
+      socks: false,
+      passthroughUnknownProtocols: true,
+      keyLogStream: undefined,
+      requestListener(request, response) {
+        // The socket of an HTTP/2 request is a stand-in, which knows nothing once its stream has closed.
+        if (request.socket.destroyed) return
+        void serve(run, destinationIn(request.socket), request, response)
+      },
+      tlsClientErrorListener: () => {},
+      tlsPassthroughListener: passOn,
+      rawPassthroughListener: passOn,
+    })
+    // Its own listener prints to stdout, which may be an MCP server's.
+    server.removeAllListeners('tlsClientError').on('tlsClientError', () => this.#distrusted())
+    // It would open a tunnel within a tunnel, to an address that nothing has checked.
+    server.removeAllListeners('connect')
+    server.on('secureConnection', (socket: Socket) => this.#secured(run.track(socket)))
+    server.on('upgrade', (request: IncomingMessage, socket: Socket, early: Buffer) =>
+      upgrade(run, destinationIn(socket), request, early, () => server.emit('connection', socket)),
+    )
+    return server
+  }
+}
