@@ -16,7 +16,8 @@ async function shop(box) {
   const services = await webServices(box, (request, response) => {
     const send = (status, headers, body) => response.writeHead(status, headers).end(body)
     const routes = {
-      '/count': () => send(200, { 'Set-Cookie': 'sid=cookie-s3cret; Path=/', 'X-Twice': ['a', 'b'] }, `${++count}`),
+      '/count': () =>
+        send(200, { 'Set-Cookie': 'sid=cookie-s3cret; Path=/', 'X-Twice': ['a', 'b'] }, `${++count}`),
       '/size': async () => send(201, {}, `${(await buffer(request)).length} bytes`),
       '/early': () => send(200, { 'Content-Length': 5 }, 'early'),
       '/gzip': () => send(200, { 'Content-Encoding': 'gzip', ETag: '"1"' }, gzipSync('{"packed":"gzip"}')),
@@ -40,7 +41,9 @@ async function shop(box) {
 
 const withoutDates = (text) => text.replaceAll(/\w{3}, \d\d \w{3} \d{4} [\d:]{8} GMT|"\d+"\]/g, '')
 
-test("Node's fetch gets what it would alone, and the same from the file, which has no secrets", async ({ box }) => {
+test("Node's fetch gets what it would alone, and the same from the file, which has no secrets", async ({
+  box,
+}) => {
   const { origins, env, stop } = await shop(box)
   const command = fixture('outgoing/fetch-client.js', ...origins)
   const alone = box.spawn(command, { env })
@@ -72,7 +75,7 @@ test.skipIf(isWindows || !has('curl'))('curl prints the same heads, bodies and t
   const command = ['curl', '-sSi', '--compressed', ...urls, ...posts]
   const recorded = await mockRecord(box, command, ['--reveal'], { ...NO_PROXIES, CURL_CA_BUNDLE: caFile })
   stop()
-  expect(recorded).toMatchObject({ appExitCode: 0, mockCount: 12 })
+  expect(recorded, recorded.stderr).toMatchObject({ appExitCode: 0, mockCount: 12 })
   expect(recorded.printed.match(/x-sum: 42/g)).toHaveLength(3)
   expect(recorded.printed).toContain('HTTP/2 201')
   expect(recorded.text).not.toMatch(new RegExp(`s3cret|${btoa('ann:url-s3cret')}`))
@@ -102,9 +105,13 @@ test('a changed call is a miss with the nearest entry, or goes to the real servi
     })()`)
   const { mockFilePath } = await mockRecord(box, calling('one'), [], env)
   const [missed, forwarded] = await Promise.all(
-    [[], ['--fallback-on-miss']].map((flags) => mockTest(box, mockFilePath, calling('other', 'one'), flags, env)),
+    [[], ['--fallback-on-miss']].map((flags) =>
+      mockTest(box, mockFilePath, calling('other', 'one'), flags, env),
+    ),
   )
   expect(missed).toMatchObject({ success: false, mocksReplayed: 1, mocksMissed: 1 })
-  expect(missed.printed).toMatch(/^502 Sluice: The mock has no entry for POST .*other.*nearest.*one\n\n201 3 bytes/)
+  expect(missed.printed).toMatch(
+    /^502 Sluice: The mock has no entry for POST .*other.*nearest.*one\n\n201 3 bytes/,
+  )
   expect(forwarded).toMatchObject({ success: true, mocksMissed: 1, printed: '201 5 bytes\n201 3 bytes\n' })
 })

@@ -60,6 +60,8 @@ export const pathOf = ({ url = '/' }: Request): string => url.replace(/^\w+:\/\/
 
 export const headersOf = (request: Request): Pairs =>
   without(pairsOf(request.rawHeaders), /^proxy-(?:authorization|connection)$/i)
+    // The program has been told to go on already.
+    .filter(([name, value]) => !/^expect:100-continue$/i.test(`${name}:${value}`))
 
 export const exchangeOf = (request: Request, to: Destination): HttpExchange => ({
   protocol:
@@ -94,8 +96,7 @@ export function sendHead({ request, response }: Call, { status, reason, headers,
     response.writeHead(status, reason, fitting.flat())
     // Not `flushHeaders`, which would write the bytes of a header as UTF-8.
     response.write(Buffer.alloc(0))
-  } else if (isWhole)
-    response.stream.respond({ ...forHttp2(headers), ':status': status }, ONLY_HEAD)
+  } else if (isWhole) response.stream.respond({ ...forHttp2(headers), ':status': status }, ONLY_HEAD)
   else response.writeHead(status, forHttp2(headers))
 }
 

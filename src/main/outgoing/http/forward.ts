@@ -119,8 +119,7 @@ export async function forward(run: Run, call: Call, early: Buffer[] = []): Promi
   const conclude = async (how: Outcome) => {
     outcome = how
     if (!transcript.isRequestWhole) {
-      // Where the service has stopped reading, the rest is only kept.
-      if (body.listenerCount('data') === 0) body.resume()
+      if (how.failure !== undefined) body.unpipe().resume()
       await Promise.race([
         requestEnded,
         sleep(REST_OF_REQUEST_MS[exchange.protocol], undefined, { ref: false }),

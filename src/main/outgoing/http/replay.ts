@@ -1,7 +1,7 @@
 // Answers a call from a mock. A gRPC dialogue is answered as it goes, since its client waits for each turn.
 import { formatBytes } from '../../../shared/format.ts'
 import { nameOf } from '../../../shared/outgoing/labels.ts'
-import { bufferFrom, MOST_KEPT_BYTES } from '../bytes.ts'
+import { bufferFrom, bytesFrom, MOST_KEPT_BYTES } from '../bytes.ts'
 import { keyOf } from '../dialects.ts'
 import type { Mocks } from '../tap.ts'
 import { refuse, type Call, type HttpExchange, type Run } from './call.ts'
@@ -26,6 +26,8 @@ interface Script {
 interface Index {
   /** The keys of the entries that were too large to keep. */
   cut: Set<string>
+  /** The HTTP entries whose service answered before the request had ended. */
+  unended: HttpExchange[]
   /** The gRPC entries, by their URL. */
   scripts: Map<string, Script[]>
 }
@@ -35,10 +37,11 @@ const indexes = new WeakMap<Mocks, Index>()
 function indexOf(mocks: Mocks): Index {
   let index = indexes.get(mocks)
   if (index) return index
-  indexes.set(mocks, (index = { cut: new Set(), scripts: new Map() }))
+  indexes.set(mocks, (index = { cut: new Set(), unended: [], scripts: new Map() }))
   for (const entry of [...mocks.entries('http', ''), ...mocks.entries('grpc', '')]) {
     const { url, messages = [], cutFromBytes } = entry.request
     if (cutFromBytes ?? entry.response?.cutFromBytes) index.cut.add(keyOf(entry))
+    else if (entry.protocol === 'http' && entry.request.leftOpen) index.unended.push(entry)
     if (entry.protocol !== 'grpc') continue
     const key = urlKey(urlWithoutSecrets(url))
     const scripts = index.scripts.get(key) ?? []
@@ -46,6 +49,14 @@ function indexOf(mocks: Mocks): Index {
     index.scripts.set(key, scripts)
   }
   return index
+}
+
+function beginsAs(call: HttpExchange, { request: start }: HttpExchange): boolean {
+  const body = bufferFrom(call.request.body ?? '').subarray(0, bufferFrom(start.body ?? '').length)
+  return (
+    keyOf({ ...call, request: { ...call.request, body: bytesFrom(body), cutFromBytes: undefined } }) ===
+    keyOf({ ...call, request: start })
+  )
 }
 
 /** Follows a gRPC request through the entries that begin as it does. */
@@ -122,14 +133,18 @@ function listen({ request }: Call, kept: Keeper, dialogue: Dialogue | undefined)
 
 export async function replay(run: Run, mocks: Mocks, call: Call): Promise<void> {
   const { exchange } = call
-  const { cut, scripts } = indexOf(mocks)
+  const { cut, unended, scripts } = indexOf(mocks)
   const alike = exchange.protocol === 'grpc' ? (scripts.get(urlKey(exchange.request.url)) ?? []) : undefined
   const dialogue = alike && new Dialogue(call, alike)
   const kept = new Keeper(call.headers, exchange.protocol === 'grpc')
   const chunks = await listen(call, kept, dialogue)
   const asked = { ...exchange, request: { ...exchange.request, ...kept.content() } }
   const isCut = cut.size > 0 && cut.has(keyOf(asked))
-  const entry = isCut ? undefined : mocks.take(asked)
+  const begun = () => {
+    const start = unended.find((each) => beginsAs(asked, each))
+    return start && mocks.take(start)
+  }
+  const entry = isCut ? undefined : (mocks.take(asked) ?? begun())
   const isGone = 'stream' in call.request && call.request.aborted
   if (entry) {
     const script = alike?.find((each) => each.entry === entry)

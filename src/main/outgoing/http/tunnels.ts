@@ -114,6 +114,7 @@ export class Tunnels {
       requestListener(request, response) {
         // The socket of an HTTP/2 request is a stand-in, which knows nothing once its stream has closed.
         if (request.socket.destroyed) return
+        if (/^100-continue$/i.test(request.headers.expect ?? '')) response.writeContinue()
         void serve(run, destinationIn(request.socket), request, response)
       },
       tlsClientErrorListener: () => {},

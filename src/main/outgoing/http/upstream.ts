@@ -3,7 +3,7 @@ import type { EventEmitter } from 'node:events'
 import type { Agent, IncomingMessage } from 'node:http'
 import http2, { type ClientHttp2Session } from 'node:http2'
 import type { Socket } from 'node:net'
-import type { Readable } from 'node:stream'
+import { Writable, type Readable } from 'node:stream'
 import { targetOf } from '../../../shared/outgoing/protocols.ts'
 import { http } from '../../system/node-http.ts'
 import { destinationOf, originOf, type Call, type Head, type Run } from './call.ts'
@@ -92,6 +92,17 @@ function handled<Value>(promise: Promise<Value>): Promise<Value> {
   return promise
 }
 
+/** Once the service stops reading, the rest of the body is dropped. */
+function upload(body: Readable, to: Writable): void {
+  // Node's client of HTTP/1 tells of no `drain` after a whole response, so `pipe` alone would stall.
+  const sink = new Writable({
+    write: (chunk, _, done) => void to.write(chunk, () => done()),
+    final: (done) => void to.end(() => done()),
+  })
+  body.pipe(sink)
+  to.once('close', () => body.unpipe(sink).resume())
+}
+
 function overHttp2(session: ClientHttp2Session, call: Call, body: Readable, signal: AbortSignal) {
   const { request, to } = call
   const endStream = 'stream' in request && request.stream.endAfterHeaders
@@ -106,7 +117,7 @@ function overHttp2(session: ClientHttp2Session, call: Call, body: Readable, sign
     { endStream, waitForTrailers: !endStream && call.exchange.protocol !== 'grpc', signal },
   )
   stream.once('wantTrailers', () => stream.sendTrailers(forHttp2(pairsOf(request.rawTrailers))))
-  if (!endStream) body.pipe(stream)
+  if (!endStream) upload(body, stream)
   let trailers: Pairs = []
   stream.once('trailers', (_: unknown, __: unknown, raw: string[]) => (trailers = pairsOf(raw)))
   return new Promise<Answer>((resolve, reject) => {
@@ -129,9 +140,7 @@ function overHttp2(session: ClientHttp2Session, call: Call, body: Readable, sign
   })
 }
 
-function http1Headers({ request, headers, to }: Call): Pairs {
-  // The program has had its "100 Continue" already.
-  const given = headers.filter(([name, value]) => !/^expect:100-continue$/i.test(`${name}:${value}`))
+function http1Headers({ request, headers: given, to }: Call): Pairs {
   const hasBody = 'stream' in request && !request.stream.endAfterHeaders
   const isFramed = valueOf(given, 'content-length') ?? valueOf(given, 'transfer-encoding')
   const host = String(request.headers[':authority'] ?? targetOf(to))
@@ -159,7 +168,8 @@ function overHttp1(run: Run, call: Call, agent: Agent, body: Readable, signal: A
     maxHeaderSize: MOST_HEADER_BYTES,
   })
   request.write(Buffer.alloc(0))
-  body.once('end', () => request.addTrailers(pairsOf(call.request.rawTrailers))).pipe(request)
+  body.once('end', () => request.addTrailers(pairsOf(call.request.rawTrailers)))
+  upload(body, request)
   return new Promise<Answer>((resolve, reject) => {
     request.on('error', reject).once('close', () => reject(new Error('it ended with no response')))
     request.once('response', (response: IncomingMessage) => {
