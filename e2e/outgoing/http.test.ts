@@ -69,7 +69,7 @@ test.skipIf(isWindows || !has('curl'))('curl prints the same heads, bodies and t
   const { origins, caFile, stop } = await shop(box)
   const urls = origins.flatMap((origin) => ['/gzip', '/trailers', '/teapot'].map((path) => origin + path))
   const posts = origins.flatMap((origin) => [
-    ...['--next', '-sSi', '--http2', '-H', 'Expect: 100-continue', '-F', 'a=b'],
+    ...'--next -sSi --http2 -H Expect:100-continue -F a=b'.split(' '),
     `${origin.replace('//', '//ann:url-s3cret@')}/size`,
   ])
   const command = ['curl', '-sSi', '--compressed', ...urls, ...posts]

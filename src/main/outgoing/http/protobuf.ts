@@ -4,8 +4,9 @@ import { findSecrets } from '../../../shared/secrets.ts'
 import { bytesFrom } from '../bytes.ts'
 
 const DEEPEST = 16
+const VARINT = 0
 const LENGTH_DELIMITED = 2
-const FIXED_BYTES: Record<number, number> = { 1: 8, 5: 4 }
+const FIXED_BYTES: Record<number, number> = { [VARINT]: 0, 1: 8, 5: 4 }
 
 /** Where its strings, bytes and nested messages are. Undefined if it is no message. */
 function delimitedFields(message: Buffer): Span[] | undefined {
@@ -23,7 +24,8 @@ function delimitedFields(message: Buffer): Span[] | undefined {
   while (at < message.length) {
     const tag = varint()
     const type = tag % 8
-    const size = type === LENGTH_DELIMITED ? varint() : type === 0 ? varint() * 0 : FIXED_BYTES[type]
+    if (type === VARINT && Number.isNaN(varint())) return undefined
+    const size = type === LENGTH_DELIMITED ? varint() : FIXED_BYTES[type]
     if (tag < 8 || size === undefined || !(at + size <= message.length)) return undefined
     if (type === LENGTH_DELIMITED) fields.push({ start: at, end: at + size })
     at += size

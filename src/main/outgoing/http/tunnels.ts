@@ -22,11 +22,21 @@ type Tunnel = Socket & {
   servername?: string | false | null
 }
 
-const destinationIn = (socket: Tunnel): Destination => ({
-  ...destinationOf(new URL(`http://${socket[LastTunnelAddress]}`)),
-  isSecure: socket.encrypted === true,
-  servername: socket.servername || undefined,
-})
+/** Undefined for the socket of an HTTP/2 request that has closed, which is only a stand-in. */
+function destinationIn(given: Tunnel & { stream?: Tunnel }): Destination | undefined {
+  // For HTTP/2, Node may have wrapped the socket in another.
+  const socket = given.stream ?? given
+  const address = socket[LastTunnelAddress]
+  if (!address) return undefined
+  const { host, port } = destinationOf(new URL(`http://${address}`))
+  return { host, port, isSecure: socket.encrypted === true, servername: socket.servername || undefined }
+}
+
+function withDestination(socket: Socket, work: (to: Destination) => void): void {
+  const to = destinationIn(socket)
+  if (to) work(to)
+  else socket.destroy()
+}
 
 export class Tunnels {
   readonly #run: Run
@@ -92,7 +102,8 @@ export class Tunnels {
 
   #secured(socket: Tunnel): void {
     const protocol = 'alpnProtocol' in socket ? String(socket.alpnProtocol) : ''
-    if (!/^(?:h2|http.1\.1)$/.test(protocol)) watchSilence(this.#run, destinationIn(socket), socket)
+    if (!/^(?:h2|http.1\.1)$/.test(protocol))
+      withDestination(socket, (to) => watchSilence(this.#run, to, socket))
   }
 
   #distrusted(): void {
@@ -103,7 +114,7 @@ export class Tunnels {
 
   async #server(https: Authority | undefined): Promise<Server> {
     const run = this.#run
-    const passOn = (socket: Socket) => passUnknown(run, destinationIn(run.track(socket)), socket)
+    const passOn = (socket: Socket) => withDestination(socket, (to) => passUnknown(run, to, socket))
     const server = await createComboServer({
       debug: false,
       https,
@@ -112,10 +123,8 @@ export class Tunnels {
       passthroughUnknownProtocols: true,
       keyLogStream: undefined,
       requestListener(request, response) {
-        // The socket of an HTTP/2 request is a stand-in, which knows nothing once its stream has closed.
-        if (request.socket.destroyed) return
         if (/^100-continue$/i.test(request.headers.expect ?? '')) response.writeContinue()
-        void serve(run, destinationIn(request.socket), request, response)
+        withDestination(request.socket, (to) => void serve(run, to, request, response))
       },
       tlsClientErrorListener: () => {},
       tlsPassthroughListener: passOn,
@@ -127,7 +136,9 @@ export class Tunnels {
     server.removeAllListeners('connect')
     server.on('secureConnection', (socket: Socket) => this.#secured(run.track(socket)))
     server.on('upgrade', (request: IncomingMessage, socket: Socket, early: Buffer) =>
-      upgrade(run, destinationIn(socket), request, early, () => server.emit('connection', socket)),
+      withDestination(socket, (to) =>
+        upgrade(run, to, request, early, () => server.emit('connection', socket)),
+      ),
     )
     return server
   }
