@@ -62,7 +62,7 @@ describe.skipIf(!hasRedis)('with a real Redis', () => {
     expect(await use(second, 'redis', echo('two'))).toEqual(['two'])
     await second.end()
     expect(sessions().map(nested)).toEqual([
-      ['redis one < redis inferred'],
+      ['http ?key=[REDACTED] < curl inferred', 'redis one < redis inferred'],
       ['redis two < redis inferred'],
     ])
     // Nothing else listens on the port, so the copy that a replay starts must.
@@ -133,11 +133,13 @@ test('what cannot be recorded is said, and MCP still flows', async ({ box }) => 
   ])
   mkdirSync(box.home)
   writeFileSync(join(box.home, 'outgoing.json'), '{"format": 2}')
+  writeFileSync(join(box.home, 'outgoing'), 'a file in the place of the certificates')
   const port = await freePort()
   const peer = box.start(['--tcp', `redis:${port}:localhost:${port}`, '--', ...SERVER])
   expect((await peer.initialize()).result.serverInfo.name).toBe('calling')
   expect(await peer.end()).toBe(0)
   expect(peer.stderr).toMatch(/outgoing.json cannot be used: a newer Sluice.*would connect to itself/s)
+  expect(peer.stderr).toContain('HTTP calls are not recorded: Cannot keep the certificates')
   expect(readFileSync(join(box.home, 'outgoing.json'), 'utf8')).toBe('{"format": 2}')
   expect((await box.run('frames', '--session', 'last')).stdout).toContain(
     'Calls to redis are not recorded here.',
