@@ -1,7 +1,7 @@
 import { execFile, execFileSync } from 'node:child_process'
-import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs'
+import { chownSync, existsSync, mkdtempSync, readdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
-import { delimiter, join } from 'node:path'
+import { delimiter, dirname, join } from 'node:path'
 import { promisify } from 'node:util'
 import { freePort } from './ports.ts'
 
@@ -16,7 +16,8 @@ const programs = folders.find((folder) =>
 
 /** For `test.skipIf(!hasPostgres)`. */
 export const hasPostgres = programs !== undefined
-export const postgresProgram = (name) => join(programs, name)
+/** PATH may have links to only some of them. */
+export const postgresProgram = (name) => join(dirname(realpathSync(join(programs, 'postgres'))), name)
 
 /** PostgreSQL refuses to run as root. */
 function account() {

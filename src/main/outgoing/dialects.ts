@@ -2,6 +2,7 @@ import type { Exchange } from '../../shared/outgoing/exchange.ts'
 import type { Protocol } from '../../shared/outgoing/protocols.ts'
 import { httpDialect } from './http/dialect.ts'
 import { mysqlDialect } from './mysql/dialect.ts'
+import { postgresDialect } from './postgres/dialect.ts'
 import { redisDialect } from './redis/dialect.ts'
 import { sqlDialect } from './sql-dialect.ts'
 import type { Dialect } from './tap.ts'
@@ -10,7 +11,7 @@ const DIALECTS: Record<Protocol, Dialect<Exchange>> = {
   http: httpDialect,
   grpc: httpDialect,
   redis: redisDialect,
-  postgres: sqlDialect,
+  postgres: postgresDialect,
   mysql: mysqlDialect,
 }
 

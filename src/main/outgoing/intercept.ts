@@ -8,7 +8,7 @@ import { listenForDatabase } from './tcp.ts'
 const LINE_SERVERS: Partial<Record<TcpProtocol, () => Promise<LineServer>>> = {
   redis: async () => (await import('./redis/line.ts')).serveRedis,
 
-  // postgres
+  postgres: async () => (await import('./postgres/server.ts')).servePostgres,
 
   mysql: async () => (await import('./mysql/serve.ts')).serveMysql,
 }

@@ -1,0 +1,132 @@
+// Serves a connection from a mock. Any login is accepted, unless there is a real server to fall back on.
+import { randomInt } from 'node:crypto'
+import type { Socket } from 'node:net'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { messageOf } from '../../../shared/errors.ts'
+import type { Exchange } from '../../../shared/outgoing/exchange.ts'
+import { MOST_KEPT_BYTES } from '../bytes.ts'
+import type { Line, Mocks } from '../tap.ts'
+import { fatalMessage, settingMessages } from './answers.ts'
+import { postgresDialect } from './dialect.ts'
+import { Fallback } from './fallback.ts'
+import { warnIfExposed, type Opening } from './opening.ts'
+import { Player } from './player.ts'
+import { StepReader, type Step } from './steps.ts'
+import { Framer, int32, LARGEST_MESSAGE, message, text } from './wire.ts'
+
+/** For a file that was written by hand. */
+const USUAL_FACTS = {
+  server_version: '15.0',
+  server_encoding: 'UTF8',
+  client_encoding: 'UTF8',
+  DateStyle: 'ISO, MDY',
+  IntervalStyle: 'postgres',
+  TimeZone: 'UTC',
+  integer_datetimes: 'on',
+  standard_conforming_strings: 'on',
+}
+const CONNECT_WAIT_MS = 3000
+const VERSION_3 = 3 << 16
+
+type Entry = Exchange<'postgres'>
+
+/** For each mock and service, so that a pool's connections share the work. */
+const RUNS = new WeakMap<Mocks, Map<string, Map<string, Entry>>>()
+
+function runOf(mocks: Mocks, target: string, sql: string): Entry | undefined {
+  const keyOf = (given: string) =>
+    postgresDialect.keyOf(
+      postgresDialect.withoutSecrets({ protocol: 'postgres', target, request: { sql: given } }),
+    )
+  const services = RUNS.get(mocks) ?? new Map<string, Map<string, Entry>>()
+  let runs = services.get(target)
+  if (!runs) {
+    runs = new Map()
+    for (const entry of mocks.entries('postgres', target).filter(({ request }) => !request.prepare)) {
+      const key = keyOf(entry.request.sql)
+      if (!runs.get(key)?.response?.results) runs.set(key, entry)
+    }
+    RUNS.set(mocks, services.set(target, runs))
+  }
+  return runs.get(keyOf(sql))
+}
+
+function greeting(
+  { service }: Line,
+  mocks: Mocks,
+  { minorVersion, options }: Opening,
+  processId: number,
+): Buffer {
+  const extensions = [...options.keys()].filter((name) => name.startsWith('_pq_.'))
+  const isNewer = minorVersion > 0 || extensions.length > 0
+  return Buffer.concat([
+    ...(isNewer ? [message('v', int32(VERSION_3), int32(extensions.length), ...extensions.map(text))] : []),
+    message('R', int32(0)),
+    ...settingMessages({
+      ...USUAL_FACTS,
+      ...mocks.factsOf(service),
+      application_name: options.get('application_name') ?? '',
+      session_authorization: options.get('user') ?? '',
+    }),
+    message('K', int32(processId), int32(0)),
+    message('Z', Buffer.from('I')),
+  ])
+}
+
+/** Ends with the connection, or at what it cannot read. */
+async function* stepsOf({ client, tap }: Line, mostBytes: number): AsyncGenerator<Step, void> {
+  const [framer, reader] = [new Framer(mostBytes), new StepReader()]
+  try {
+    for await (const chunk of client.iterator({ destroyOnReturn: false }))
+      for (const each of framer.read(chunk as Buffer)) yield* reader.read(each)
+  } catch (error) {
+    if (client.destroyed) return
+    tap.warn(`postgres: A connection was dropped: ${messageOf(error)}.`)
+    client.write(fatalMessage('08P01', `${messageOf(error)}.`))
+  }
+}
+
+/** Entries must answer even if the server's host is silent. */
+async function reach(line: Line): Promise<Socket | undefined> {
+  const connecting = line.connect().catch(() => undefined)
+  const server = await Promise.race([connecting, sleep(CONNECT_WAIT_MS, undefined, { ref: false })])
+  if (!server) void connecting.then((late) => late?.destroy())
+  return server
+}
+
+export async function replay(line: Line, mocks: Mocks, opening: Opening): Promise<void> {
+  const { client, target } = line
+  if (opening.kind === 'unknown') {
+    const words = "A client did not begin as version 3 of PostgreSQL's protocol does."
+    line.tap.warn(`postgres: ${words}`)
+    client.resume().end(fatalMessage('08P01', words))
+    return
+  }
+  const server = mocks.fallsBack ? await reach(line) : undefined
+  if (client.destroyed) return void server?.destroy()
+  if (opening.kind === 'cancel') {
+    // An entry is answered at once, so only the real server can have something to cancel.
+    if (server)
+      server
+        .resume()
+        .once('close', () => client.destroy())
+        .write(opening.bytes)
+    else client.destroy()
+    return
+  }
+  if (server) warnIfExposed(line, opening)
+  const fallback = server && new Fallback(line, server)
+  const processId = randomInt(1, 2 ** 22)
+  if (fallback) fallback.logIn(opening.bytes)
+  else client.write(greeting(line, mocks, opening, processId))
+  const steps = stepsOf(line, fallback ? LARGEST_MESSAGE : MOST_KEPT_BYTES)
+  await new Player({
+    line,
+    mocks,
+    processId,
+    steps,
+    fallback,
+    runOf: (sql) => runOf(mocks, target, sql),
+  }).play()
+  client.destroySoon()
+}
