@@ -153,6 +153,39 @@ describe.skipIf(!hasPostgres)('PostgreSQL', () => {
     expect((await say([query("SELECT 'sum ' || sum(n) FROM kept")])).join()).toMatch(/sum 4,.*ZI$/)
   })
 
+  test('a short entry is enough, and a faulty one or a garbled message is named', async ({ box }) => {
+    const entry = (sql, type, row) => ({
+      protocol: 'postgres',
+      target: '',
+      request: { sql, parameters: ['1'] },
+      response: { results: [{ columns: [{ name: 'a', type }], rows: [row] }] },
+    })
+    const calls = [
+      entry('good $1', undefined, ['x']),
+      entry('odd $1', 'int4', ['x']),
+      entry('wide $1', 'text', ['x', 'y']),
+    ]
+    const { port, book } = await tapped(box, calls)
+    const { say } = await rawClient(box, port)
+    const ask = async (text) =>
+      (
+        await say([parse({ text }), statement(), bind({ values: ['1'], binary: true }), execute(), sync()])
+      ).join()
+    expect(await ask('odd $1')).toContain(
+      'for odd $1 [1] cannot be replayed: a value of "a" is not of the type int4',
+    )
+    expect(await ask('wide $1')).toContain('one value for each column')
+    expect(await ask('good $1')).toMatch(/^1,t.*,T.*,2,D.*x,CSELECT 1.,ZI$/s)
+    expect(book.missed).toBe(2)
+    const garbled = [Buffer.from('!\0\0\0\u0004')]
+    expect(String(await say(garbled, 'E'))).toContain('no valid type or length')
+
+    const recording = await tapped(box)
+    const real = await rawClient(box, recording.port)
+    expect(String(await real.say(garbled, 'E'))).toContain('invalid frontend message type')
+    expect(recording.warnings).toEqual([expect.stringContaining('passed on but not recorded')])
+  })
+
   test('a query can be cancelled, and notifications pass, recorded or fallen back', async ({ box }) => {
     const other = await rawClient(box, server.port)
     const sleeping = query("SELECT 'asleep' FROM pg_stat_activity WHERE wait_event = 'PgSleep'")

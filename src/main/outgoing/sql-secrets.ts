@@ -22,10 +22,9 @@ const isName = (token: Token | undefined): token is Token => token?.kind === 'wo
 const is = (token: Token | undefined, text: string) =>
   token?.text === text && (token.kind === 'word' || token.kind === 'mark')
 
-/** What leads up to a token, with `?` for a value and `n` for a name in quotes. */
-const leadOf = (tokens: Token[], index: number) =>
+/** The tokens before a value, with `?` for a value and `n` for a name in quotes. */
+const leadOf = (tokens: Token[]) =>
   tokens
-    .slice(Math.max(0, index - REACH), index)
     .map((token) => (isValue(token) ? '?' : token.kind === 'name' ? 'n' : token.text.slice(0, 64)))
     .join(' ')
 
@@ -48,15 +47,18 @@ const PASSWORD_LEAD = new RegExp(
 export function passwordsIn(tokens: Token[]): Token[] {
   const found: Token[] = []
   let start = 0
+  let lastHint = -Infinity
   for (const [index, token] of tokens.entries()) {
     if (is(token, ';')) start = index + 1
+    if (token.kind === 'word' && /password$|^identified$/.test(token.text)) lastHint = index
     const before = tokens[index - 1]
+    if (index - lastHint > REACH && before !== found.at(-1)) continue
     // A password in double quotes is a mistake in PostgreSQL, but a password all the same.
     const isMisquoted = token.kind === 'name' && is(before, 'password')
     const isContinued = token.kind === 'string' && before !== undefined && before === found.at(-1)
     const isHash = token.text.startsWith('0x') && is(before, 'as')
     if (!isValue(token) && !isMisquoted && !isHash) continue
-    const lead = leadOf(tokens.slice(Math.max(start, index - REACH), index), Math.min(REACH, index - start))
+    const lead = leadOf(tokens.slice(Math.max(start, index - REACH), index))
     if (isContinued || PASSWORD_LEAD.test(lead)) found.push(token)
   }
   return found
@@ -86,7 +88,7 @@ function valuesFrom(tokens: Token[], start: number): { values: Token[]; end: num
 }
 
 /** Of `(a, b) VALUES (1, 2), (3, 4)`, where `at` is the word. */
-function insertedSecrets(tokens: Token[], at: number): Token[] {
+function insertedSecrets(tokens: Token[], at: number): { values: Token[]; end: number } {
   const secret: boolean[] = []
   for (let index = at - 2; is(tokens[index + 1], index === at - 2 ? ')' : ','); index -= 2) {
     const name = tokens[index]
@@ -94,8 +96,9 @@ function insertedSecrets(tokens: Token[], at: number): Token[] {
   }
   secret.reverse()
   const found: Token[][] = []
-  if (!secret.includes(true)) return []
-  for (let index = at + 1; is(tokens[index], '('); index += 2) {
+  if (!secret.includes(true)) return { values: [], end: at }
+  let index = at + 1
+  for (; is(tokens[index], '('); index += 2) {
     let column = 0
     do {
       const { values, end } = valuesFrom(tokens, index + 1)
@@ -105,16 +108,21 @@ function insertedSecrets(tokens: Token[], at: number): Token[] {
         depth += is(tokens[index], '(') ? 1 : is(tokens[index], ')') ? -1 : 0
     } while (is(tokens[index], ','))
   }
-  return found.flat()
+  return { values: found.flat(), end: index - 1 }
 }
 
 /** Those that are compared with a secret column, set in one or inserted into one. */
 export function secretValuesIn(tokens: Token[]): Token[] {
   const found: Token[][] = []
   let covered = 0
+  let inserted = 0
   for (const [index, token] of tokens.entries()) {
     const [next, afterNext] = [tokens[index + 1], tokens[index + 2]]
-    if (is(token, 'values') || is(token, 'value')) found.push(insertedSecrets(tokens, index))
+    if (index >= inserted && (is(token, 'values') || is(token, 'value'))) {
+      const { values, end } = insertedSecrets(tokens, index)
+      found.push(values)
+      inserted = end
+    }
     if (isValue(token) && (is(next, '=') || is(next, 'as'))) {
       const name = is(tokens[index + 3], '.') ? tokens[index + 4] : afterNext
       if (isName(name) && isSecretColumn(name.text)) found.push([token])

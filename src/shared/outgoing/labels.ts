@@ -34,6 +34,7 @@ export function inputOf(exchange: Exchange): string {
     const commands = queued.slice(0, LONGEST).map((words) => listed(words, ' '))
     return oneLine(commands.join('; '))
   }
+  if (exchange.protocol === 'postgres' && exchange.request.prepare) return 'prepare only'
   if (exchange.protocol === 'postgres' || exchange.protocol === 'mysql')
     return oneLine(listed(exchange.request.parameters ?? [], ', '))
   const { url, body = '', messages = [] } = exchange.request
