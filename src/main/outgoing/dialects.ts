@@ -4,7 +4,6 @@ import { httpDialect } from './http/dialect.ts'
 import { mysqlDialect } from './mysql/dialect.ts'
 import { postgresDialect } from './postgres/dialect.ts'
 import { redisDialect } from './redis/dialect.ts'
-import { sqlDialect } from './sql-dialect.ts'
 import type { Dialect } from './tap.ts'
 
 const DIALECTS: Record<Protocol, Dialect<Exchange>> = {
