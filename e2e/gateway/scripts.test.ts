@@ -14,6 +14,7 @@ import {
 } from '../support/gateway.ts'
 import { approver, rules, save } from '../support/guarded.ts'
 import { behave, mockUpstream } from '../support/mock-upstream.ts'
+import { openStore } from '../support/recording.ts'
 import { recorded } from '../support/remote.ts'
 import { official, script } from '../support/sandbox.ts'
 import { legacyClient } from '../support/sdk.ts'
@@ -29,7 +30,7 @@ test('an SDK client discovers and scripts three servers, under policy, with the 
     files: official('filesystem', box.folder),
     'data-store': { type: 'stdio', command, args, env: { MEMORY_FILE_PATH: join(box.folder, 'memory') } },
     while: { type: 'http', url: await httpServer(box, modernServer), allowedTools: ['add', 'echo'] },
-    broken: script('console.error("no licence"); process.exit(3)'),
+    broken: [...script('console.error("no licence"); process.exit(3)'), '${LICENCE_KEY}'],
   }
   const policy = save(join(box.folder, 'policy.yaml'), {
     tools: {
@@ -39,6 +40,7 @@ test('an SDK client discovers and scripts three servers, under policy, with the 
     },
   })
   const started = [...gatewayArgs(box, servers), '--policy', policy]
+  box.env.LICENCE_KEY = 'plain-words'
   const client = await legacyClient(box, onStdio(box, started))
 
   expect((await client.listTools()).tools.map(({ name }) => name)).toEqual([
@@ -72,7 +74,7 @@ test('an SDK client discovers and scripts three servers, under policy, with the 
   const running = execute(
     client,
     `local read, sum = files.read_text_file({ path = [[${note}]] }), _while.add({ a = 1, b = 2 })
-     local entity = { name = read:await().content, entityType = "note", observations = json.array() }
+     local entity = { name = read:await().content, entityType = "note", observations = {} }
      data_store.create_entities({ entities = { entity } }):await()
      local _, denial = pcall(function() files.move_file({ source = [[${note}]], destination = [[${copy}]] }):await() end)
      files.write_file({ path = [[${copy}]], content = entity.name }):await()
@@ -90,6 +92,9 @@ test('an SDK client discovers and scripts three servers, under policy, with the 
   expect(readFileSync(copy, 'utf8')).toBe('Grüße 🌊')
 
   await client.close()
+  const commands = openStore(box).read((db) => db.all("SELECT * FROM sessions WHERE name = 'broken'"))
+  expect(JSON.stringify(commands)).toContain('[REDACTED]')
+  expect(JSON.stringify(commands)).not.toContain('plain-words')
   const calls = recorded(box)
     .calls()
     .map(({ call }) => call)

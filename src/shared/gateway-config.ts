@@ -6,6 +6,8 @@ export interface GatewayServer {
   server: RouteConfig['server']
   /** Null allows all. */
   allowedTools: string[] | null
+  /** What variables put in its arguments that must not be recorded. */
+  secrets?: string[]
 }
 
 export interface ScriptLimits {

@@ -43,6 +43,7 @@ test.each([
   '{"message":"Enter your password:","next":"step"}',
   'Invalid token: expired',
   'task-management-for-small-teams and sk-learn-is-a-python-library',
+  'Bearer resource_metadata="https://example.com/meta"',
   'Basic understanding of the Bearer certificates',
 ])('leaves %s alone', (text) => {
   expect(maskSecrets(text)).toBe(text)

@@ -38,7 +38,8 @@ const PRIVATE_KEY =
   /-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(?:[\w+/=\s:,]|\\{1,4}[nr/]){1,16384}(?:-----END [A-Z ]{1,40}-----)?/g
 
 // In each of these the secret is the group, which ends the match.
-const AFTER_SCHEME = /(?:Bearer|Basic) ((?=[\w.~+/=-]{0,64}[\d=_-])[\w.~+/=-]{8,16384})/g
+const AFTER_SCHEME =
+  /(?:Bearer|Basic) (?![a-z_]{1,32}=\\{0,3}"\w)((?=[\w.~+/=-]{0,64}[\d=_-])[\w.~+/=-]{8,16384})/g
 const URL_PASSWORD = /:\\{0,3}\/\\{0,3}\/[^\s:/@"\\]{0,256}:([^\s/@"\\]{1,256})(?=@)/g
 /** One line of a private key that was printed over several. */
 const KEY_LINE = /^((?=.*[a-z])(?=.*[A-Z])(?=.*\d)[A-Za-z0-9+/]{64})(?=\s*$)/g

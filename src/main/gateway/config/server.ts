@@ -13,7 +13,7 @@ import { workspaceOf } from '../../clients/variables.ts'
 import { checkedHeaders } from '../../proxy/http/headers.ts'
 import type { Field } from './field.ts'
 import { ALLOWING, allowedToolsOf, checkKeys, COMMAND_KEYS, lostLimit, REMOTE_KEYS } from './server-keys.ts'
-import { entryOf, sourceOf, textOf, whyUnknown, type Context } from './values.ts'
+import { entryOf, sourceOf, secretsIn, textOf, whyUnknown, type Context } from './values.ts'
 
 type Server = GatewayServer['server']
 
@@ -171,5 +171,6 @@ export function readServer(
   if (nested) checkKeys(nested, isOwnFormat)
   const server = serverOf(name, nested ?? field, context)
   const allowedTools = allowedToolsOf({ ...(nested?.value as JsonObject | undefined), ...value })
-  return server && { name, server, allowedTools }
+  const secrets = secretsIn(JSON.stringify((nested ?? field).get('args')?.value ?? []), context)
+  return server && { name, server, allowedTools, ...(secrets.length > 0 && { secrets }) }
 }

@@ -1,6 +1,7 @@
 // Texts and numbers with their variables expanded.
 import { basename, dirname } from 'node:path'
 import type { JsonObject } from '../../../shared/json-text.ts'
+import { isSecretName } from '../../../shared/secrets.ts'
 import { COMMON_DIALECT, type Machine } from '../../clients/catalog.ts'
 import type { Entry } from '../../clients/entry.ts'
 import type { Source } from '../../clients/sources.ts'
@@ -52,6 +53,15 @@ export function textOf(
   if (text === field?.value && /^(?:Bearer )?\$[A-Z_][A-Z\d_]*$/.test(text ?? ''))
     field?.warn('It is taken as written. A variable needs braces, as in ${NAME}.')
   return field?.problemCount === before ? text : undefined
+}
+
+/** What the files and the secret-named variables in a text stand for. */
+export function secretsIn(text: string, { file, machine }: Context): string[] {
+  const place = { source: sourceOf(file), entry: entryOf('', {}), machine }
+  return [...text.matchAll(/\$\{(?:env:)?(file:|\w+)[^}]*\}/g)]
+    .filter(([, name = '']) => name === 'file:' || isSecretName(name))
+    .map(([variable]) => expandVariables(variable, place, () => ''))
+    .filter(Boolean)
 }
 
 /** In quotes too, so that a variable can give it. */

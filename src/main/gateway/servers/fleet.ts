@@ -10,7 +10,14 @@ export type { FleetOptions }
 /** Rejects if a policy cannot be read. */
 export async function openFleet(configs: GatewayServer[], options: FleetOptions): Promise<Fleet> {
   const control = new Control(options.home, options.log)
-  const servers = configs.map((config) => new SharedServer(config, options, control))
+  // One policy file is read for each server, and says so once.
+  let lastSaid: string | undefined
+  const info = (message: string) => {
+    if (message !== lastSaid) options.log.info(message)
+    lastSaid = message
+  }
+  const shared = { ...options, log: { ...options.log, info } }
+  const servers = configs.map((config) => new SharedServer(config, shared, control))
   /** Each client's, in the order of `servers`. */
   const clients = new Set<ServerBackend[]>()
   let isClosed = false

@@ -2,6 +2,7 @@
 import type { GatewayServer } from '../../../shared/gateway-config.ts'
 import { isSecretName } from '../../../shared/secrets.ts'
 import { Guard } from '../../guard/guard.ts'
+import { withoutTexts } from '../../journal/redact.ts'
 import { OAuthAuthorizer } from '../../oauth/authorizer.ts'
 import type { Controller, ProxyContext } from '../../proxy/context.ts'
 import type { Upstream } from '../../proxy/http/upstream.ts'
@@ -83,14 +84,18 @@ export class SharedServer {
 
   /** For the client with this session. */
   copyFor(session: string): CopyOptions {
-    const { server } = this.#config
+    const { server, secrets = [] } = this.#config
     const target: Target =
       server.kind === 'remote' ? this.#upstreamFor(server, session) : { ...server, cwd: pathOf(server.cwd) }
-    const hidden = Object.entries(server.kind === 'command' ? server.env : {})
-      .filter(([name, value]) => isSecretName(name) && value.length >= SHORTEST_SECRET)
-      .map(([, value]) => value)
+    const variables = Object.entries(server.kind === 'command' ? server.env : {})
+    const hidden = [
+      ...secrets,
+      ...variables.flatMap(([name, value]) => (isSecretName(name) ? value : [])),
+    ].filter((value) => value.length >= SHORTEST_SECRET)
+    const command =
+      server.kind === 'command' ? server.command.map((word) => withoutTexts(word, hidden)) : null
     const farewell = 'The gateway closed the connection.'
-    return { context: this.#context, target, facts: { behind: session }, hidden, farewell }
+    return { context: this.#context, target, facts: { behind: session, command }, hidden, farewell }
   }
 
   async close(): Promise<void> {

@@ -13,6 +13,7 @@ import { errorResult, outcomeOf, textResult } from '../lua/tool-results.ts'
 import type { Outcome } from '../servers/backend.ts'
 import { GATEWAY_TOOLS } from './definitions.ts'
 import { clipped, describeServer, describeTool, toolLine } from './describe.ts'
+import { withEmptyArrays } from './empty-arrays.ts'
 import { mergedProgress } from './progress.ts'
 import { shapeOf } from './shape.ts'
 
@@ -130,7 +131,7 @@ export class Toolbox {
       call: async (call) => {
         const server = this.#server(call.server)
         const tool = await toolOf(server, call.tool, call.signal)
-        return callTool(server, tool, call.arguments, {
+        return callTool(server, tool, withEmptyArrays(call.arguments, tool.definition), {
           ...asker,
           signal: call.signal,
           onWaiting: (isWaiting) => call.onWaiting(isWaiting),
