@@ -5,11 +5,9 @@ import { openProxy } from './http/proxy.ts'
 import type { LineServer, Tap } from './tap.ts'
 import { listenForDatabase } from './tcp.ts'
 
-const LINE_SERVERS: Partial<Record<TcpProtocol, () => Promise<LineServer>>> = {
+const LINE_SERVERS: Record<TcpProtocol, () => Promise<LineServer>> = {
   redis: async () => (await import('./redis/line.ts')).serveRedis,
-
   postgres: async () => (await import('./postgres/server.ts')).servePostgres,
-
   mysql: async () => (await import('./mysql/serve.ts')).serveMysql,
 }
 
@@ -42,8 +40,7 @@ export function servicesFrom(specs: string[]): TcpService[] {
 
 /** One database's port alone. Gives what closes it. */
 export async function interceptDatabase(service: TcpService, tap: Tap): Promise<() => Promise<void>> {
-  const serve = await LINE_SERVERS[service.protocol]?.()
-  return serve ? listenForDatabase(service, serve, tap) : async () => {}
+  return listenForDatabase(service, await LINE_SERVERS[service.protocol](), tap)
 }
 
 /** Rejects, with nothing left open, if a port cannot be had. */
@@ -61,10 +58,7 @@ export async function intercept(given: Tap, options: InterceptOptions): Promise<
     for (const each of closers.splice(0)) await each().catch((error: unknown) => tap.warn(messageOf(error)))
   }
   try {
-    for (const service of options.services) {
-      const serve = await LINE_SERVERS[service.protocol]?.()
-      if (serve) closers.push(await listenForDatabase(service, serve, tap))
-    }
+    for (const service of options.services) closers.push(await interceptDatabase(service, tap))
     const proxy = await openProxy(tap, options)
     closers.push(() => proxy.close())
     return { env: proxy.env, close }
