@@ -1,9 +1,14 @@
-// The mock files of the data folder.
+// Mock files: those of the data folder, and those of outgoing calls that were saved elsewhere.
 import { z } from 'zod'
 import { nothing, takes } from './api-call.ts'
+import type { OutgoingDetail } from './model.ts'
+import type { Protocol } from './outgoing/protocols.ts'
 import type { PolicyProblem } from './policies.ts'
 
+const kind = z.enum(['mcp', 'outgoing'])
+
 export interface MockFile {
+  kind: z.infer<typeof kind>
   /** With its extension. */
   name: string
   file: string
@@ -29,24 +34,45 @@ export interface MockEntryRow {
   line: number
 }
 
+/** An outgoing call, secrets masked. */
+export interface MockCallRow {
+  index: number
+  protocol: Protocol
+  name: string
+  summary: string
+  problem: string | null
+  line: number
+}
+
+export interface OutgoingMockCheck {
+  kind: 'outgoing'
+  problems: PolicyProblem[]
+  /** Null if there is any problem. */
+  entries: MockCallRow[] | null
+  /** The databases that it stands in for, as `--tcp` takes them. */
+  tcp: string[]
+}
+
 export interface MockCheck {
+  kind: 'mcp'
   problems: PolicyProblem[]
   /** Null if any problem is an error. */
   entries: MockEntryRow[] | null
   generates: boolean
 }
 
-const name = z
-  .string()
-  .regex(/^[^./\\][^/\\]*\.ya?ml$/i, 'A mock is named by a YAML file in the mocks folder.')
+/** One that `mocks.list` gives. Any other is refused. */
+const file = z.string()
 
 export const mocksApi = {
   'mocks.list': takes(nothing).gives<MockFile[]>(),
-  'mocks.read': takes(z.object({ name })).gives<MockText>(),
-  'mocks.check': takes(z.object({ text: z.string() })).gives<MockCheck>(),
+  'mocks.read': takes(z.object({ file })).gives<MockText>(),
+  'mocks.check': takes(z.object({ kind, text: z.string() })).gives<MockCheck | OutgoingMockCheck>(),
+  /** One entry in the text of a mock of outgoing calls. */
+  'mocks.call': takes(z.object({ text: z.string(), index: z.int().min(0), reveal: z.boolean() })).gives<OutgoingDetail>(),
   /** Rejects a text with errors, and a stamp that is no longer the file's. */
-  'mocks.save': takes(z.object({ name, text: z.string(), stamp: z.string() })).gives<MockText>(),
-  'mocks.delete': takes(z.object({ name })).gives<null>(),
+  'mocks.save': takes(z.object({ file, text: z.string(), stamp: z.string() })).gives<MockText>(),
+  'mocks.delete': takes(z.object({ file })).gives<null>(),
   /** From a session, or from a server's catalogue. `removed` counts the secrets that were left out. */
   'mocks.create': takes(
     z.union([

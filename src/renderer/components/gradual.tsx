@@ -5,7 +5,7 @@ import { Masked } from './secrets.tsx'
 
 const CHARACTERS_A_STEP = 50_000
 
-function ShowMore({ left, noun, onClick }: { left: number; noun: string; onClick: () => void }) {
+export function ShowMore({ left, noun, onClick }: { left: number; noun: string; onClick: () => void }) {
   if (left <= 0) return null
   return (
     <button type="button" className="link show-more" onClick={onClick}>

@@ -1,4 +1,4 @@
-import { Activity, Drama, Play, Save, Server, Trash2, Undo2 } from 'lucide-react'
+import { Activity, Cable, Drama, Play, Save, Server, Trash2, Undo2 } from 'lucide-react'
 import type { Input } from '../../shared/api.ts'
 import { formatTime, plural } from '../../shared/format.ts'
 import { SHORTCUTS, type Action, type ActionGroup } from '../state/actions.ts'
@@ -8,13 +8,19 @@ import { discardChanges, makeMock, openMock, save, useMocks, type OpenMock } fro
 
 const MOST_OFFERED = 6
 
-export const showDialog = (dialog: 'serve' | 'delete' | null) => useMocks.setState({ dialog })
+export const showDialog = (dialog: 'serve' | 'record' | 'delete' | null) => useMocks.setState({ dialog })
 
 export const makeMockAction = (from: Input<'mocks.create'>, label = 'Make a mock'): Action => ({
   label,
   icon: Drama,
   run: () => attempt(makeMock(from)),
 })
+
+export const recordCalls: Action = {
+  label: 'From a program’s outgoing calls…',
+  icon: Cable,
+  run: () => showDialog('record'),
+}
 
 /** The latest sessions, then the catalogues of their servers. */
 export function sourceActions(sessions = useSessions.getState().sessions): Action[] {
@@ -51,14 +57,14 @@ export const fileActions = (mock: OpenMock) =>
 export function mockActions(): ActionGroup[] {
   const mock = openMock()
   const own = mock && fileActions(mock)
-  const making = sourceActions().map((action) => ({
+  const making = [...sourceActions(), recordCalls].map((action) => ({
     ...action,
     label: action.label.replace('From', 'Make a mock from'),
   }))
   return [
     {
       title: 'This mock',
-      actions: own ? [own.save, own.serve, ...(mock.isUnsaved ? [own.discard] : []), own.remove] : [],
+      actions: own ? [own.save, ...(mock.saved.kind === 'mcp' ? [own.serve] : []), ...(mock.isUnsaved ? [own.discard] : []), own.remove] : [],
     },
     { title: 'Mocks', actions: making },
   ]

@@ -1,6 +1,6 @@
 import { FileWarning } from 'lucide-react'
 import { lazy, Suspense, useEffect, useState } from 'react'
-import type { MockCheck } from '../../shared/mocks.ts'
+import type { MockCheck, OutgoingMockCheck } from '../../shared/mocks.ts'
 import { rpc } from '../api/connection.ts'
 import { ActionButton } from '../components/action-button.tsx'
 import { Banner } from '../components/banner.tsx'
@@ -13,6 +13,8 @@ import { Segmented } from '../components/segmented.tsx'
 import type { Place } from '../components/yaml-editor.tsx'
 import { attempt } from '../state/toast.ts'
 import { fileActions, showDialog } from './actions.ts'
+import { CallList } from './call-list.tsx'
+import { Command } from './commands.tsx'
 import { EntryList } from './entry-list.tsx'
 import { ServeDialog } from './serve-dialog.tsx'
 import { deleteMock, mockTitle, save, setText, useMocks, type OpenMock } from './state.ts'
@@ -25,18 +27,28 @@ const VIEWS = [
   { value: 'yaml', label: 'YAML' },
 ] as const
 
-function useCheck({ text, isUnsaved }: OpenMock): MockCheck | undefined {
-  const [check, setCheck] = useState<MockCheck>()
+function useCheck({ saved: { kind }, text, isUnsaved }: OpenMock) {
+  const [check, setCheck] = useState<(MockCheck | OutgoingMockCheck) & { text: string }>()
   useEffect(() => {
     let wanted = true
-    const run = () => attempt(rpc.call('mocks.check', { text }).then((found) => wanted && setCheck(found)))
+    const run = () => attempt(rpc.call('mocks.check', { kind, text }).then((found) => wanted && setCheck({ ...found, text })))
     const timer = setTimeout(run, isUnsaved ? TYPING_PAUSE_MS : 0)
     return () => {
       wanted = false
       clearTimeout(timer)
     }
-  }, [text, isUnsaved])
+  }, [kind, text, isUnsaved])
   return check
+}
+
+function HowToRun({ file, tcp }: { file: string; tcp: string[] }) {
+  return (
+    <div className="mock-running">
+      <span className="soft">Run against it</span>
+      <Command args={['test', file]} />
+      {tcp.length > 0 && <p className="small faint">It listens as it did when recorded: {tcp.join(', ')}</p>}
+    </div>
+  )
 }
 
 function Content({ mock }: { mock: OpenMock }) {
@@ -48,9 +60,11 @@ function Content({ mock }: { mock: OpenMock }) {
     useMocks.setState({ view: 'yaml' })
   }
   if (!check) return <Loading />
-  const { entries, generates, problems } = check
+  const { problems } = check
+  const editEntry = (line: number) => edit({ line, column: 5 })
   return (
     <>
+      {check.kind === 'outgoing' && view === 'entries' && check.entries && <HowToRun file={mock.saved.file} tcp={check.tcp} />}
       {view === 'yaml' ? (
         <Suspense fallback={<Loading />}>
           <YamlEditor
@@ -61,11 +75,13 @@ function Content({ mock }: { mock: OpenMock }) {
             onChange={(text) => setText(mock, text)}
           />
         </Suspense>
-      ) : entries ? (
-        <EntryList entries={entries} generates={generates} onOpen={(line) => edit({ line, column: 5 })} />
+      ) : check.entries && check.kind === 'mcp' ? (
+        <EntryList entries={check.entries} generates={check.generates} onOpen={editEntry} />
+      ) : check.entries && check.kind === 'outgoing' ? (
+        <CallList text={check.text} calls={check.entries} onEdit={editEntry} />
       ) : (
         <Placeholder icon={FileWarning} title="This mock has errors">
-          <p>It cannot be served until they are fixed.</p>
+          <p>It cannot be used until they are fixed.</p>
           <button type="button" className="button primary" onClick={() => edit(problems[0])}>
             Edit the YAML
           </button>
@@ -105,7 +121,7 @@ export function MockPane({ mock }: { mock: OpenMock }) {
         </span>
         {isUnsaved && <IconButton action={actions.discard} />}
         <IconButton action={actions.remove} />
-        <ActionButton action={actions.serve} />
+        {saved.kind === 'mcp' && <ActionButton action={actions.serve} />}
         <button
           type="button"
           className={isUnsaved ? 'button primary' : 'button'}
@@ -125,8 +141,9 @@ export function MockPane({ mock }: { mock: OpenMock }) {
       {dialog === 'serve' && <ServeDialog mock={mock} />}
       {dialog === 'delete' && (
         <ConfirmDelete what="mock" onDelete={() => deleteMock(mock)} onClose={() => showDialog(null)}>
-          The file {saved.name} is removed for good, and clients that are set up to run it will fail to start
-          it.
+          {saved.kind === 'mcp'
+            ? `The file ${saved.name} is removed for good, and clients that are set up to run it will fail to start it.`
+            : `The file ${saved.file} is removed for good, and tests that run against it will fail.`}
         </ConfirmDelete>
       )}
     </section>

@@ -1,4 +1,4 @@
-import { Drama, FileText } from 'lucide-react'
+import { Cable, Drama, FileText } from 'lucide-react'
 import { useEffect } from 'react'
 import type { MockFile } from '../../shared/mocks.ts'
 import { coalesce } from '../api/coalesce.ts'
@@ -7,7 +7,8 @@ import { PickList } from '../components/pick-list.tsx'
 import { Awaited, Placeholder } from '../components/placeholder.tsx'
 import { OverrideList } from '../overrides/override-list.tsx'
 import { useSessions } from '../state/sessions.ts'
-import { sourceActions } from './actions.ts'
+import { recordCalls, sourceActions } from './actions.ts'
+import { HowToRecord, RecordDialog } from './commands.tsx'
 import { MockPane } from './mock-pane.tsx'
 import './mocks.css'
 import { chooseMock, mockTitle, openMock, refreshMocks, useMocks } from './state.ts'
@@ -15,12 +16,13 @@ import { chooseMock, mockTitle, openMock, refreshMocks, useMocks } from './state
 /** Any editor may change the files. */
 const REFRESH_MS = 2000
 const refresh = coalesce(refreshMocks)
+const HEADINGS = { mcp: 'MCP servers', outgoing: 'Outgoing calls' }
 
-function FileLine({ file: { name, file } }: { file: MockFile }) {
+function FileLine({ file: { kind, name, file } }: { file: MockFile }) {
   const isUnsaved = useMocks(({ unsaved }) => unsaved[file] !== undefined)
   return (
-    <div className="line" data-tone="warning">
-      <FileText className="soft" />
+    <div className="line" data-tone="warning" title={file}>
+      {kind === 'mcp' ? <FileText className="soft" /> : <Cable className="soft" />}
       <span className="clipped grow">{mockTitle(name)}</span>
       {isUnsaved && <span className="small toned">unsaved</span>}
     </div>
@@ -29,7 +31,7 @@ function FileLine({ file: { name, file } }: { file: MockFile }) {
 
 export function MocksScreen() {
   const mocks = useMocks()
-  const { files, name, error } = mocks
+  const { files, file: chosen, error, dialog } = mocks
   const mock = openMock(mocks)
   const sources = sourceActions(useSessions(({ sessions }) => sessions))
 
@@ -44,16 +46,16 @@ export function MocksScreen() {
       <aside className="stack">
         <div className="bar">
           <h1 className="grow">Mocks</h1>
-          {sources.length > 0 && <MenuButton actions={sources}>New</MenuButton>}
+          <MenuButton actions={[...sources, recordCalls]}>New</MenuButton>
         </div>
         {files?.length ? (
           <PickList
             label="Mocks"
             items={files}
-            selected={files.find((file) => file.name === name)}
-            keyOf={(file) => file.name}
-            headingOf={() => ''}
-            onSelect={(file) => chooseMock(file.name)}
+            selected={files.find(({ file }) => file === chosen)}
+            keyOf={({ file }) => file}
+            headingOf={({ kind }) => HEADINGS[kind]}
+            onSelect={({ file }) => chooseMock(file)}
           >
             {(file) => <FileLine file={file} />}
           </PickList>
@@ -75,12 +77,15 @@ export function MocksScreen() {
           ) : (
             <p className="small faint">Record a session first, and then make a mock of it here.</p>
           )}
+          <h2>Mocks of outgoing calls</h2>
+          <HowToRecord />
         </Placeholder>
       ) : mock && error === undefined ? (
         <MockPane key={mock.saved.file} mock={mock} />
       ) : (
         <Awaited what={files ? 'the mock' : 'the mocks'} error={error} reload={refresh} />
       )}
+      {dialog === 'record' && <RecordDialog />}
     </div>
   )
 }

@@ -13,7 +13,8 @@ import { showToast } from '../state/toast.ts'
 interface Mocks {
   /** Null until the first list arrives. */
   files: MockFile[] | null
-  name: string | null
+  /** The path of the chosen one. */
+  file: string | null
   /** The chosen mock as it is on disk, once read. */
   saved: MockText | null
   error: string | undefined
@@ -21,13 +22,13 @@ interface Mocks {
   unsaved: Record<string, { text: string; stamp: string } | undefined>
   refusal: string | undefined
   view: 'entries' | 'yaml'
-  dialog: 'serve' | 'delete' | null
+  dialog: 'serve' | 'record' | 'delete' | null
 }
 
 const NOTHING_OPEN = { saved: null, error: undefined, refusal: undefined, dialog: null }
 
 export const useMocks = create<Mocks>()(
-  persist((): Mocks => ({ files: null, name: null, unsaved: {}, view: 'entries', ...NOTHING_OPEN }), {
+  persist((): Mocks => ({ files: null, file: null, unsaved: {}, view: 'entries', ...NOTHING_OPEN }), {
     name: 'sluice.mocks',
     partialize: ({ unsaved }) => ({ unsaved }),
   }),
@@ -66,19 +67,19 @@ export async function refreshMocks(): Promise<void> {
   try {
     const files = await rpc.call('mocks.list', {})
     if (changes !== before) return
-    const name = (files.find((file) => file.name === getState().name) ?? files[0])?.name ?? null
-    setState({ files, name, ...(name !== getState().name && NOTHING_OPEN) })
-    const saved = name === null ? null : await rpc.call('mocks.read', { name })
+    const file = (files.find((each) => each.file === getState().file) ?? files[0])?.file ?? null
+    setState({ files, file, ...(file !== getState().file && NOTHING_OPEN) })
+    const saved = file === null ? null : await rpc.call('mocks.read', { file })
     if (changes === before) setState({ saved, error: undefined })
   } catch (error) {
     if (isConnected() && changes === before) setState({ error: messageOf(error) })
   }
 }
 
-export function chooseMock(name: string): void {
-  if (name === getState().name) return
+export function chooseMock(file: string): void {
+  if (file === getState().file) return
   changes++
-  setState({ name, ...NOTHING_OPEN })
+  setState({ file, ...NOTHING_OPEN })
   void refreshMocks()
 }
 
@@ -92,22 +93,22 @@ export function setText({ saved, stamp }: OpenMock, text: string): void {
 
 export const discardChanges = ({ saved }: OpenMock) => setUnsaved(saved.file, undefined)
 
-export async function save({ saved: { name, file }, text }: OpenMock, stamp: string): Promise<void> {
+export async function save({ saved: { file }, text }: OpenMock, stamp: string): Promise<void> {
   try {
-    const saved = await rpc.call('mocks.save', { name, text, stamp })
+    const saved = await rpc.call('mocks.save', { file, text, stamp })
     changes++
     const typedSince = getState().unsaved[file]?.text ?? text
-    if (getState().name === name) setState({ saved })
+    if (getState().file === file) setState({ saved })
     setUnsaved(file, typedSince === text ? undefined : { text: typedSince, stamp: saved.stamp })
     showToast('Saved. It applies when the mock next starts.')
   } catch (error) {
-    if (getState().name === name) setState({ refusal: messageOf(error) })
+    if (getState().file === file) setState({ refusal: messageOf(error) })
     else showToast(messageOf(error), true)
   }
 }
 
 export async function deleteMock(mock: OpenMock): Promise<void> {
-  await rpc.call('mocks.delete', { name: mock.saved.name })
+  await rpc.call('mocks.delete', { file: mock.saved.file })
   changes++
   discardChanges(mock)
   await refreshMocks()
@@ -115,9 +116,9 @@ export async function deleteMock(mock: OpenMock): Promise<void> {
 
 export async function makeMock(from: Input<'mocks.create'>): Promise<void> {
   showToast('Making the mock…')
-  const { name, removed } = await rpc.call('mocks.create', from)
+  const { name, file, removed } = await rpc.call('mocks.create', from)
   setState({ view: 'entries' })
-  chooseMock(name)
+  chooseMock(file)
   showScreen('mocks')
   showToast(`Made ${name}${removed > 0 ? `, without ${plural(removed, 'likely secret')}` : ''}`)
 }

@@ -8,9 +8,14 @@ import './http.css'
 
 const STATUS_NAMES: Record<number, string> = {
   200: 'OK',
+  201: 'Created',
   202: 'Accepted',
+  204: 'No Content',
+  206: 'Partial Content',
   301: 'Moved Permanently',
   302: 'Found',
+  303: 'See Other',
+  304: 'Not Modified',
   307: 'Temporary Redirect',
   308: 'Permanent Redirect',
   400: 'Bad Request',
@@ -18,7 +23,9 @@ const STATUS_NAMES: Record<number, string> = {
   403: 'Forbidden',
   404: 'Not Found',
   405: 'Method Not Allowed',
+  409: 'Conflict',
   413: 'Content Too Large',
+  422: 'Unprocessable Content',
   429: 'Too Many Requests',
   500: 'Internal Server Error',
   502: 'Bad Gateway',
@@ -33,7 +40,7 @@ function reasonFor({ requestHeaders }: HttpExchange, before: HttpExchange | unde
   return status === 401 || status === 403 ? 'with a new token' : undefined
 }
 
-function HttpStatus({ status, isOpen }: { status: number | null; isOpen: boolean }) {
+export function HttpStatus({ status, isOpen }: { status: number | null; isOpen: boolean }) {
   const [tone, text] =
     status === null
       ? isOpen

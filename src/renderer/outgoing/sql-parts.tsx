@@ -1,0 +1,115 @@
+import { useState } from 'react'
+import { plural } from '../../shared/format.ts'
+import type { Exchange } from '../../shared/outgoing/exchange.ts'
+import { shownBytes } from '../../shared/outgoing/labels.ts'
+import { Banner } from '../components/banner.tsx'
+import { LongList, LongText, ShowMore } from '../components/gradual.tsx'
+import { spellHidden } from '../components/hidden-characters.ts'
+import { Block } from '../traffic/preview/block.tsx'
+import { PairsBlock, Value } from './values.tsx'
+
+type SqlExchange = Exchange<'postgres' | 'mysql'>
+type Response = NonNullable<SqlExchange['response']>
+type Result = NonNullable<Response['results']>[number]
+
+const CELLS_A_STEP = 1000
+const CELL_CHARACTERS = 200
+const NUMERIC = /^(?:(?:tiny|small|medium|big)?int\d?|integer|(?:long){1,2}|float\d?|double|numeric|(?:new)?decimal)\b/i
+
+export function SqlAsked({ exchange: { protocol, request } }: { exchange: SqlExchange }) {
+  const { sql, database, parameters = [] } = request
+  const sign = protocol === 'postgres' ? '$' : ''
+  return (
+    <>
+      <Block kind="Statement" note={database && `in ${database}`} copy={sql}>
+        <pre>
+          <LongText text={sql} />
+        </pre>
+      </Block>
+      <PairsBlock kind="Parameters" pairs={parameters.map((value, index) => [`${sign}${index + 1}`, value])} />
+    </>
+  )
+}
+
+function ResultTable({ label, result: { columns = [], rows = [] } }: { label: string; result: Result }) {
+  const step = Math.ceil(CELLS_A_STEP / Math.max(10, columns.length, rows[0]?.length ?? 0))
+  const [shown, setShown] = useState(step)
+  const looks = columns.map(({ type = '' }) => (NUMERIC.test(type) ? 'numeric' : undefined))
+  return (
+    <div className="result-table" role="group" aria-label={label} tabIndex={0}>
+      <table className="mono">
+        <thead>
+          <tr>
+            {columns.map(({ name, type }, index) => (
+              <th key={index} className={looks[index]}>
+                {spellHidden(name.slice(0, CELL_CHARACTERS))} <span className="faint">{type?.slice(0, 40)}</span>
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {rows.slice(0, shown).map((row, line) => (
+            <tr key={line}>
+              {row.map((value, index) => (
+                <td key={index} className={looks[index]}>
+                  <div>
+                    <Value value={value} first={CELL_CHARACTERS} />
+                  </div>
+                </td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+      <ShowMore left={rows.length - shown} noun="row" onClick={() => setShown(shown + 5 * step)} />
+    </div>
+  )
+}
+
+/** Tab-separated, which spreadsheets take. */
+const tableText = ({ columns = [], rows = [] }: Result) =>
+  [columns.map(({ name }) => name), ...rows.map((row) => row.map(shownBytes))]
+    .map((row) => row.map((text) => (/["\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text)).join('\t'))
+    .join('\n')
+
+function ResultBlock({ kind, result }: { kind: string; result: Result }) {
+  const { columns = [], rows = [], cutFromRows } = result
+  const hasTable = columns.length > 0 || rows.length > 0
+  const notes = [
+    cutFromRows === undefined
+      ? hasTable && plural(rows.length, 'row')
+      : `${rows.length.toLocaleString('en-US')} of ${plural(cutFromRows, 'row')} were kept`,
+    'tag' in result && result.tag,
+    'affectedRows' in result && result.affectedRows !== undefined && `${plural(result.affectedRows, 'row')} affected`,
+  ]
+  return (
+    <Block
+      kind={kind}
+      note={notes.filter(Boolean).join(' · ') || 'Done, with no rows'}
+      copy={hasTable ? tableText(result) : undefined}
+    >
+      {hasTable && <ResultTable label={kind} result={result} />}
+    </Block>
+  )
+}
+
+export function SqlAnswered({ response: { results = [], error } }: { response: Response }) {
+  return (
+    <>
+      {error && (
+        <Banner tone="error">
+          <strong>Error {error.code.slice(0, 40)}</strong>
+          <p className="as-written">
+            <LongText text={error.message} />
+          </p>
+        </Banner>
+      )}
+      {results.length === 0 && !error && <p className="soft">Done, with no rows.</p>}
+      <LongList count={results.length} itemAt={(index): Result => results[index] ?? {}}>
+        {(result, index) => (
+          <ResultBlock key={index} kind={results.length > 1 ? `Result ${index + 1}` : 'Result'} result={result} />
+        )}
+      </LongList>
+    </>
+  )
+}
