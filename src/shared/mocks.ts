@@ -5,10 +5,8 @@ import type { OutgoingDetail } from './model.ts'
 import type { Protocol } from './outgoing/protocols.ts'
 import type { PolicyProblem } from './policies.ts'
 
-const kind = z.enum(['mcp', 'outgoing'])
-
 export interface MockFile {
-  kind: z.infer<typeof kind>
+  kind: 'mcp' | 'outgoing'
   /** With its extension. */
   name: string
   file: string
@@ -63,13 +61,17 @@ export interface MockCheck {
 
 /** One that `mocks.list` gives. Any other is refused. */
 const file = z.string()
+/** `text` is what has been typed and not saved. */
+const draft = z.object({ file, text: z.string().optional() })
+
+export type MockDraft = z.infer<typeof draft>
 
 export const mocksApi = {
   'mocks.list': takes(nothing).gives<MockFile[]>(),
   'mocks.read': takes(z.object({ file })).gives<MockText>(),
-  'mocks.check': takes(z.object({ kind, text: z.string() })).gives<MockCheck | OutgoingMockCheck>(),
-  /** One entry in the text of a mock of outgoing calls. */
-  'mocks.call': takes(z.object({ text: z.string(), index: z.int().min(0), reveal: z.boolean() })).gives<OutgoingDetail>(),
+  'mocks.check': takes(draft).gives<MockCheck | OutgoingMockCheck>(),
+  /** One entry of a mock of outgoing calls. */
+  'mocks.call': takes(draft.extend({ index: z.int().min(0), reveal: z.boolean() })).gives<OutgoingDetail>(),
   /** Rejects a text with errors, and a stamp that is no longer the file's. */
   'mocks.save': takes(z.object({ file, text: z.string(), stamp: z.string() })).gives<MockText>(),
   'mocks.delete': takes(z.object({ file })).gives<null>(),

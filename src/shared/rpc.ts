@@ -13,6 +13,8 @@ export type RpcEvent = { [Name in keyof Events]: { event: Name; data: Events[Nam
 export type RpcMessage = RpcReply | RpcEvent
 
 export const IPC_CHANNEL = 'sluice'
+/** Over a WebSocket. */
+export const LARGEST_REQUEST_BYTES = 1_000_000
 
 /** What the preload offers the page as `window.sluice`. */
 export interface DesktopBridge {

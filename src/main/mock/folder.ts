@@ -1,10 +1,13 @@
-// The mock files of the data folder, as the app reads and writes them.
+// The mock files of both kinds, as the app reads and writes them.
 import { createHash } from 'node:crypto'
-import { existsSync, readdirSync, rmSync } from 'node:fs'
-import { basename, join } from 'node:path'
+import { rmSync } from 'node:fs'
+import { basename, resolve } from 'node:path'
 import { UserError } from '../../shared/errors.ts'
-import type { MockCheck, MockEntryRow, MockFile, MockText } from '../../shared/mocks.ts'
+import type { MockCheck, MockDraft, MockEntryRow, MockFile, MockText, OutgoingMockCheck } from '../../shared/mocks.ts'
+import type { OutgoingDetail } from '../../shared/model.ts'
 import { maskSecrets } from '../../shared/secrets.ts'
+import { callInMock, checkOutgoingMock } from '../outgoing/mocks/check.ts'
+import { knownMockFiles, yamlFilesIn } from '../outgoing/mocks/folder.ts'
 import { describeProblems } from '../policy/located.ts'
 import { stringAt } from '../protocol/lists.ts'
 import { editTextFile } from '../system/edit-file.ts'
@@ -35,51 +38,73 @@ function rowOf({ method, params, delayMs, asks, outcome, line = 1 }: Entry): Moc
   }
 }
 
-export function checkMock(text: string): MockCheck {
+function checkOf({ kind }: MockFile, text: string): MockCheck | OutgoingMockCheck {
+  if (kind === 'outgoing') return checkOutgoingMock(text)
   const { mock, problems } = parseMock(text)
-  return { problems, entries: mock?.entries.map(rowOf) ?? null, generates: mock?.generates ?? false }
+  return { kind, problems, entries: mock?.entries.map(rowOf) ?? null, generates: mock?.generates ?? false }
 }
 
+const stemOf = ({ name }: MockFile) => name.replace(/\.\w+$/, '')
+
+const listed = (kind: MockFile['kind'], files: string[]): MockFile[] =>
+  files
+    .map((file) => ({ kind, name: basename(file), file }))
+    .toSorted((a, b) => stemOf(a).localeCompare(stemOf(b), 'en', { numeric: true }))
+
 export class MockFolder {
+  readonly #home: string
   readonly #folder: string
 
   constructor(home: string) {
-    this.#folder = join(home, 'mocks')
+    this.#home = home
+    this.#folder = resolve(home, 'mocks')
   }
 
   list(): MockFile[] {
-    return (existsSync(this.#folder) ? readdirSync(this.#folder) : [])
-      .filter((name) => /^[^.].*\.ya?ml$/i.test(name))
-      .toSorted((a, b) =>
-        a.replace(/\.\w+$/, '').localeCompare(b.replace(/\.\w+$/, ''), 'en', { numeric: true }),
-      )
-      .map((name) => ({ name, file: join(this.#folder, name) }))
+    const outgoing = knownMockFiles(this.#home)
+    const others = yamlFilesIn(this.#folder).filter((file) => !outgoing.includes(file))
+    return [...listed('mcp', others), ...listed('outgoing', outgoing)]
   }
 
-  read(name: string): MockText {
-    const file = join(this.#folder, name)
+  /** The window names a file by its path, and may reach no other than these. */
+  #find(file: string): MockFile {
+    const found = this.list().find((each) => each.file === file)
+    if (!found) throw new UserError(`${file} is not among the mocks.`, 'not-found')
+    return found
+  }
+
+  read(file: string): MockText {
+    const found = this.#find(file)
     const text = readMockText(file)
-    return { name, file, text, stamp: createHash('sha256').update(text).digest('hex') }
+    return { ...found, text, stamp: createHash('sha256').update(text).digest('hex') }
   }
 
-  save(name: string, text: string, stamp: string): MockText {
-    const errors = parseMock(text).problems.filter(({ severity }) => severity === 'error')
+  check({ file, text }: MockDraft): MockCheck | OutgoingMockCheck {
+    return checkOf(this.#find(file), text ?? readMockText(file))
+  }
+
+  call({ file, text }: MockDraft, index: number, reveal: boolean): OutgoingDetail {
+    return callInMock(text ?? this.read(file).text, index, reveal)
+  }
+
+  save(file: string, text: string, stamp: string): MockText {
+    const current = this.read(file)
+    const errors = checkOf(current, text).problems.filter(({ severity }) => severity === 'error')
     if (errors.length > 0)
-      throw new UserError(`The mock has errors:\n${describeProblems(name, errors)}`, 'usage')
-    const current = this.read(name)
-    if (current.stamp !== stamp) throw new UserError(`${current.file} has changed since it was opened.`)
-    editTextFile(current.file, () => text.replaceAll('\r\n', '\n'))
-    return this.read(name)
+      throw new UserError(`The mock has errors:\n${describeProblems(current.name, errors)}`, 'usage')
+    if (current.stamp !== stamp) throw new UserError(`${file} has changed since it was opened.`)
+    editTextFile(file, () => text.replaceAll('\r\n', '\n'))
+    return this.read(file)
   }
 
   /** Under a name that no file has yet, and without secrets. */
   add(given: Mock): MockFile & { removed: number } {
     const { mock, removed } = mockWithoutSecrets(given)
     const file = createFile(this.#folder, mock.name, mockText(mock))
-    return { name: basename(file), file, removed }
+    return { kind: 'mcp', name: basename(file), file, removed }
   }
 
-  remove(name: string): void {
-    rmSync(join(this.#folder, name), { force: true })
+  remove(file: string): void {
+    rmSync(this.#find(file).file, { force: true })
   }
 }

@@ -3,7 +3,7 @@ import type { Handlers } from '../../shared/api.ts'
 import { Survey } from '../catalogue/survey.ts'
 import { mockOfCatalogue } from '../mock/from-catalogue.ts'
 import { mockOfSession } from '../mock/from-session.ts'
-import { checkMock, MockFolder } from '../mock/folder.ts'
+import { MockFolder } from '../mock/folder.ts'
 import { Store } from '../store/store.ts'
 import type { MethodOf } from './api-worker.ts'
 
@@ -13,11 +13,12 @@ export function mockHandlers(home: string): Handlers<MethodOf<'mocks'>> {
   const folder = new MockFolder(home)
   return {
     'mocks.list': () => folder.list(),
-    'mocks.read': ({ name }) => folder.read(name),
-    'mocks.check': ({ text }) => checkMock(text),
-    'mocks.save': ({ name, text, stamp }) => folder.save(name, text, stamp),
-    'mocks.delete'({ name }) {
-      folder.remove(name)
+    'mocks.read': ({ file }) => folder.read(file),
+    'mocks.check': (draft) => folder.check(draft),
+    'mocks.call': ({ index, reveal, ...draft }) => folder.call(draft, index, reveal),
+    'mocks.save': ({ file, text, stamp }) => folder.save(file, text, stamp),
+    'mocks.delete'({ file }) {
+      folder.remove(file)
       return null
     },
     'mocks.create'(from) {

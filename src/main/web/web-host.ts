@@ -8,7 +8,7 @@ import { createServer, STATUS_CODES, type IncomingMessage } from 'node:http'
 import sirv from 'sirv'
 import { WebSocketServer, type WebSocket } from 'ws'
 import { tryParse } from '../../shared/json-text.ts'
-import type { RpcMessage } from '../../shared/rpc.ts'
+import { LARGEST_REQUEST_BYTES, type RpcMessage } from '../../shared/rpc.ts'
 import { JOB } from '../../shared/share.ts'
 import type { Service } from '../service/service.ts'
 import { transitFile } from '../share/transit.ts'
@@ -16,7 +16,6 @@ import { isLoopback, listen } from '../system/addresses.ts'
 import { bearerOf, isToken, newToken } from '../system/tokens.ts'
 import { download } from './download.ts'
 
-const LARGEST_REQUEST_BYTES = 1_000_000
 /** A page that falls this far behind is cut off, and catches up when it reconnects. */
 const LARGEST_BACKLOG_BYTES = 512_000_000
 

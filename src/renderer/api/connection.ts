@@ -2,7 +2,8 @@
 import { create } from 'zustand'
 import type { Batch } from '../../shared/api.ts'
 import { UserError } from '../../shared/errors.ts'
-import { RpcClient, type DesktopBridge, type RpcMessage, type RpcRequest } from '../../shared/rpc.ts'
+import { formatBytes } from '../../shared/format.ts'
+import { LARGEST_REQUEST_BYTES, RpcClient, type DesktopBridge, type RpcMessage, type RpcRequest } from '../../shared/rpc.ts'
 
 declare global {
   interface Window {
@@ -27,9 +28,13 @@ let retryTimer: number | undefined
 let retryMs = FIRST_RETRY_MS
 
 function send(request: RpcRequest): void {
-  if (window.sluice) window.sluice.send(request)
-  else if (socket?.readyState === WebSocket.OPEN) socket.send(JSON.stringify(request))
-  else throw unreachable()
+  if (window.sluice) return window.sluice.send(request)
+  if (socket?.readyState !== WebSocket.OPEN) throw unreachable()
+  const text = JSON.stringify(request)
+  // The service would hang up.
+  if (new TextEncoder().encode(text).length > LARGEST_REQUEST_BYTES)
+    throw new UserError(`From a browser Sluice takes at most ${formatBytes(LARGEST_REQUEST_BYTES)} at once. Use the desktop app, or another editor for a file.`)
+  socket.send(text)
 }
 
 export const rpc = new RpcClient(send)

@@ -2,7 +2,7 @@
 import { Cable, Pencil } from 'lucide-react'
 import { useCallback, useState } from 'react'
 import { Panel } from 'react-resizable-panels'
-import type { MockCallRow } from '../../shared/mocks.ts'
+import type { MockCallRow, MockDraft } from '../../shared/mocks.ts'
 import { rpc } from '../api/connection.ts'
 import { useRemote } from '../api/use-remote.ts'
 import { ActionButton } from '../components/action-button.tsx'
@@ -19,20 +19,20 @@ import { ExchangeView } from '../outgoing/exchange-view.tsx'
 const PAGE_ROWS = 300
 
 interface Props {
-  /** The text that `calls` were read from. */
-  text: string
+  /** What `calls` were read from. */
+  draft: MockDraft
   calls: MockCallRow[]
   onEdit: (line: number) => void
 }
 
-function Entry({ text, call, onEdit }: Omit<Props, 'calls'> & { call: MockCallRow }) {
+function Entry({ draft, call, onEdit }: Omit<Props, 'calls'> & { call: MockCallRow }) {
   const { index, name, line } = call
   const [revealed, setRevealed] = useState<number>()
   const reveal = revealed === index
   const { data, error, reload } = useRemote(
     useCallback(
-      async () => ({ index, ...(await rpc.call('mocks.call', { text, index, reveal })) }),
-      [text, index, reveal],
+      async () => ({ index, ...(await rpc.call('mocks.call', { ...draft, index, reveal })) }),
+      [draft, index, reveal],
     ),
     () => false,
   )
@@ -60,7 +60,7 @@ function Entry({ text, call, onEdit }: Omit<Props, 'calls'> & { call: MockCallRo
   )
 }
 
-export function CallList({ text, calls, onEdit }: Props) {
+export function CallList({ draft, calls, onEdit }: Props) {
   const [shown, setShown] = useState(PAGE_ROWS)
   const [chosen, setChosen] = useState(0)
   const selected = calls[chosen] ?? calls[0]
@@ -106,7 +106,7 @@ export function CallList({ text, calls, onEdit }: Props) {
         </Panel>
         <SplitHandle label="Resize the details" />
         <Panel id="entry" defaultSize="62%" minSize={120}>
-          <Entry text={text} call={selected} onEdit={onEdit} />
+          <Entry draft={draft} call={selected} onEdit={onEdit} />
         </Panel>
       </Split>
     </div>

@@ -1,6 +1,6 @@
 import { FileWarning } from 'lucide-react'
 import { lazy, Suspense, useEffect, useState } from 'react'
-import type { MockCheck, OutgoingMockCheck } from '../../shared/mocks.ts'
+import type { MockCheck, MockDraft, OutgoingMockCheck } from '../../shared/mocks.ts'
 import { rpc } from '../api/connection.ts'
 import { ActionButton } from '../components/action-button.tsx'
 import { Banner } from '../components/banner.tsx'
@@ -22,22 +22,24 @@ import { deleteMock, mockTitle, save, setText, useMocks, type OpenMock } from '.
 const YamlEditor = lazy(() => import('../components/yaml-editor.tsx'))
 
 const TYPING_PAUSE_MS = 250
+const NO_PROBLEMS: MockCheck['problems'] = []
 const VIEWS = [
   { value: 'entries', label: 'Entries' },
   { value: 'yaml', label: 'YAML' },
 ] as const
 
-function useCheck({ saved: { kind }, text, isUnsaved }: OpenMock) {
-  const [check, setCheck] = useState<(MockCheck | OutgoingMockCheck) & { text: string }>()
+function useCheck({ saved: { file }, text, isUnsaved }: OpenMock) {
+  const [check, setCheck] = useState<(MockCheck | OutgoingMockCheck) & { draft: MockDraft }>()
   useEffect(() => {
     let wanted = true
-    const run = () => attempt(rpc.call('mocks.check', { kind, text }).then((found) => wanted && setCheck({ ...found, text })))
+    const draft = { file, text: isUnsaved ? text : undefined }
+    const run = () => attempt(rpc.call('mocks.check', draft).then((found) => wanted && setCheck({ ...found, draft })))
     const timer = setTimeout(run, isUnsaved ? TYPING_PAUSE_MS : 0)
     return () => {
       wanted = false
       clearTimeout(timer)
     }
-  }, [kind, text, isUnsaved])
+  }, [file, text, isUnsaved])
   return check
 }
 
@@ -59,12 +61,12 @@ function Content({ mock }: { mock: OpenMock }) {
     setPlace(at)
     useMocks.setState({ view: 'yaml' })
   }
-  if (!check) return <Loading />
-  const { problems } = check
+  if (!check && view === 'entries') return <Loading />
+  const problems = check?.problems ?? NO_PROBLEMS
   const editEntry = (line: number) => edit({ line, column: 5 })
   return (
     <>
-      {check.kind === 'outgoing' && view === 'entries' && check.entries && <HowToRun file={mock.saved.file} tcp={check.tcp} />}
+      {check?.kind === 'outgoing' && view === 'entries' && check.entries && <HowToRun file={mock.saved.file} tcp={check.tcp} />}
       {view === 'yaml' ? (
         <Suspense fallback={<Loading />}>
           <YamlEditor
@@ -75,10 +77,10 @@ function Content({ mock }: { mock: OpenMock }) {
             onChange={(text) => setText(mock, text)}
           />
         </Suspense>
-      ) : check.entries && check.kind === 'mcp' ? (
+      ) : check?.entries && check.kind === 'mcp' ? (
         <EntryList entries={check.entries} generates={check.generates} onOpen={editEntry} />
-      ) : check.entries && check.kind === 'outgoing' ? (
-        <CallList text={check.text} calls={check.entries} onEdit={editEntry} />
+      ) : check?.entries && check.kind === 'outgoing' ? (
+        <CallList draft={check.draft} calls={check.entries} onEdit={editEntry} />
       ) : (
         <Placeholder icon={FileWarning} title="This mock has errors">
           <p>It cannot be used until they are fixed.</p>

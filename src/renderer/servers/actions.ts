@@ -5,6 +5,7 @@ import { spellHidden } from '../components/hidden-characters.ts'
 import { Json } from '../components/json.ts'
 import { composeCall } from '../replay/actions.ts'
 import { makeMockAction } from '../mocks/actions.ts'
+import { isStarted, openSwitch } from '../outgoing/actions.ts'
 import { SHORTCUTS, type Action, type ActionGroup } from '../state/actions.ts'
 import { showScreen } from '../state/navigation.ts'
 import { attempt } from '../state/toast.ts'
@@ -62,6 +63,7 @@ export function serverActions(): ActionGroup[] {
     tool !== null && showCalls(name, tool),
     own.length > 0 && { label: 'Accept the change to this tool', icon: Check, run: () => accept(own) },
     makeMockAction({ server: name, source: detail.source }),
+    isStarted(name) && openSwitch(name),
     hasChanges && reviewChanges,
     hasChanges &&
       tab === 'changes' && { label: 'Accept all changes', icon: Check, run: () => accept(detail.changes) },

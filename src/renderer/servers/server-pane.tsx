@@ -12,6 +12,8 @@ import { spellHidden } from '../components/hidden-characters.ts'
 import { IconButton } from '../components/icon-button.tsx'
 import { RevealContext } from '../components/secrets.tsx'
 import { makeMockAction } from '../mocks/actions.ts'
+import { isStarted, openSwitch } from '../outgoing/actions.ts'
+import { useSessions } from '../state/sessions.ts'
 import { AboutTab, toolTokens } from './about-tab.tsx'
 import { reviewChanges } from './actions.ts'
 import { ChangeCard } from './change-card.tsx'
@@ -80,6 +82,7 @@ export function ServerPane({ server, detail }: { server: ServerRow; detail: Serv
   const { catalogue, changes } = detail
   const tab = useServers((state) => (state.tab === 'changes' && changes.length === 0 ? 'tools' : state.tab))
   const isRevealed = useServers((state) => state.isRevealed)
+  const hasSwitch = useSessions((state) => isStarted(server.name, state))
   const figures = useFigures(server.name, detail)
   const { cost, error } = figures
   const suspect = useMemo(() => tabsThatHideText(detail), [detail])
@@ -113,6 +116,7 @@ export function ServerPane({ server, detail }: { server: ServerRow; detail: Serv
               <span className="faint small">estimate, {TOKEN_ENCODING}</span>
             </span>
           )}
+          {hasSwitch && <IconButton action={openSwitch(server.name)} />}
           <IconButton action={makeMockAction({ server: server.name, source: detail.source })} />
         </div>
         {server.sources.length > 1 && <Sources server={server} shown={detail.source} />}

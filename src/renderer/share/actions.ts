@@ -1,5 +1,5 @@
 import { Braces, Code, FileInput, Share, Terminal } from 'lucide-react'
-import type { CallRow } from '../../shared/model.ts'
+import { isOutgoing, type CallRow } from '../../shared/model.ts'
 import { SDK_METHODS, type SnippetKind } from '../../shared/share.ts'
 import { rpc } from '../api/connection.ts'
 import type { Action } from '../state/actions.ts'
@@ -22,6 +22,7 @@ export const exportSession = (id: string): Action => ({
 })
 
 export function copyActions({ id, requester, method }: CallRow): Action[] {
+  if (isOutgoing({ requester, method })) return []
   const copyAs = (kind: SnippetKind, title: string, icon: Action['icon']): Action => ({
     label: `Copy as ${title}`,
     icon,

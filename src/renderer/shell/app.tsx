@@ -5,6 +5,7 @@ import { ConnectDialogs } from '../connect/dialogs.tsx'
 import { NewServersNotice } from '../connect/new-servers.tsx'
 import { ReplayQuestion } from '../replay/consent-dialog.tsx'
 import { CompareDialog } from '../diff/compare-dialog.tsx'
+import { OutgoingDialog } from '../outgoing/switch-dialog.tsx'
 import { OverrideDialog } from '../overrides/override-dialog.tsx'
 import { Sharing } from '../share/sharing.tsx'
 import { useNavigation } from '../state/navigation.ts'
@@ -49,6 +50,7 @@ export function App() {
       <Sharing />
       <ConnectDialogs />
       <OverrideDialog />
+      <OutgoingDialog />
       <ReplayQuestion />
       <CompareDialog />
       {overlay === 'palette' && <Palette />}

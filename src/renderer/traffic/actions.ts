@@ -20,12 +20,13 @@ import {
 } from 'lucide-react'
 import { filterTerm } from '../../shared/filter/parse.ts'
 import { plural } from '../../shared/format.ts'
-import type { CallRow, SessionRow } from '../../shared/model.ts'
+import { isOutgoing, type CallRow, type SessionRow } from '../../shared/model.ts'
 import { MASK } from '../../shared/secrets.ts'
 import { rpc } from '../api/connection.ts'
 import { compareCallActions, compareSession } from '../diff/actions.ts'
 import { breakOnTool, openIntercept } from '../intercept/actions.ts'
 import { replayMatching, replaySession, resendActions } from '../replay/actions.ts'
+import { canCapture, hasCapture, hidesOutgoing, openSwitch, toggleOutgoing } from '../outgoing/actions.ts'
 import { overrideActions, overrideCallActions } from '../overrides/actions.ts'
 import { makeMockAction } from '../mocks/actions.ts'
 import { copyActions, exportSession } from '../share/actions.ts'
@@ -40,6 +41,7 @@ import {
   addFilterTerm,
   closeCall,
   DETAIL_TABS,
+  hasTab,
   selectSession,
   setFilter,
   sortBy,
@@ -64,7 +66,7 @@ export const closeDetail: Action = {
   },
 }
 
-async function restartServer(session: string): Promise<void> {
+export async function restartServer(session: string): Promise<void> {
   showToast('Restarting the server…')
   const { failedCalls } = await rpc.call('live.restart', { session })
   showToast(`Restarted the server.${failedCalls > 0 ? ` ${plural(failedCalls, 'open call')} failed.` : ''}`)
@@ -74,7 +76,7 @@ export function sessionActions(session: SessionRow) {
   const { id, name, pinned, ending, transport } = session
   const restart = { label: 'Restart the server', icon: RotateCw, run: () => attempt(restartServer(id)) }
   return {
-    run: [...(ending === null && transport === 'stdio' ? [restart] : []), replaySession({ id, name })],
+    run: [...(ending === null && transport === 'stdio' ? [restart] : []), replaySession({ id, name }), ...(canCapture(session) ? [openSwitch(name)] : [])],
     use: [compareSession(session), makeMockAction({ session: id }), exportSession(id)],
     keep: [
       {
@@ -134,6 +136,7 @@ export function callMenu(call: CallRow): Menu {
     filterBy('method', method),
     filterBy('status', status),
     filterBy('-method', method),
+    isOutgoing(call) && toggleOutgoing(false),
   )
   return [
     [...resendActions(call), ...compareCallActions(call)],
@@ -161,7 +164,7 @@ function openCallActions(call: CallRow): Action[] {
       key: SHORTCUTS.reveal.key,
       run: toggleReveal,
     },
-    ...DETAIL_TABS.filter((tab) => tab !== 'HTTP' || !isStdio).map((tab, index) => ({
+    ...DETAIL_TABS.filter((tab) => (tab !== 'HTTP' || !isStdio) && hasTab(call, tab)).map((tab, index) => ({
       label: `Show ${tab}`,
       icon: PanelBottom,
       key: String(index + 1),
@@ -183,6 +186,7 @@ function tableActions(): Action[] {
       key: SHORTCUTS.follow.key,
       run: toggleFollow,
     },
+    ...(hasCapture() ? [toggleOutgoing(hidesOutgoing(query.filter))] : []),
     openIntercept,
     ...overrideActions(),
     { label: 'Show all traffic', icon: Layers, run: () => selectSession(undefined) },

@@ -2,9 +2,11 @@ import { ArrowDownToLine } from 'lucide-react'
 import { plural } from '../../shared/format.ts'
 import { IconButton } from '../components/icon-button.tsx'
 import { InterceptButton } from '../intercept/intercept-button.tsx'
+import { hasCapture, hidesOutgoing, toggleOutgoing } from '../outgoing/actions.ts'
 import { ReplayMatchingButton } from '../replay/buttons.tsx'
 import { exportSession } from '../share/actions.ts'
 import { SHORTCUTS } from '../state/actions.ts'
+import { useSessions } from '../state/sessions.ts'
 import { FilterBox } from './filter-box.tsx'
 import { useCallList } from './table/call-list.ts'
 import { ScanStatus } from './table/scan-status.tsx'
@@ -22,6 +24,20 @@ function Count() {
   )
 }
 
+function OutgoingButton() {
+  const isHidden = useView(({ query }) => hidesOutgoing(query.filter))
+  const isOffered = useSessions(hasCapture)
+  const { label, icon: Icon, run } = toggleOutgoing(isHidden)
+  return (
+    (isOffered || isHidden) && (
+      <button type="button" className="button" aria-pressed={!isHidden} title={label} onClick={run}>
+        <Icon />
+        Outgoing
+      </button>
+    )
+  )
+}
+
 export function Toolbar() {
   const following = useView((view) => view.following)
   const session = useView(({ query }) => query.session)
@@ -31,6 +47,7 @@ export function Toolbar() {
       <Count />
       <ScanStatus />
       <ReplayMatchingButton />
+      <OutgoingButton />
       <button
         type="button"
         className="button"

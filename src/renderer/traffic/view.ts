@@ -2,13 +2,17 @@
 import { create } from 'zustand'
 import type { CallQuery } from '../../shared/api.ts'
 import { FilterError, parseFilter } from '../../shared/filter/parse.ts'
-import type { CallRow } from '../../shared/model.ts'
+import { isOutgoing, type CallRow } from '../../shared/model.ts'
 import { rpc } from '../api/connection.ts'
 import { useSessions } from '../state/sessions.ts'
 
 /** HTTP comes last, so that the others keep their places and keys on calls that lack it. */
 export const DETAIL_TABS = ['Preview', 'Request', 'Response', 'Raw', 'Timing', 'Logs', 'HTTP'] as const
 export type DetailTab = (typeof DETAIL_TABS)[number]
+
+/** Preview has all of an outgoing call's request and response, which are no MCP messages. */
+export const hasTab = (call: CallRow, tab: DetailTab): boolean =>
+  !isOutgoing(call) || !['Request', 'Response', 'HTTP'].includes(tab)
 
 const TYPING_PAUSE_MS = 180
 

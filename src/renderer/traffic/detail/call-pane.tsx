@@ -15,7 +15,7 @@ import { closeDetail } from '../actions.ts'
 import { AnnotationButtons, NoteField } from '../annotation-controls.tsx'
 import { PreviewTab } from '../preview/preview-tab.tsx'
 import { Status } from '../status.tsx'
-import { DETAIL_TABS, toggleReveal, useView, type DetailTab } from '../view.ts'
+import { DETAIL_TABS, hasTab, toggleReveal, useView, type DetailTab } from '../view.ts'
 import './detail.css'
 import { HttpTab } from './http-tab.tsx'
 import { LogsTab } from './logs-tab.tsx'
@@ -55,10 +55,10 @@ export function CallPane({ id }: { id: number }) {
   const shown =
     error === undefined || (detail?.call.id === id && detail.revealed === reveal) ? detail : undefined
   const frames = shown?.frames ?? []
-  const secrets = countSecrets(frames)
+  const secrets = shown?.outgoing?.secrets ?? countSecrets(frames)
   const cut = frames.find((frame) => frame.truncated)
   const flags = new Set([...(shown?.call.flags ?? []), ...frames.flatMap((frame) => frame.flags)])
-  const tabs = DETAIL_TABS.filter((name) => name !== 'HTTP' || shown?.http.length)
+  const tabs = DETAIL_TABS.filter((name) => (name !== 'HTTP' || shown?.http.length) && (!shown || hasTab(shown.call, name)))
   const tab = tabs.includes(chosenTab) ? chosenTab : 'Preview'
   const View = TAB_VIEWS[tab]
 

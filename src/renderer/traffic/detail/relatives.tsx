@@ -1,12 +1,13 @@
 import { CornerDownRight, CornerLeftUp } from 'lucide-react'
 import { useCallback } from 'react'
-import { isInnerCall, type CallRow } from '../../../shared/model.ts'
+import { isInnerCall, isOutgoing, type CallRow } from '../../../shared/model.ts'
 import { isScript } from '../../../shared/script-line.ts'
 import type { Relatives } from '../../../shared/timeline.ts'
 import { rpc } from '../../api/connection.ts'
 import { useRemote } from '../../api/use-remote.ts'
 import { useSessions } from '../../state/sessions.ts'
 import { useOnScreen } from '../layout.ts'
+import { Uncertain } from '../table/cells.tsx'
 import { NESTING } from '../table/direction.tsx'
 import { narrowToSession, scrollToSelected, selectCall, useView } from '../view.ts'
 
@@ -59,21 +60,23 @@ function Cause({ call, parent }: { call: CallRow; parent: CallRow }) {
         <CallLink call={parent} />
       </span>
     )
+  const [certain, uncertain] = isOutgoing(call) ? ['Made during', 'The parent is uncertain. Possibly made during'] : ['Asked during', 'Possibly asked during']
   return (
     <>
       <CornerLeftUp />
-      {basis === 'uncertain' ? 'Possibly asked during' : 'Asked during'}
+      {basis === 'uncertain' ? uncertain : certain}
       <CallLink call={parent} />
       <span className="faint clipped">{NESTING[basis]}</span>
     </>
   )
 }
 
-/** Links a nested call to the one that caused it, and a call to the server's requests. Preview has its inner calls. */
+/** Links a nested call to the one that caused it, and a call to the server's requests. Preview has its inner and outgoing calls. */
 export function RelativesBar({ call }: { call: CallRow }) {
   const { parent, children = [], childCount = 0 } = useRelatives(call.id) ?? {}
-  const questions = children.filter((child) => !isInnerCall(child)).slice(0, LINKED_QUESTIONS)
-  const more = children.some(isInnerCall) ? 0 : childCount - questions.length
+  const asked = children.filter((child) => !isInnerCall(child) && !isOutgoing(child))
+  const questions = asked.slice(0, LINKED_QUESTIONS)
+  const more = (asked.length < children.length ? asked.length : childCount) - questions.length
   if (!parent && questions.length === 0) return null
   return (
     <nav className="relatives" aria-label="Related calls">
@@ -87,11 +90,7 @@ export function RelativesBar({ call }: { call: CallRow }) {
       {questions.map((child) => (
         <span key={child.id} className="line">
           <CallLink call={child} />
-          {child.parent?.basis === 'uncertain' && (
-            <span className="tag" title={NESTING.uncertain}>
-              uncertain
-            </span>
-          )}
+          <Uncertain call={child} />
         </span>
       ))}
       {more > 0 && `and ${more} more`}

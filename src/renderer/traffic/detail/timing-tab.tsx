@@ -1,5 +1,5 @@
 import { formatBytes, formatDate, formatDuration, formatTime } from '../../../shared/format.ts'
-import { isInnerCall, type CallDetail, type CallRow } from '../../../shared/model.ts'
+import { isInnerCall, isOutgoing, type CallDetail, type CallRow } from '../../../shared/model.ts'
 import type { Stretch } from '../../../shared/timeline.ts'
 import { Facts } from '../../components/facts.tsx'
 import { useNow } from '../../state/use-now.ts'
@@ -29,7 +29,7 @@ function stepsOf(
   end: number,
 ): Step[] {
   const rounds = roundsOf(frames)
-  const [asker, answerer] = call.requester === 'server' ? ['server', 'client'] : ['client', 'server']
+  const [asker, answerer] = call.requester === 'server' ? ['server', isOutgoing(call) ? 'service' : 'client'] : ['client', 'server']
   const holds = held.map(({ from, to }) => ({
     label: 'Waiting for a person',
     start: from,
@@ -39,7 +39,7 @@ function stepsOf(
   const nested = children.map((child) => ({
     label: isInnerCall(child)
       ? `${child.server} · ${child.name ?? child.method}`
-      : `${child.method}${child.parent?.basis === 'uncertain' ? ' (uncertain)' : ''}`,
+      : `${child.method}${isOutgoing(child) ? ` · ${child.name ?? ''}` : ''}${child.parent?.basis === 'uncertain' ? ' (uncertain)' : ''}`,
     start: child.startedAt,
     end: Math.min(end, child.startedAt + (elapsed(child, end) ?? Infinity)),
     tone: STATUS_LOOKS[child.status].tone,
@@ -155,7 +155,7 @@ export function TimingTab({ detail }: { detail: CallDetail }) {
           Rule: call.rule,
           Request: formatBytes(call.requestBytes),
           Response: call.responseBytes > 0 ? formatBytes(call.responseBytes) : null,
-          [rpcIds.length > 1 ? 'JSON-RPC ids' : 'JSON-RPC id']: (
+          [rpcIds.length > 1 ? 'JSON-RPC ids' : 'JSON-RPC id']: isOutgoing(call) ? null : (
             <span className="mono">{rpcIds.join(', ')}</span>
           ),
         }}

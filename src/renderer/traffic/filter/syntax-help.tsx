@@ -11,6 +11,7 @@ const EXAMPLES = {
   'args.path:"/etc/*"': 'The value of an argument',
   'problem:*': 'Calls with a problem, or with the one whose code you give',
   'is:starred': 'Calls that you starred',
+  'is:outgoing': 'Calls that a server made to an API or a database',
   'note:retry': 'Text in your note; note:* is any note',
   '-method:ping': 'A minus leaves calls out',
   '(server:files OR server:git*)': 'Either of two',

@@ -23,11 +23,16 @@ const mono = (text: string | null) => text && <pre>{text}</pre>
 const moment = (at: number) => `${formatDate(at)} ${formatTime(at).slice(0, 8)}`
 
 /** What is wrong with the recording. Diagnosis tells what is wrong with the traffic. */
-function Shortcomings({ session: { gaps, ending } }: { session: SessionDetail }) {
+function Shortcomings({ session: { gaps, ending, capture } }: { session: SessionDetail }) {
   return (
     <>
       {ending?.reason === 'lost' && (
         <Banner tone="warning">The recording process was killed. What passed until then is here.</Banner>
+      )}
+      {capture?.problem && (
+        <Banner tone="warning">
+          <strong>Outgoing calls may be missing.</strong> {capture.problem}
+        </Banner>
       )}
       {gaps > 0 && (
         <Banner tone="warning">
@@ -50,7 +55,7 @@ function Original({ id }: { id: string }) {
 }
 
 export function SessionFacts({ session }: { session: SessionDetail }) {
-  const { startedAt, endedAt, ending, calls, errors, path, upstream } = session
+  const { startedAt, endedAt, ending, calls, errors, path, upstream, capture } = session
   const why = ending?.reason === 'closed' ? `. ${ending.message}` : ''
   const hasRun = ending?.reason !== 'spawn-failed'
   return (
@@ -78,6 +83,7 @@ export function SessionFacts({ session }: { session: SessionDetail }) {
               ? `${formatState(session)}, after ${formatDuration(Math.max(0, endedAt - startedAt))}${why}`
               : null,
           Traffic: `${plural(calls, 'call')}${errors > 0 ? `, ${errors} failed` : ''}, ${formatBytes(session.bytes)}`,
+          'Outgoing calls': capture && ['Recorded', ...capture.tcp].join(', '),
           Secrets: session.redacted ? `Removed before ${session.imported ? 'sharing' : 'recording'}` : null,
           PATH: path && hasRun ? mono(pathLines(path)) : null,
         }}

@@ -1,16 +1,24 @@
 import { formatDuration, plural } from '../../../shared/format.ts'
-import { isInnerCall, type CallRow } from '../../../shared/model.ts'
+import { isInnerCall, isOutgoing, type CallRow } from '../../../shared/model.ts'
 import { useNow } from '../../state/use-now.ts'
 import { CallLink, useRelatives } from '../detail/relatives.tsx'
 import { elapsed, Status, tickInterval } from '../status.tsx'
-import { inShort } from '../table/cells.tsx'
+import { inputInShort, Uncertain } from '../table/cells.tsx'
 import { setFilter } from '../view.ts'
 import { Block } from './block.tsx'
 
-/** What a gateway called for this call, if anything. */
-export function InnerCalls({ call: { id }, onFollow }: { call: CallRow; onFollow?: () => void }) {
+const KINDS = { 'Inner calls': isInnerCall, 'Outgoing calls': isOutgoing }
+
+interface Props {
+  call: CallRow
+  kind?: keyof typeof KINDS
+  onFollow?: () => void
+}
+
+/** What a gateway or a server called for this call, if anything. */
+export function InnerCalls({ call: { id }, kind = 'Inner calls', onFollow }: Props) {
   const { children = [], childCount = 0 } = useRelatives(id) ?? {}
-  const calls = children.filter(isInnerCall)
+  const calls = children.filter(KINDS[kind])
   const now = useNow(tickInterval(calls))
   if (calls.length === 0) return null
   const isAll = childCount === children.length
@@ -25,19 +33,20 @@ export function InnerCalls({ call: { id }, onFollow }: { call: CallRow; onFollow
   )
   return (
     <Block
-      kind="Inner calls"
+      kind={kind}
       note={`${isAll ? '' : 'The first '}${plural(calls.length, 'call')}`}
       control={filter}
     >
-      <ol className="inner-calls" aria-label="Inner calls">
+      <ol className="inner-calls" aria-label={kind}>
         {calls.map((call) => {
           const ms = elapsed(call, now)
           return (
             <li key={call.id}>
-              <bdi className="clipped soft">{call.server}</bdi>
+              <bdi className="clipped soft">{isOutgoing(call) ? call.method : call.server}</bdi>
               <span className="line">
                 <CallLink call={call} onFollow={onFollow} />
-                <bdi className="clipped faint grow">{inShort(call.summary)}</bdi>
+                <bdi className="clipped faint grow">{inputInShort(call)}</bdi>
+<Uncertain call={call} />
               </span>
               <Status call={call} />
               <span

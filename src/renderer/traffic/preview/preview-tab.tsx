@@ -4,10 +4,12 @@ import { isScript } from '../../../shared/script-line.ts'
 import { Banner } from '../../components/banner.tsx'
 import { LongText } from '../../components/gradual.tsx'
 import { messageIn, type Json } from '../../components/json.ts'
+import { ExchangeView } from '../../outgoing/exchange-view.tsx'
 import { useHasSeveralServers } from '../../state/sessions.ts'
 import { noAnswer } from '../detail/no-answer.ts'
 import { roundsOf, type Round } from '../detail/rounds.ts'
 import { senderOf } from '../detail/sender.ts'
+import { isOpen } from '../status.tsx'
 import { JsonBlock } from './content.tsx'
 import { InnerCalls } from './inner-calls.tsx'
 import { Payload } from './payload.tsx'
@@ -100,6 +102,7 @@ function RoundPreview({ detail, round, index }: { detail: CallDetail; round: Rou
           />
         )}
         {index === 0 && isOfGateway && <InnerCalls call={call} />}
+        {index === 0 && <InnerCalls call={call} kind="Outgoing calls" />}
       </div>
       <div className="blocks">
         <h3 className="caption">
@@ -119,6 +122,7 @@ function RoundPreview({ detail, round, index }: { detail: CallDetail; round: Rou
 }
 
 export function PreviewTab({ detail }: { detail: CallDetail }) {
+  if (detail.outgoing) return <ExchangeView exchange={detail.outgoing.exchange} isOpen={isOpen(detail.call)} />
   return (
     <div className="scroller padded preview" tabIndex={0}>
       {roundsOf(detail.frames).map((round, index) => (

@@ -1,6 +1,6 @@
-// The lines that join inner calls to the call that caused them. Rows keep their order, so calls of scripts that
+// The lines that join inner and outgoing calls to the call that caused them. Rows keep their order, so calls of scripts that
 // overlap are mixed, and each script has a lane of its own.
-import { isInnerCall, type CallRow } from '../../../shared/model.ts'
+import { isInnerCall, isOutgoing, type CallRow } from '../../../shared/model.ts'
 
 /** More scripts than this at once share the last lane. */
 const LANES = 4
@@ -20,9 +20,11 @@ export interface Branches {
   lines: Line[]
 }
 
+export const isBranch = (call: CallRow): boolean => isInnerCall(call) || (isOutgoing(call) && call.parent !== null)
+
 /** By call, for the rows on screen, which are in order of time. */
 export function branchesOf(calls: readonly CallRow[], descending: boolean): Map<number, Branches> {
-  const parentOf = (call: CallRow) => (isInnerCall(call) ? call.parent?.id : undefined)
+  const parentOf = (call: CallRow) => (isBranch(call) ? call.parent?.id : undefined)
   const parents = new Set(calls.map(parentOf))
   const families = new Map<number, { first: number; last: number }>()
   calls.forEach((call, row) => {

@@ -1,13 +1,14 @@
 import { MessageSquareText, TriangleAlert } from 'lucide-react'
 import { formatDate, formatTime, plural } from '../../../shared/format.ts'
 import { membersOf } from '../../../shared/json-text.ts'
-import { FLAGS, type CallRow } from '../../../shared/model.ts'
+import { FLAGS, isOutgoing, type CallRow } from '../../../shared/model.ts'
 import { scriptLineOf } from '../../../shared/script-line.ts'
 import { spellHidden } from '../../components/hidden-characters.ts'
 import { SeverityMark } from '../../problems/severity.tsx'
 import { useSessions } from '../../state/sessions.ts'
 import { StarButton } from '../star-button.tsx'
 import { FLAG_TAGS } from '../status.tsx'
+import { NESTING } from './direction.tsx'
 import { Nesting } from './nesting.tsx'
 
 type Props = { call: CallRow }
@@ -56,10 +57,22 @@ export function inShort(summary: string): string {
   return spellHidden(members.join(', '))
 }
 
+export const inputInShort = (call: CallRow): string => isOutgoing(call) ? spellHidden(call.summary) : inShort(call.summary)
+
+export function Uncertain({ call, label = 'uncertain' }: Props & { label?: string }) {
+  return (
+    call.parent?.basis === 'uncertain' && (
+      <span className="tag" title={NESTING.uncertain}>
+        {label}
+      </span>
+    )
+  )
+}
+
 export function Subject({ call }: Props) {
   const { name, problem, rounds, flags, rule, status, severity, note } = call
   const script = scriptLineOf(call)
-  const args = script === undefined ? inShort(call.summary) : spellHidden(script)
+  const args = script === undefined ? inputInShort(call) : spellHidden(script)
   const oddities = flags
     .filter((flag) => !FLAG_TAGS[flag])
     .map((flag) => FLAGS[flag])
@@ -76,6 +89,7 @@ export function Subject({ call }: Props) {
         {remark && <bdi className="toned">{remark}</bdi>}{' '}
         <bdi className={script === undefined ? 'faint' : 'faint mono'}>{args}</bdi>
       </span>
+      {isOutgoing(call) && <Uncertain call={call} label="parent uncertain" />}
       {rounds > 1 && <span className="tag">{plural(rounds, 'round')}</span>}
       {flags
         .filter((flag) => FLAG_TAGS[flag] && !(flag === 'delayed' && flags.includes('overridden')))

@@ -1,5 +1,5 @@
-import { CornerDownLeft, CornerDownRight, Send } from 'lucide-react'
-import { isInnerCall, type CallRow, type Parent } from '../../../shared/model.ts'
+import { Cable, CornerDownLeft, CornerDownRight, Send } from 'lucide-react'
+import { isInnerCall, isOutgoing, type CallRow, type Parent } from '../../../shared/model.ts'
 
 export const NESTING: Record<Parent['basis'], string> = {
   exact: "That call's HTTP response carried this request.",
@@ -7,19 +7,23 @@ export const NESTING: Record<Parent['basis'], string> = {
   uncertain: 'Several calls were open, and this was the newest.',
 }
 
-export const INNER_CALL = 'Called through the gateway'
+export function originOf(call: CallRow): string {
+  const { requester, parent } = call
+  if (isInnerCall(call)) return 'Called through the gateway'
+  if (requester !== 'server') return 'Asked by Sluice'
+  const during = parent?.basis === 'uncertain' ? ', during one of several calls' : parent ? ', during a call' : ''
+  return `${isOutgoing(call) ? 'An outgoing call of the server' : 'Asked by the server'}${during}`
+}
 
 /** Marks a request that the client did not send, and indents one that another call caused. */
 export function Direction({ call }: { call: CallRow }) {
   const { requester, parent } = call
   if (requester === 'client' && !parent) return null
   const isUncertain = parent?.basis === 'uncertain'
-  const during = isUncertain ? ', during one of several calls' : parent ? ', during a call' : ''
-  const asker = requester === 'server' ? `Asked by the server${during}` : 'Asked by Sluice'
-  const label = isInnerCall(call) ? INNER_CALL : asker
+  const label = originOf(call)
   return (
     <span className="direction" data-nested={parent?.basis} role="img" aria-label={label} title={label}>
-      {parent ? <CornerDownRight /> : requester === 'sluice' ? <Send /> : <CornerDownLeft />}
+      {parent ? <CornerDownRight /> : requester === 'sluice' ? <Send /> : isOutgoing(call) ? <Cable /> : <CornerDownLeft />}
       {isUncertain && '?'}
     </span>
   )

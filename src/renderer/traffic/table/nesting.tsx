@@ -1,8 +1,8 @@
 import { createContext, use, useMemo, type CSSProperties, type ReactNode } from 'react'
-import { isInnerCall, type CallRow } from '../../../shared/model.ts'
+import type { CallRow } from '../../../shared/model.ts'
 import { useView } from '../view.ts'
-import { branchesOf, type Branches } from './branches.ts'
-import { Direction, INNER_CALL } from './direction.tsx'
+import { branchesOf, isBranch, type Branches } from './branches.ts'
+import { Direction, originOf } from './direction.tsx'
 import './nesting.css'
 
 const BranchesContext = createContext<ReadonlyMap<number, Branches> | null>(null)
@@ -11,7 +11,7 @@ export function BranchesProvider({ calls, children }: { calls: CallRow[]; childr
   const { sort, descending } = useView((view) => view.query)
   // Null spares ordinary rows a render at each step of scrolling.
   const branches = useMemo(
-    () => (sort === 'time' && calls.some(isInnerCall) ? branchesOf(calls, descending) : null),
+    () => (sort === 'time' && calls.some(isBranch) ? branchesOf(calls, descending) : null),
     [calls, sort, descending],
   )
   return <BranchesContext value={branches}>{children}</BranchesContext>
@@ -19,13 +19,13 @@ export function BranchesProvider({ calls, children }: { calls: CallRow[]; childr
 
 function Lines({ call, lanes, lines }: Branches & { call: CallRow }) {
   const lit = useView(({ selected }) =>
-    selected && isInnerCall(selected) ? selected.parent?.id : selected?.id,
+    selected && isBranch(selected) ? selected.parent?.id : selected?.id,
   )
-  const meaning = isInnerCall(call) ? { role: 'img', 'aria-label': INNER_CALL, title: INNER_CALL } : {}
+  const meaning = isBranch(call) ? { role: 'img', 'aria-label': originOf(call), title: originOf(call) } : {}
   return (
     <span
       className="branches"
-      data-indented={isInnerCall(call) ? '' : undefined}
+      data-indented={isBranch(call) ? '' : undefined}
       style={{ '--lanes': lanes } as CSSProperties}
       {...meaning}
     >
@@ -33,6 +33,7 @@ function Lines({ call, lanes, lines }: Branches & { call: CallRow }) {
         <i
           key={parent}
           data-role={role}
+          data-uncertain={(role === 'child' && call.parent?.basis === 'uncertain') || undefined}
           data-up={up || undefined}
           data-down={down || undefined}
           data-lit={parent === lit || undefined}
@@ -49,7 +50,7 @@ export function Nesting({ call }: { call: CallRow }) {
   return (
     <>
       {branches && <Lines call={call} {...branches} />}
-      {!(branches && isInnerCall(call)) && <Direction call={call} />}
+      {!(branches && isBranch(call)) && <Direction call={call} />}
     </>
   )
 }
