@@ -1,8 +1,11 @@
-// Makes the pictures in docs/images from the demo. Run `npm run build` first.
+// Makes the pictures in docs/images from the demo. Run `npm run build` first. One needs PostgreSQL.
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { chromium } from 'playwright'
-import { official, ROOT, Sandbox, script } from '../e2e/support/sandbox.ts'
+import { startOrdersApi } from '../e2e/support/orders.ts'
+import { freePort } from '../e2e/support/ports.ts'
+import { startPostgres } from '../e2e/support/postgres.ts'
+import { fixture, official, ROOT, Sandbox, script } from '../e2e/support/sandbox.ts'
 import { legacyClient } from '../e2e/support/sdk.ts'
 import { replaceText } from '../e2e/ui/holding.ts'
 import { getChromium } from './chromium.js'
@@ -138,6 +141,30 @@ async function shootGateway(page, box) {
   await shoot(page, 'gateway')
 }
 
+/** A tool that asks an API and then a database. */
+async function shootOutgoing(page, box) {
+  const [api, postgres, port] = await Promise.all([startOrdersApi(box), startPostgres(box), freePort()])
+  const flags = ['--name', 'orders', '--outgoing', '--tcp', postgres.tcp(port)]
+  const wrapped = box.wrapped(fixture('orders-server.js'), ...flags)
+  const env = { ...box.env, ...api.env, DATABASE_URL: postgres.url(port) }
+  const client = await legacyClient(box, { ...wrapped, env }, 'Sluice demo')
+  await client.callTool({ name: 'find_orders', arguments: { email: 'grace@example.com' } })
+  await client.callTool({ name: 'track', arguments: { parcel: '1057' } })
+  await client.callTool({ name: 'find_orders', arguments: { email: 'ada@example.com' } })
+  await page.setViewportSize({ width: 1400, height: 800 })
+  await page.getByRole('button', { name: 'Traffic', exact: true }).click()
+  await page.getByRole('combobox', { name: 'Filter calls' }).fill('')
+  await page.getByRole('option').filter({ hasText: 'orders' }).click()
+  await page
+    .getByRole('row')
+    .filter({ hasText: /SELECT.*ok/ })
+    .nth(1)
+    .click()
+  await page.getByRole('cell', { name: 'Oak shelf' }).waitFor()
+  await page.mouse.move(0, 0)
+  await shoot(page, 'outgoing')
+}
+
 const box = new Sandbox()
 try {
   for (const [name, mcpServers] of Object.entries(CONFIGS)) {
@@ -165,6 +192,7 @@ try {
   await shootServers(page, box)
   await shootReplay(page)
   await shootGateway(page, box)
+  await shootOutgoing(page, box)
 } finally {
   await box.close()
 }

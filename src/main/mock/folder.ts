@@ -3,7 +3,14 @@ import { createHash } from 'node:crypto'
 import { rmSync } from 'node:fs'
 import { basename, resolve } from 'node:path'
 import { UserError } from '../../shared/errors.ts'
-import type { MockCheck, MockDraft, MockEntryRow, MockFile, MockText, OutgoingMockCheck } from '../../shared/mocks.ts'
+import type {
+  MockCheck,
+  MockDraft,
+  MockEntryRow,
+  MockFile,
+  MockText,
+  OutgoingMockCheck,
+} from '../../shared/mocks.ts'
 import type { OutgoingDetail } from '../../shared/model.ts'
 import { maskSecrets } from '../../shared/secrets.ts'
 import { callInMock, checkOutgoingMock } from '../outgoing/mocks/check.ts'

@@ -3,7 +3,13 @@ import { create } from 'zustand'
 import type { Batch } from '../../shared/api.ts'
 import { UserError } from '../../shared/errors.ts'
 import { formatBytes } from '../../shared/format.ts'
-import { LARGEST_REQUEST_BYTES, RpcClient, type DesktopBridge, type RpcMessage, type RpcRequest } from '../../shared/rpc.ts'
+import {
+  LARGEST_REQUEST_BYTES,
+  RpcClient,
+  type DesktopBridge,
+  type RpcMessage,
+  type RpcRequest,
+} from '../../shared/rpc.ts'
 
 declare global {
   interface Window {
@@ -33,7 +39,9 @@ function send(request: RpcRequest): void {
   const text = JSON.stringify(request)
   // The service would hang up.
   if (new TextEncoder().encode(text).length > LARGEST_REQUEST_BYTES)
-    throw new UserError(`From a browser Sluice takes at most ${formatBytes(LARGEST_REQUEST_BYTES)} at once. Use the desktop app, or another editor for a file.`)
+    throw new UserError(
+      `From a browser Sluice takes at most ${formatBytes(LARGEST_REQUEST_BYTES)} at once. Use the desktop app, or another editor for a file.`,
+    )
   socket.send(text)
 }
 

@@ -1,5 +1,5 @@
 import { GitCompareArrows, History } from 'lucide-react'
-import { isOutgoing, type CallRow, type SessionRow } from '../../shared/model.ts'
+import type { CallRow, SessionRow } from '../../shared/model.ts'
 import { rpc } from '../api/connection.ts'
 import { SHORTCUTS, type Action } from '../state/actions.ts'
 import { attempt } from '../state/toast.ts'
@@ -11,15 +11,14 @@ async function compareWithPrevious({ id, name, method }: CallRow): Promise<void>
   compare({ kind: 'calls', before, after: id })
 }
 
-const compareCall = (call: CallRow): Action => ({
+export const compareCall = (call: CallRow): Action => ({
   label: 'Compare with…',
   icon: GitCompareArrows,
   key: SHORTCUTS.compare.key,
   run: () => compare({ kind: 'pick a call', call }),
 })
 
-/** A comparison is of MCP messages. */
-export const compareCallActions = (call: CallRow): Action[] => isOutgoing(call) ? [] : [
+export const compareCallActions = (call: CallRow): Action[] => [
   compareCall(call),
   {
     label: 'Compare with its previous call',

@@ -64,7 +64,14 @@ export function mockActions(): ActionGroup[] {
   return [
     {
       title: 'This mock',
-      actions: own ? [own.save, ...(mock.saved.kind === 'mcp' ? [own.serve] : []), ...(mock.isUnsaved ? [own.discard] : []), own.remove] : [],
+      actions: own
+        ? [
+            own.save,
+            ...(mock.saved.kind === 'mcp' ? [own.serve] : []),
+            ...(mock.isUnsaved ? [own.discard] : []),
+            own.remove,
+          ]
+        : [],
     },
     { title: 'Mocks', actions: making },
   ]

@@ -42,9 +42,14 @@ function Entry({ draft, call, onEdit }: Omit<Props, 'calls'> & { call: MockCallR
       <div className="bar pane-bar">
         <h3 className="clipped grow">{spellHidden(name)}</h3>
         <RevealButton count={data?.secrets ?? 0} revealed={reveal} onToggle={toggle} />
-        <ActionButton look="quiet" action={{ label: `Edit line ${line}`, icon: Pencil, run: () => onEdit(line) }} />
+        <ActionButton
+          look="quiet"
+          action={{ label: `Edit line ${line}`, icon: Pencil, run: () => onEdit(line) }}
+        />
       </div>
-      {data?.truncated && <Banner tone="info">Long parts are cut short here. The YAML has all of them.</Banner>}
+      {data?.truncated && (
+        <Banner tone="info">Long parts are cut short here. The YAML has all of them.</Banner>
+      )}
       <div className="fill">
         {data ? (
           <RevealContext value={data.secrets > 0 && !reveal ? toggle : null}>

@@ -33,7 +33,8 @@ function useCheck({ saved: { file }, text, isUnsaved }: OpenMock) {
   useEffect(() => {
     let wanted = true
     const draft = { file, text: isUnsaved ? text : undefined }
-    const run = () => attempt(rpc.call('mocks.check', draft).then((found) => wanted && setCheck({ ...found, draft })))
+    const run = () =>
+      attempt(rpc.call('mocks.check', draft).then((found) => wanted && setCheck({ ...found, draft })))
     const timer = setTimeout(run, isUnsaved ? TYPING_PAUSE_MS : 0)
     return () => {
       wanted = false
@@ -66,7 +67,9 @@ function Content({ mock }: { mock: OpenMock }) {
   const editEntry = (line: number) => edit({ line, column: 5 })
   return (
     <>
-      {check?.kind === 'outgoing' && view === 'entries' && check.entries && <HowToRun file={mock.saved.file} tcp={check.tcp} />}
+      {check?.kind === 'outgoing' && view === 'entries' && check.entries && (
+        <HowToRun file={mock.saved.file} tcp={check.tcp} />
+      )}
       {view === 'yaml' ? (
         <Suspense fallback={<Loading />}>
           <YamlEditor

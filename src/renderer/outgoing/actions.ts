@@ -14,14 +14,17 @@ export const toggleOutgoing = (isHidden: boolean): Action => ({
   label: isHidden ? 'Show outgoing calls' : 'Hide outgoing calls',
   icon: Cable,
   run: () =>
-    isHidden ? setFilter(useView.getState().query.filter.replaceAll(HIDES, '').trim()) : addFilterTerm(HIDING_TERM),
+    isHidden
+      ? setFilter(useView.getState().query.filter.replaceAll(HIDES, '').trim())
+      : addFilterTerm(HIDING_TERM),
 })
 
 export const hasCapture = ({ sessions } = useSessions.getState()): boolean =>
   [...(sessions?.values() ?? [])].some(({ capture }) => capture !== undefined)
 
 /** Only a server that Sluice starts can be pointed at its proxy. */
-export const canCapture = ({ transport, imported }: SessionRow): boolean => transport === 'stdio' && !imported
+export const canCapture = ({ transport, capture, imported }: SessionRow): boolean =>
+  (transport === 'stdio' || capture !== undefined) && !imported
 
 export const isStarted = (server: string, { sessions } = useSessions.getState()): boolean =>
   [...(sessions?.values() ?? [])].some((session) => session.name === server && canCapture(session))

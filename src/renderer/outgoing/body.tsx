@@ -48,7 +48,11 @@ export function BinaryBlock({ kind, bytes, isProtobuf = false }: Props & { isPro
   return (
     <Block kind={kind} note={note.join(' · ')} control={controls} copy={text}>
       <pre className={isHex ? 'hex-dump' : undefined} tabIndex={isHex ? 0 : undefined}>
-        {text === '' ? <span className="faint">Empty</span> : <LongText text={text} first={FIRST_CHARACTERS} />}
+        {text === '' ? (
+          <span className="faint">Empty</span>
+        ) : (
+          <LongText text={text} first={FIRST_CHARACTERS} />
+        )}
       </pre>
     </Block>
   )

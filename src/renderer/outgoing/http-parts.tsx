@@ -15,7 +15,11 @@ const GRPC_STATUSES =
 const pairsOf = (headers: HttpRequest['headers'] = {}): Pair[] =>
   Object.entries(headers).flatMap(([name, values]) => [values].flat().map((value) => [name, value] as const))
 
-function Content({ part: { headers, body = '', messages = [], cutFromBytes } }: { part: HttpRequest | HttpResponse }) {
+function Content({
+  part: { headers, body = '', messages = [], cutFromBytes },
+}: {
+  part: HttpRequest | HttpResponse
+}) {
   const type = String(headers?.['content-type'] ?? '')
   return (
     <>

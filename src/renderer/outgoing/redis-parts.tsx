@@ -40,5 +40,9 @@ export function RedisAnswered({ response }: { response: NonNullable<Exchange<'re
         <LongText text={error} />
       </Banner>
     )
-  return value instanceof Json ? <JsonBlock kind="Reply" value={value} /> : <BodyBlock kind="Reply" bytes={value} />
+  return value instanceof Json ? (
+    <JsonBlock kind="Reply" value={value} />
+  ) : (
+    <BodyBlock kind="Reply" bytes={value} />
+  )
 }

@@ -14,7 +14,8 @@ type Result = NonNullable<Response['results']>[number]
 
 const CELLS_A_STEP = 1000
 const CELL_CHARACTERS = 200
-const NUMERIC = /^(?:(?:tiny|small|medium|big)?int\d?|integer|(?:long){1,2}|float\d?|double|numeric|(?:new)?decimal)\b/i
+const NUMERIC =
+  /^(?:(?:tiny|small|medium|big)?int\d?|integer|(?:long){1,2}|float\d?|double|numeric|(?:new)?decimal)\b/i
 
 export function SqlAsked({ exchange: { protocol, request } }: { exchange: SqlExchange }) {
   const { sql, database, parameters = [] } = request
@@ -26,7 +27,10 @@ export function SqlAsked({ exchange: { protocol, request } }: { exchange: SqlExc
           <LongText text={sql} />
         </pre>
       </Block>
-      <PairsBlock kind="Parameters" pairs={parameters.map((value, index) => [`${sign}${index + 1}`, value])} />
+      <PairsBlock
+        kind="Parameters"
+        pairs={parameters.map((value, index) => [`${sign}${index + 1}`, value])}
+      />
     </>
   )
 }
@@ -42,7 +46,8 @@ function ResultTable({ label, result: { columns = [], rows = [] } }: { label: st
           <tr>
             {columns.map(({ name, type }, index) => (
               <th key={index} className={looks[index]}>
-                {spellHidden(name.slice(0, CELL_CHARACTERS))} <span className="faint">{type?.slice(0, 40)}</span>
+                {spellHidden(name.slice(0, CELL_CHARACTERS))}{' '}
+                <span className="faint">{type?.slice(0, 40)}</span>
               </th>
             ))}
           </tr>
@@ -69,7 +74,9 @@ function ResultTable({ label, result: { columns = [], rows = [] } }: { label: st
 /** Tab-separated, which spreadsheets take. */
 const tableText = ({ columns = [], rows = [] }: Result) =>
   [columns.map(({ name }) => name), ...rows.map((row) => row.map(shownBytes))]
-    .map((row) => row.map((text) => (/["\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text)).join('\t'))
+    .map((row) =>
+      row.map((text) => (/["\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text)).join('\t'),
+    )
     .join('\n')
 
 function ResultBlock({ kind, result }: { kind: string; result: Result }) {
@@ -80,7 +87,9 @@ function ResultBlock({ kind, result }: { kind: string; result: Result }) {
       ? hasTable && plural(rows.length, 'row')
       : `${rows.length.toLocaleString('en-US')} of ${plural(cutFromRows, 'row')} were kept`,
     'tag' in result && result.tag,
-    'affectedRows' in result && result.affectedRows !== undefined && `${plural(result.affectedRows, 'row')} affected`,
+    'affectedRows' in result &&
+      result.affectedRows !== undefined &&
+      `${plural(result.affectedRows, 'row')} affected`,
   ]
   return (
     <Block
@@ -107,7 +116,11 @@ export function SqlAnswered({ response: { results = [], error } }: { response: R
       {results.length === 0 && !error && <p className="soft">Done, with no rows.</p>}
       <LongList count={results.length} itemAt={(index): Result => results[index] ?? {}}>
         {(result, index) => (
-          <ResultBlock key={index} kind={results.length > 1 ? `Result ${index + 1}` : 'Result'} result={result} />
+          <ResultBlock
+            key={index}
+            kind={results.length > 1 ? `Result ${index + 1}` : 'Result'}
+            result={result}
+          />
         )}
       </LongList>
     </>

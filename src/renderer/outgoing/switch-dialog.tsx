@@ -15,7 +15,6 @@ import { Switch } from '../components/switch.tsx'
 import { useRequest } from '../components/use-request.ts'
 import { useSessions } from '../state/sessions.ts'
 import { restartServer } from '../traffic/actions.ts'
-import { canCapture } from './actions.ts'
 import './outgoing.css'
 import { useOutgoing } from './state.ts'
 import { PROTOCOL_NAMES } from './wording.ts'
@@ -41,26 +40,29 @@ function Port({ spec, onRemove }: { spec: string; onRemove: () => void }) {
 function follows({ capture }: SessionRow, { enabled, tcp }: OutgoingSwitch): boolean {
   if (!enabled) return !capture || capture.byFlag
   if (!capture) return false
-  return tcp.every((spec) => capture.tcp.includes(spec)) && (capture.byFlag || capture.tcp.length === tcp.length)
+  return (
+    tcp.every((spec) => capture.tcp.includes(spec)) && (capture.byFlag || capture.tcp.length === tcp.length)
+  )
 }
 
 function Effect({ server, chosen }: { server: string; chosen: OutgoingSwitch }) {
   const sessions = useSessions((state) => state.sessions)
   const { isBusy, error, send } = useRequest()
   const running = [...(sessions?.values() ?? [])].filter(
-    (session) => session.name === server && session.ending === null && canCapture(session),
+    (session) => session.name === server && session.ending === null && !session.imported,
   )
   const problems = new Set(running.flatMap(({ capture }) => capture?.problem ?? []))
   const behind = running.filter((session) => !follows(session, chosen) || session.capture?.problem)
-  const restart = (
+  const restartable = behind.filter(({ transport }) => transport === 'stdio')
+  const restart = restartable.length > 0 && (
     <button
       type="button"
       className="button"
       disabled={isBusy}
-      onClick={() => send(Promise.all(behind.map(({ id }) => restartServer(id))))}
+      onClick={() => send(Promise.all(restartable.map(({ id }) => restartServer(id))))}
     >
       <RotateCw />
-      Restart {behind.length > 1 ? plural(behind.length, 'server') : 'the server'}
+      Restart {restartable.length > 1 ? plural(restartable.length, 'server') : 'the server'}
     </button>
   )
   return (
@@ -72,7 +74,8 @@ function Effect({ server, chosen }: { server: string; chosen: OutgoingSwitch }) 
       ))}
       {behind.length > 0 ? (
         <Banner tone="warning" control={restart}>
-          This takes effect when the server next starts. A restart fails the calls that are open.
+          This takes effect when the server next starts.
+          {restart && ' A restart fails the calls that are open.'}
         </Banner>
       ) : (
         <Banner tone="info">
@@ -149,7 +152,11 @@ function Dialog({ server }: { server: string }) {
   )
   return (
     <Modal title={`Outgoing calls of ${server}`} form onDismiss={close}>
-      {data ? <Form server={server} stored={data} /> : <Awaited what="the switch" error={error} reload={reload} />}
+      {data ? (
+        <Form server={server} stored={data} />
+      ) : (
+        <Awaited what="the switch" error={error} reload={reload} />
+      )}
       <div className="modal-buttons">
         <button type="button" className="button" onClick={close}>
           Close

@@ -26,7 +26,8 @@ export type Pair = readonly [name: string, value: Cell]
 export function PairsBlock({ kind, pairs }: { kind: string; pairs: readonly Pair[] }) {
   if (pairs.length === 0) return null
   const lines = pairs.map(
-    ([name, value]) => `${name}: ${value === null ? 'NULL' : typeof value === 'string' ? value : value.base64}`,
+    ([name, value]) =>
+      `${name}: ${value === null ? 'NULL' : typeof value === 'string' ? value : value.base64}`,
   )
   return (
     <Block kind={kind} note={String(pairs.length)} copy={lines.join('\n')}>

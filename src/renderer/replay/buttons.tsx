@@ -1,14 +1,14 @@
 // The ways into the Replay screen from Traffic.
 import { ShortButton } from '../components/action-button.tsx'
 import { IconButton } from '../components/icon-button.tsx'
-import { compareCallActions } from '../diff/actions.ts'
+import { compareCall } from '../diff/actions.ts'
 import { useView } from '../traffic/view.ts'
 import { replayMatching, resendActions } from './actions.ts'
 
 /** Replay, Edit and Compare, for the selected call. */
 export function ResendButtons() {
   const call = useView((view) => view.selected)
-  return (call ? [...resendActions(call), ...compareCallActions(call).slice(0, 1)] : []).map((action) => (
+  return (call ? [...resendActions(call), compareCall(call)] : []).map((action) => (
     <ShortButton key={action.label} action={action} />
   ))
 }

@@ -8,6 +8,7 @@ import { CopyButton } from '../components/copy-button.tsx'
 import { Disclosure } from '../components/disclosure.tsx'
 import { Facts } from '../components/facts.tsx'
 import { IconButton } from '../components/icon-button.tsx'
+import { openSwitch } from '../outgoing/actions.ts'
 import { SignIn } from '../sign-in/sign-in.tsx'
 import { useSessions } from '../state/sessions.ts'
 import { actionsOn } from './actions.ts'
@@ -65,6 +66,7 @@ export function RouteCard({ route }: { route: Route }) {
         <span className="grow" />
         {calls > 0 && <span className="faint">{plural(calls, 'call')}</span>}
         <IconButton action={traffic} />
+        {!isRemote && <IconButton action={openSwitch(name)} />}
         <IconButton action={edit} />
         <IconButton action={remove} />
         <ActionButton action={toggle} />

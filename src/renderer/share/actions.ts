@@ -21,8 +21,9 @@ export const exportSession = (id: string): Action => ({
   run: () => useShare.setState({ exporting: id }),
 })
 
-export function copyActions({ id, requester, method }: CallRow): Action[] {
-  if (isOutgoing({ requester, method })) return []
+export function copyActions(call: CallRow): Action[] {
+  if (isOutgoing(call)) return []
+  const { id, requester, method } = call
   const copyAs = (kind: SnippetKind, title: string, icon: Action['icon']): Action => ({
     label: `Copy as ${title}`,
     icon,

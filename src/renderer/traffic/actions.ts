@@ -34,6 +34,7 @@ import { actionsOf, SHORTCUTS, type Action, type ActionGroup, type Menu } from '
 import { updateSession, useSessions } from '../state/sessions.ts'
 import { attempt, copyText, showToast } from '../state/toast.ts'
 import { annotationActions } from './annotations.ts'
+import { callLoader } from './detail/use-call-detail.ts'
 import { saveCurrentFilter } from './filter/saved.ts'
 import { SORTABLE_COLUMNS } from './table/columns.tsx'
 import { timeActions } from './time-actions.ts'
@@ -76,7 +77,11 @@ export function sessionActions(session: SessionRow) {
   const { id, name, pinned, ending, transport } = session
   const restart = { label: 'Restart the server', icon: RotateCw, run: () => attempt(restartServer(id)) }
   return {
-    run: [...(ending === null && transport === 'stdio' ? [restart] : []), replaySession({ id, name }), ...(canCapture(session) ? [openSwitch(name)] : [])],
+    run: [
+      ...(ending === null && transport === 'stdio' ? [restart] : []),
+      replaySession({ id, name }),
+      ...(canCapture(session) ? [openSwitch(name)] : []),
+    ],
     use: [compareSession(session), makeMockAction({ session: id }), exportSession(id)],
     keep: [
       {
@@ -105,6 +110,12 @@ async function copyFrame(id: number, kind: 'request' | 'response'): Promise<void
   copyText((frame.truncated ? await rpc.call('frames.get', { id: frame.id, reveal }) : frame).text)
 }
 
+async function copyExchange(id: number): Promise<void> {
+  const { outgoing } = await callLoader(id, useView.getState().revealed === id, true)()
+  if (!outgoing || outgoing.truncated) throw new Error('This call is too large to copy. Raw can save it.')
+  copyText(JSON.stringify(outgoing.exchange, null, 2))
+}
+
 function filterBy(field: string, value: string): Action {
   const term = filterTerm(field, value.replaceAll(MASK, '*'))
   const hides = field.startsWith('-')
@@ -120,12 +131,15 @@ const offered = (...actions: (Action | false)[]) => actions.filter((action) => a
 export function callMenu(call: CallRow): Menu {
   const { id, name, method, server, session, status, responseBytes } = call
   const copies = offered(
-    { label: 'Copy the request', icon: Copy, run: () => attempt(copyFrame(id, 'request')) },
-    responseBytes > 0 && {
-      label: 'Copy the response',
-      icon: Copy,
-      run: () => attempt(copyFrame(id, 'response')),
-    },
+    isOutgoing(call)
+      ? { label: 'Copy as JSON', icon: Copy, run: () => attempt(copyExchange(id)) }
+      : { label: 'Copy the request', icon: Copy, run: () => attempt(copyFrame(id, 'request')) },
+    responseBytes > 0 &&
+      !isOutgoing(call) && {
+        label: 'Copy the response',
+        icon: Copy,
+        run: () => attempt(copyFrame(id, 'response')),
+      },
     name !== null && { label: 'Copy the name', icon: Copy, run: () => copyText(name) },
     ...copyActions(call),
   )
@@ -133,6 +147,7 @@ export function callMenu(call: CallRow): Menu {
     name !== null && filterBy(method === 'tools/call' ? 'tool' : 'name', name),
     call.parent !== null && filterBy('parent', String(call.parent.id)),
     filterBy('server', server),
+    call.target !== undefined && filterBy('host', call.target),
     filterBy('method', method),
     filterBy('status', status),
     filterBy('-method', method),

@@ -58,7 +58,9 @@ export function CallPane({ id }: { id: number }) {
   const secrets = shown?.outgoing?.secrets ?? countSecrets(frames)
   const cut = frames.find((frame) => frame.truncated)
   const flags = new Set([...(shown?.call.flags ?? []), ...frames.flatMap((frame) => frame.flags)])
-  const tabs = DETAIL_TABS.filter((name) => (name !== 'HTTP' || shown?.http.length) && (!shown || hasTab(shown.call, name)))
+  const tabs = DETAIL_TABS.filter(
+    (name) => (name !== 'HTTP' || shown?.http.length) && (!shown || hasTab(shown.call, name)),
+  )
   const tab = tabs.includes(chosenTab) ? chosenTab : 'Preview'
   const View = TAB_VIEWS[tab]
 
@@ -98,7 +100,8 @@ export function CallPane({ id }: { id: number }) {
         {shown && <RelativesBar call={shown.call} />}
         {cut && (
           <Banner tone="info" control={!shown?.whole && loadButton}>
-            The {cut.kind} is {formatBytes(cut.bytes)}, and only its start is shown. Raw can save all of it.
+            The {shown?.outgoing ? 'call' : cut.kind} is {formatBytes(cut.bytes)}, and only its start is
+            shown. Raw can save all of it.
           </Banner>
         )}
         <Tabs.Content value={tab} className="fill" tabIndex={-1}>

@@ -11,6 +11,11 @@ import { Omitted } from './omitted.tsx'
 import { senderOf } from './sender.ts'
 
 const LINE_ENDINGS = { '\n': '\\n', '\r\n': '\\r\\n', '': 'no line ending' }
+/** These frames hold what Sluice decoded, and not the protocol's own bytes. */
+const OUTGOING_TITLES: Partial<Record<FrameBody['kind'], string>> = {
+  outgoing: 'As recorded at its start',
+  'outgoing-end': 'As recorded at its end',
+}
 
 async function saveFrame({ id, seq, kind }: FrameBody): Promise<void> {
   const binary = atob(await rpc.call('frames.bytes', { id }))
@@ -29,7 +34,7 @@ function RawFrame({ frame }: { frame: FrameBody }) {
     <article className="card block" aria-label={`Frame ${frame.seq}`}>
       <header>
         <span className="strong">
-          {frame.kind} from {senderOf(frame.from)}
+          {OUTGOING_TITLES[frame.kind] ?? `${frame.kind} from ${senderOf(frame.from)}`}
         </span>
         <span className="grow clipped faint">
           frame {frame.seq} · {formatTime(frame.at)} · {formatBytes(frame.bytes)}

@@ -60,7 +60,9 @@ function Cause({ call, parent }: { call: CallRow; parent: CallRow }) {
         <CallLink call={parent} />
       </span>
     )
-  const [certain, uncertain] = isOutgoing(call) ? ['Made during', 'The parent is uncertain. Possibly made during'] : ['Asked during', 'Possibly asked during']
+  const [certain, uncertain] = isOutgoing(call)
+    ? ['Made during', 'The parent is uncertain. Possibly made during']
+    : ['Asked during', 'Possibly asked during']
   return (
     <>
       <CornerLeftUp />

@@ -15,8 +15,9 @@ export function roundsOf(frames: readonly FrameBody[]): Round[] {
   const rounds: Round[] = []
   for (const frame of frames) {
     const last = rounds.at(-1)
-    if (frame.kind === 'request') rounds.push({ request: frame })
+    if (frame.kind === 'request' || frame.kind === 'outgoing') rounds.push({ request: frame })
     else if (frame.kind === 'edit' && last) last.edit = frame
+    else if (frame.kind === 'outgoing-end' && last) last.response = frame
     else if (frame.kind === 'response' && last) {
       if (frame.from === 'sluice' && last.response?.from === 'server')
         Object.assign(last, { replaced: last.response, response: frame })

@@ -29,7 +29,8 @@ function stepsOf(
   end: number,
 ): Step[] {
   const rounds = roundsOf(frames)
-  const [asker, answerer] = call.requester === 'server' ? ['server', isOutgoing(call) ? 'service' : 'client'] : ['client', 'server']
+  const [asker, answerer] =
+    call.requester === 'server' ? ['server', isOutgoing(call) ? 'service' : 'client'] : ['client', 'server']
   const holds = held.map(({ from, to }) => ({
     label: 'Waiting for a person',
     start: from,

@@ -1,5 +1,6 @@
 import { useMemo, useState } from 'react'
 import type { CallDetail, FrameBody } from '../../../shared/model.ts'
+import type { Exchange } from '../../../shared/outgoing/exchange.ts'
 import { rpc, touchesSession } from '../../api/connection.ts'
 import { useRemote } from '../../api/use-remote.ts'
 import { isOpen } from '../status.tsx'
@@ -18,7 +19,13 @@ export interface LoadedCall extends CallDetail {
 const mayGrow = ({ call, http }: CallDetail) =>
   isOpen(call) || http.some(({ durationMs }) => durationMs === null)
 
-function callLoader(id: number, reveal: boolean, whole: boolean): () => Promise<LoadedCall> {
+function completed(outgoing: CallDetail['outgoing'], frames: FrameBody[]): CallDetail['outgoing'] {
+  const last = frames.findLast(({ kind }) => kind === 'outgoing' || kind === 'outgoing-end')
+  if (!outgoing?.truncated || !last || last.truncated) return outgoing
+  return { ...outgoing, exchange: JSON.parse(last.text) as Exchange, truncated: false }
+}
+
+export function callLoader(id: number, reveal: boolean, whole: boolean): () => Promise<LoadedCall> {
   // An open call is loaded again with each progress message, but its frames never change.
   const fetched = new Map<number, FrameBody>()
   const complete = async (frame: FrameBody) => {
@@ -30,7 +37,8 @@ function callLoader(id: number, reveal: boolean, whole: boolean): () => Promise<
   }
   return async () => {
     const detail = await rpc.call('calls.get', { id, reveal })
-    return { ...detail, frames: await Promise.all(detail.frames.map(complete)), revealed: reveal, whole }
+    const frames = await Promise.all(detail.frames.map(complete))
+    return { ...detail, frames, outgoing: completed(detail.outgoing, frames), revealed: reveal, whole }
   }
 }
 

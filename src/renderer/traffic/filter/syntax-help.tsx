@@ -40,7 +40,7 @@ export function SyntaxHelp() {
           <p className="soft">
             Every term must match. Other fields: <code>server</code> <code>method</code> <code>name</code>{' '}
             <code>client</code> <code>session</code> <code>requester</code> <code>id</code>{' '}
-            <code>parent</code>. Tab takes a suggestion.
+            <code>parent</code> <code>host</code>. Tab takes a suggestion.
           </p>
         </Popover.Content>
       </Popover.Portal>

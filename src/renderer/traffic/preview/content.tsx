@@ -40,7 +40,15 @@ export function TextBlock({ kind = 'Text', note, value }: { kind?: string; note?
   )
 }
 
-export function MediaBlock({ base64, mimeType = '', uri }: { base64: string; mimeType?: string; uri?: string }) {
+export function MediaBlock({
+  base64,
+  mimeType = '',
+  uri,
+}: {
+  base64: string
+  mimeType?: string
+  uri?: string
+}) {
   const [size, setSize] = useState<{ width: number; height: number }>()
   const [undecodable, setUndecodable] = useState<string>()
   const [type, family] = MEDIA_TYPE.exec(mimeType.toLowerCase()) ?? []

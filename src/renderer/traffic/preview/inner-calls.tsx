@@ -32,11 +32,7 @@ export function InnerCalls({ call: { id }, kind = 'Inner calls', onFollow }: Pro
     </button>
   )
   return (
-    <Block
-      kind={kind}
-      note={`${isAll ? '' : 'The first '}${plural(calls.length, 'call')}`}
-      control={filter}
-    >
+    <Block kind={kind} note={`${isAll ? '' : 'The first '}${plural(calls.length, 'call')}`} control={filter}>
       <ol className="inner-calls" aria-label={kind}>
         {calls.map((call) => {
           const ms = elapsed(call, now)
@@ -46,7 +42,7 @@ export function InnerCalls({ call: { id }, kind = 'Inner calls', onFollow }: Pro
               <span className="line">
                 <CallLink call={call} onFollow={onFollow} />
                 <bdi className="clipped faint grow">{inputInShort(call)}</bdi>
-<Uncertain call={call} />
+                <Uncertain call={call} />
               </span>
               <Status call={call} />
               <span

@@ -122,7 +122,8 @@ function RoundPreview({ detail, round, index }: { detail: CallDetail; round: Rou
 }
 
 export function PreviewTab({ detail }: { detail: CallDetail }) {
-  if (detail.outgoing) return <ExchangeView exchange={detail.outgoing.exchange} isOpen={isOpen(detail.call)} />
+  if (detail.outgoing)
+    return <ExchangeView exchange={detail.outgoing.exchange} isOpen={isOpen(detail.call)} />
   return (
     <div className="scroller padded preview" tabIndex={0}>
       {roundsOf(detail.frames).map((round, index) => (

@@ -1,5 +1,5 @@
 // The bars on the lifelines: each runs from a request to its answer, or through a hold.
-import type { Requester } from '../../../shared/model.ts'
+import { isOutgoing, type Requester } from '../../../shared/model.ts'
 import type { SequenceCall, SequencePage } from '../../../shared/timeline.ts'
 
 const LANES = 6
@@ -23,6 +23,8 @@ export function activationsOf({ steps, calls }: SequencePage): Activation[] {
       : (indexOf.get(frame) ?? steps.findLastIndex(({ id }) => id <= frame))
 
   const bars = calls.flatMap((call) => {
+    // A service has no lifeline.
+    if (isOutgoing(call)) return []
     const own = steps.filter((step) => step.call === call.id)
     const holds = call.holds.map(({ from, to }) => {
       const stopped = own.findLast((step) => step.to === 'sluice' && step.at <= from)

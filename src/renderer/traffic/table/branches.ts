@@ -20,7 +20,8 @@ export interface Branches {
   lines: Line[]
 }
 
-export const isBranch = (call: CallRow): boolean => isInnerCall(call) || (isOutgoing(call) && call.parent !== null)
+export const isBranch = (call: CallRow): boolean =>
+  isInnerCall(call) || (isOutgoing(call) && call.parent !== null)
 
 /** By call, for the rows on screen, which are in order of time. */
 export function branchesOf(calls: readonly CallRow[], descending: boolean): Map<number, Branches> {

@@ -57,7 +57,8 @@ export function inShort(summary: string): string {
   return spellHidden(members.join(', '))
 }
 
-export const inputInShort = (call: CallRow): string => isOutgoing(call) ? spellHidden(call.summary) : inShort(call.summary)
+export const inputInShort = (call: CallRow): string =>
+  isOutgoing(call) ? spellHidden(call.summary) : inShort(call.summary)
 
 export function Uncertain({ call, label = 'uncertain' }: Props & { label?: string }) {
   return (

@@ -11,7 +11,8 @@ export function originOf(call: CallRow): string {
   const { requester, parent } = call
   if (isInnerCall(call)) return 'Called through the gateway'
   if (requester !== 'server') return 'Asked by Sluice'
-  const during = parent?.basis === 'uncertain' ? ', during one of several calls' : parent ? ', during a call' : ''
+  const during =
+    parent?.basis === 'uncertain' ? ', during one of several calls' : parent ? ', during a call' : ''
   return `${isOutgoing(call) ? 'An outgoing call of the server' : 'Asked by the server'}${during}`
 }
 
@@ -23,7 +24,15 @@ export function Direction({ call }: { call: CallRow }) {
   const label = originOf(call)
   return (
     <span className="direction" data-nested={parent?.basis} role="img" aria-label={label} title={label}>
-      {parent ? <CornerDownRight /> : requester === 'sluice' ? <Send /> : isOutgoing(call) ? <Cable /> : <CornerDownLeft />}
+      {parent ? (
+        <CornerDownRight />
+      ) : requester === 'sluice' ? (
+        <Send />
+      ) : isOutgoing(call) ? (
+        <Cable />
+      ) : (
+        <CornerDownLeft />
+      )}
       {isUncertain && '?'}
     </span>
   )

@@ -18,9 +18,7 @@ export function BranchesProvider({ calls, children }: { calls: CallRow[]; childr
 }
 
 function Lines({ call, lanes, lines }: Branches & { call: CallRow }) {
-  const lit = useView(({ selected }) =>
-    selected && isBranch(selected) ? selected.parent?.id : selected?.id,
-  )
+  const lit = useView(({ selected }) => (selected && isBranch(selected) ? selected.parent?.id : selected?.id))
   const meaning = isBranch(call) ? { role: 'img', 'aria-label': originOf(call), title: originOf(call) } : {}
   return (
     <span
