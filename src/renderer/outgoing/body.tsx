@@ -2,6 +2,7 @@
 import { useMemo, useState } from 'react'
 import { formatBytes } from '../../shared/format.ts'
 import type { Bytes } from '../../shared/outgoing/bytes.ts'
+import { Banner } from '../components/banner.tsx'
 import { LongText } from '../components/gradual.tsx'
 import { Json } from '../components/json.ts'
 import { RevealButton } from '../components/secrets.tsx'
@@ -16,6 +17,15 @@ const FIRST_CHARACTERS = 4000
 interface Props {
   kind: string
   bytes: Bytes
+}
+
+export function CutNotice({ what, size }: { what: string; size: number | undefined }) {
+  if (size === undefined) return null
+  return (
+    <Banner tone="warning">
+      The {what} was {formatBytes(size)}, and only its start was kept.
+    </Banner>
+  )
 }
 
 export function BinaryBlock({ kind, bytes, isProtobuf = false }: Props & { isProtobuf?: boolean }) {

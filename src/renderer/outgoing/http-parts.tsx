@@ -1,10 +1,9 @@
-import { formatBytes } from '../../shared/format.ts'
 import type { HttpRequest, HttpResponse } from '../../shared/outgoing/http.ts'
 import { Banner } from '../components/banner.tsx'
 import { LongList, LongText } from '../components/gradual.tsx'
 import { HttpStatus } from '../traffic/detail/http-tab.tsx'
 import { Block } from '../traffic/preview/block.tsx'
-import { BinaryBlock, BodyBlock } from './body.tsx'
+import { BinaryBlock, BodyBlock, CutNotice } from './body.tsx'
 import { PairsBlock, type Pair } from './values.tsx'
 
 const GRPC_STATUSES =
@@ -23,9 +22,7 @@ function Content({
   const type = String(headers?.['content-type'] ?? '')
   return (
     <>
-      {cutFromBytes !== undefined && (
-        <Banner tone="warning">The body was {formatBytes(cutFromBytes)}, and only its start was kept.</Banner>
-      )}
+      <CutNotice what="body" size={cutFromBytes} />
       {body !== '' && <BodyBlock kind="Body" bytes={body} type={type} />}
       {typeof body === 'string' && type.includes('x-www-form-urlencoded') && (
         <PairsBlock kind="Form" pairs={[...new URLSearchParams(body)]} />

@@ -1,48 +1,92 @@
 import { useMemo } from 'react'
-import { bytesSchema, type Bytes } from '../../shared/outgoing/bytes.ts'
-import type { Exchange } from '../../shared/outgoing/exchange.ts'
+import { plural } from '../../shared/format.ts'
+import type { Bytes } from '../../shared/outgoing/bytes.ts'
 import { shownBytes } from '../../shared/outgoing/labels.ts'
+import type { RedisRequest, RedisResponse, Reply } from '../../shared/outgoing/redis.ts'
+import { isBinary } from '../../shared/outgoing/strings.ts'
 import { Banner } from '../components/banner.tsx'
 import { LongList, LongText } from '../components/gradual.tsx'
+import { JsonTree } from '../components/json-tree.tsx'
 import { Json } from '../components/json.ts'
 import { Block } from '../traffic/preview/block.tsx'
-import { JsonBlock } from '../traffic/preview/content.tsx'
-import { BodyBlock } from './body.tsx'
+import { BodyBlock, CutNotice } from './body.tsx'
 import { Value } from './values.tsx'
 
 /** As one would type it into redis-cli. */
-const quoted = (word: Bytes): Bytes =>
-  typeof word !== 'string' || /^[^\s"'\\]+$/.test(word) ? word : JSON.stringify(word)
+function quoted(word: Bytes): Bytes {
+  if (typeof word !== 'string' || /^[^\s"'\\]+$/.test(word)) return word
+  return word.includes('"') && !/['\\\p{Cc}]/u.test(word) ? `'${word}'` : JSON.stringify(word)
+}
 
-export function RedisAsked({ request: { command } }: Pick<Exchange<'redis'>, 'request'>) {
-  const words = useMemo(() => command.map(quoted), [command])
+function Commands({ kind, note, commands }: { kind: string; note?: string; commands: Bytes[][] }) {
+  const lines = commands.map((words) => words.map(quoted))
   return (
-    <Block kind="Command" copy={words.map(shownBytes).join(' ')}>
-      <pre>
-        <LongList count={words.length} itemAt={(index) => words[index] ?? ''}>
-          {(word, index) => (
-            <bdi key={index} className={index === 0 ? 'strong' : undefined}>
-              <Value value={word} />{' '}
-            </bdi>
-          )}
-        </LongList>
-      </pre>
+    <Block kind={kind} note={note} copy={lines.map((words) => words.map(shownBytes).join(' ')).join('\n')}>
+      <LongList count={lines.length} itemAt={(index) => lines[index] ?? []}>
+        {(words, line) => (
+          <pre key={line}>
+            <LongList count={words.length} itemAt={(index) => words[index] ?? ''}>
+              {(word, index) => (
+                <bdi key={index} className={index === 0 ? 'strong' : undefined}>
+                  <Value value={word} />{' '}
+                </bdi>
+              )}
+            </LongList>
+          </pre>
+        )}
+      </LongList>
     </Block>
   )
 }
 
-export function RedisAnswered({ response }: { response: NonNullable<Exchange<'redis'>['response']> }) {
-  const { reply = null, error } = response
-  const value = useMemo(() => bytesSchema.safeParse(reply).data ?? new Json(JSON.stringify(reply)), [reply])
-  if (error !== undefined)
-    return (
-      <Banner tone="error">
-        <LongText text={error} />
-      </Banner>
-    )
-  return value instanceof Json ? (
-    <JsonBlock kind="Reply" value={value} />
-  ) : (
-    <BodyBlock kind="Reply" bytes={value} />
+export function RedisAsked({ request }: { request: RedisRequest }) {
+  const { command, database, queued, inTransaction, pushed, cutFromBytes } = request
+  const notes = [database && `in database ${database}`, inTransaction && 'in a transaction']
+  return (
+    <>
+      <CutNotice what="command" size={cutFromBytes} />
+      <Commands
+        kind={pushed ? 'Sent by Redis, unasked' : 'Command'}
+        note={notes.filter(Boolean).join(' · ')}
+        commands={[command]}
+      />
+      {queued && <Commands kind="Transaction" note={plural(queued.length, 'command')} commands={queued} />}
+    </>
+  )
+}
+
+/** A reply such as `{ status: 'OK' }` is named by its type, and shown without that wrapping. */
+function ReplyBlock({ reply }: { reply: Reply }) {
+  const [type, value] = useMemo(() => {
+    const members = reply && typeof reply === 'object' && !Array.isArray(reply) ? Object.entries(reply) : []
+    const [name, inner] = (members.length === 1 ? members[0] : undefined) ?? [
+      reply === null ? 'no value' : '',
+      reply,
+    ]
+    return [name, new Json(JSON.stringify(inner))] as const
+  }, [reply])
+  return (
+    <Block kind="Reply" note={type} copy={value.display}>
+      <JsonTree value={value} />
+    </Block>
+  )
+}
+
+export function RedisAnswered({ response: { reply, error, cutFromBytes } }: { response: RedisResponse }) {
+  return (
+    <>
+      <CutNotice what="reply" size={cutFromBytes} />
+      {error !== undefined ? (
+        <Banner tone="error">
+          <LongText text={error} />
+        </Banner>
+      ) : reply === undefined ? (
+        <p className="soft">The client had turned replies off.</p>
+      ) : typeof reply === 'string' || isBinary(reply) ? (
+        <BodyBlock kind="Reply" bytes={reply} />
+      ) : (
+        <ReplyBlock reply={reply} />
+      )}
+    </>
   )
 }
