@@ -15,7 +15,7 @@ const pairsOf = (headers: HttpRequest['headers'] = {}): Pair[] =>
   Object.entries(headers).flatMap(([name, values]) => [values].flat().map((value) => [name, value] as const))
 
 function Content({
-  part: { headers, body = '', messages = [], cutFromBytes },
+  part: { headers, body = '', messages = [], cutFromBytes, compressed, leftOpen },
 }: {
   part: HttpRequest | HttpResponse
 }) {
@@ -23,6 +23,8 @@ function Content({
   return (
     <>
       <CutNotice what="body" size={cutFromBytes} />
+      {compressed && <Banner tone="info">The body could not be decompressed, and is as it was sent.</Banner>}
+      {leftOpen && <Banner tone="info">The stream was still open when the call ended.</Banner>}
       {body !== '' && <BodyBlock kind="Body" bytes={body} type={type} />}
       {typeof body === 'string' && type.includes('x-www-form-urlencoded') && (
         <PairsBlock kind="Form" pairs={[...new URLSearchParams(body)]} />
@@ -68,7 +70,8 @@ function grpcStatusOf({ headers, trailers }: HttpResponse) {
 
 export function HttpOutcome({ response }: { response: HttpResponse }) {
   const grpc = grpcStatusOf(response)
-  if (!grpc) return <HttpStatus status={response.status} isOpen={false} />
+  if (!grpc)
+    return <HttpStatus status={response.status} reason={response.reason?.slice(0, 100)} isOpen={false} />
   return (
     <span className="toned strong" data-tone={grpc.isOk ? 'ok' : 'error'}>
       gRPC {grpc.title}

@@ -6,7 +6,8 @@ import { Banner } from '../components/banner.tsx'
 import { LongList, LongText, ShowMore } from '../components/gradual.tsx'
 import { spellHidden } from '../components/hidden-characters.ts'
 import { Block } from '../traffic/preview/block.tsx'
-import { PairsBlock, Value } from './values.tsx'
+import { CutNotice } from './body.tsx'
+import { OtherFields, PairsBlock, Value } from './values.tsx'
 
 type SqlExchange = Exchange<'postgres' | 'mysql'>
 type Response = NonNullable<SqlExchange['response']>
@@ -18,10 +19,11 @@ const NUMERIC =
   /^(?:(?:tiny|small|medium|big)?int\d?|integer|(?:long){1,2}|float\d?|double|numeric|(?:new)?decimal)\b/i
 
 export function SqlAsked({ exchange: { protocol, request } }: { exchange: SqlExchange }) {
-  const { sql, database, parameters = [] } = request
+  const { sql, database, parameters = [], cutFromBytes, ...others } = { cutFromBytes: undefined, ...request }
   const sign = protocol === 'postgres' ? '$' : ''
   return (
     <>
+      <CutNotice what="statement" size={cutFromBytes} />
       <Block kind="Statement" note={database && `in ${database}`} copy={sql}>
         <pre>
           <LongText text={sql} />
@@ -31,6 +33,7 @@ export function SqlAsked({ exchange: { protocol, request } }: { exchange: SqlExc
         kind="Parameters"
         pairs={parameters.map((value, index) => [`${sign}${index + 1}`, value])}
       />
+      <OtherFields fields={others} />
     </>
   )
 }
@@ -90,6 +93,9 @@ function ResultBlock({ kind, result }: { kind: string; result: Result }) {
     'affectedRows' in result &&
       result.affectedRows !== undefined &&
       `${plural(result.affectedRows, 'row')} affected`,
+    'insertId' in result && result.insertId && `insert id ${result.insertId}`,
+    'warnings' in result && result.warnings && plural(result.warnings, 'warning'),
+    'isUnfinished' in result && result.isUnfinished && 'not read to its end',
   ]
   return (
     <Block
@@ -102,9 +108,11 @@ function ResultBlock({ kind, result }: { kind: string; result: Result }) {
   )
 }
 
-export function SqlAnswered({ response: { results = [], error } }: { response: Response }) {
+export function SqlAnswered({ response }: { response: Response }) {
+  const { results = [], error, cutFromBytes, ...others } = { cutFromBytes: undefined, ...response }
   return (
     <>
+      <CutNotice what="response" size={cutFromBytes} />
       {error && (
         <Banner tone="error">
           <strong>Error {error.code.slice(0, 40)}</strong>
@@ -123,6 +131,7 @@ export function SqlAnswered({ response: { results = [], error } }: { response: R
           />
         )}
       </LongList>
+      <OtherFields fields={{ ...error, code: undefined, message: undefined, ...others }} />
     </>
   )
 }

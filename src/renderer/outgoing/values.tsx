@@ -2,7 +2,9 @@ import { formatBytes } from '../../shared/format.ts'
 import type { Cell } from '../../shared/outgoing/sql.ts'
 import { LongList, LongText } from '../components/gradual.tsx'
 import { spellHidden } from '../components/hidden-characters.ts'
+import { Json } from '../components/json.ts'
 import { Block } from '../traffic/preview/block.tsx'
+import { JsonBlock } from '../traffic/preview/content.tsx'
 import { firstBytes, sizeOf, starred } from './binary.ts'
 
 const SHOWN_BYTES = 24
@@ -18,6 +20,12 @@ export function Value({ value, first = 1000 }: { value: Cell; first?: number }) 
       {size > SHOWN_BYTES && '…'} <span className="tag">{formatBytes(size)}</span>
     </>
   )
+}
+
+/** What a protocol adds and has no view of its own, such as a database's notices. */
+export function OtherFields({ fields }: { fields: object }) {
+  const text = JSON.stringify(fields)
+  return text !== '{}' && <JsonBlock kind="Other fields" value={new Json(text)} />
 }
 
 export type Pair = readonly [name: string, value: Cell]

@@ -40,7 +40,15 @@ function reasonFor({ requestHeaders }: HttpExchange, before: HttpExchange | unde
   return status === 401 || status === 403 ? 'with a new token' : undefined
 }
 
-export function HttpStatus({ status, isOpen }: { status: number | null; isOpen: boolean }) {
+export function HttpStatus({
+  status,
+  reason,
+  isOpen,
+}: {
+  status: number | null
+  reason?: string
+  isOpen: boolean
+}) {
   const [tone, text] =
     status === null
       ? isOpen
@@ -48,7 +56,7 @@ export function HttpStatus({ status, isOpen }: { status: number | null; isOpen: 
         : ['error', 'no response']
       : [
           status >= 400 ? 'error' : status >= 300 ? 'warning' : 'ok',
-          `${status} ${STATUS_NAMES[status] ?? ''}`,
+          `${status} ${reason ?? STATUS_NAMES[status] ?? ''}`,
         ]
   return (
     <span className="toned strong" data-tone={tone}>
