@@ -25,7 +25,8 @@ export function HowToRecord() {
     <>
       <p>
         To run a program without its APIs and databases, record its outgoing calls once. For a database, add a
-        port such as <code>--tcp postgres:15432:localhost:5432</code> and point the program at it.
+        port such as <code className="mock-flag">--tcp postgres:15432:localhost:5432</code> and point the
+        program at it.
       </p>
       <Command args={['record']} />
     </>

@@ -6,7 +6,8 @@ import { addFilterTerm, setFilter, useView } from '../traffic/view.ts'
 import { useOutgoing } from './state.ts'
 
 const HIDING_TERM = '-is:outgoing'
-const HIDES = new RegExp(`(?:^|\\s+)${HIDING_TERM}(?=\\s|$)`, 'g')
+/** Beside an OR it hides nothing for certain. */
+const HIDES = new RegExp(String.raw`(?<!\bOR\s*)(?:^|\s+)${HIDING_TERM}(?=\s|$)(?!\s+OR\b)`, 'g')
 
 export const hidesOutgoing = (filter: string): boolean => filter.search(HIDES) >= 0
 

@@ -30,9 +30,16 @@ function OutgoingButton() {
   const { label, icon: Icon, run } = toggleOutgoing(isHidden)
   return (
     (isOffered || isHidden) && (
-      <button type="button" className="button" aria-pressed={!isHidden} title={label} onClick={run}>
+      <button
+        type="button"
+        className="button outgoing-button"
+        aria-label="Outgoing"
+        aria-pressed={!isHidden}
+        title={label}
+        onClick={run}
+      >
         <Icon />
-        Outgoing
+        <span>Outgoing</span>
       </button>
     )
   )

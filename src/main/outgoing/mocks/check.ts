@@ -5,7 +5,7 @@ import type { OutgoingDetail } from '../../../shared/model.ts'
 import type { Exchange } from '../../../shared/outgoing/exchange.ts'
 import { inputOf, nameOf, problemOf } from '../../../shared/outgoing/labels.ts'
 import { specOf } from '../../../shared/outgoing/protocols.ts'
-import { hideSecrets, shownExchange } from '../../store/exchange-text.ts'
+import { shownExchange } from '../../store/exchange-text.ts'
 import { parseOutgoingMock } from './file.ts'
 
 const PROBLEM_CHARACTERS = 200
@@ -19,7 +19,7 @@ function parsed(text: string) {
 }
 
 function rowOf(call: Exchange, index: number, line = 1): MockCallRow {
-  const { exchange } = hideSecrets(problemOf(call) === null ? { ...call, response: undefined } : call)
+  const { exchange } = shownExchange(problemOf(call) === null ? { ...call, response: undefined } : call)
   return {
     index,
     protocol: call.protocol,

@@ -20,7 +20,15 @@ export function JsonBlock({ kind, value }: { kind: string; value: Json }) {
   )
 }
 
-export function TextBlock({ kind = 'Text', note, value }: { kind?: string; note?: string; value: Json }) {
+interface TextProps {
+  kind?: string
+  note?: string
+  value: Json
+  /** How many characters are shown at first. */
+  first?: number
+}
+
+export function TextBlock({ kind = 'Text', note, value, first }: TextProps) {
   const [unfolded, setUnfolded] = useState(true)
   const toggle = value.embedded && (
     <button type="button" className="link" onClick={() => setUnfolded(!unfolded)}>
@@ -33,7 +41,11 @@ export function TextBlock({ kind = 'Text', note, value }: { kind?: string; note?
         <JsonTree value={value.embedded} />
       ) : (
         <pre>
-          {value.display === '' ? <span className="faint">Empty</span> : <LongText text={value.display} />}
+          {value.display === '' ? (
+            <span className="faint">Empty</span>
+          ) : (
+            <LongText text={value.display} first={first} />
+          )}
         </pre>
       )}
     </Block>

@@ -1,4 +1,5 @@
 import { MessageSquareText, TriangleAlert } from 'lucide-react'
+import type { ReactNode } from 'react'
 import { formatDate, formatTime, plural } from '../../../shared/format.ts'
 import { membersOf } from '../../../shared/json-text.ts'
 import { FLAGS, isOutgoing, type CallRow } from '../../../shared/model.ts'
@@ -60,11 +61,11 @@ export function inShort(summary: string): string {
 export const inputInShort = (call: CallRow): string =>
   isOutgoing(call) ? spellHidden(call.summary) : inShort(call.summary)
 
-export function Uncertain({ call, label = 'uncertain' }: Props & { label?: string }) {
+export function Uncertain({ call, children = 'uncertain' }: Props & { children?: ReactNode }) {
   return (
     call.parent?.basis === 'uncertain' && (
-      <span className="tag" title={NESTING.uncertain}>
-        {label}
+      <span className="tag uncertain" title={`The parent is uncertain. ${NESTING.uncertain}`}>
+        {children}
       </span>
     )
   )
@@ -90,7 +91,11 @@ export function Subject({ call }: Props) {
         {remark && <bdi className="toned">{remark}</bdi>}{' '}
         <bdi className={script === undefined ? 'faint' : 'faint mono'}>{args}</bdi>
       </span>
-      {isOutgoing(call) && <Uncertain call={call} label="parent uncertain" />}
+      {isOutgoing(call) && (
+        <Uncertain call={call}>
+          <span>parent uncertain</span>
+        </Uncertain>
+      )}
       {rounds > 1 && <span className="tag">{plural(rounds, 'round')}</span>}
       {flags
         .filter((flag) => FLAG_TAGS[flag] && !(flag === 'delayed' && flags.includes('overridden')))
