@@ -1,4 +1,5 @@
 import type { HttpRequest, HttpResponse } from '../../shared/outgoing/http.ts'
+import { grpcWords } from '../../shared/outgoing/labels.ts'
 import { Banner } from '../components/banner.tsx'
 import { LongList, LongText } from '../components/gradual.tsx'
 import { HttpStatus } from '../traffic/detail/http-tab.tsx'
@@ -63,9 +64,11 @@ function grpcStatusOf({ headers, trailers }: HttpResponse) {
   const { 'grpc-status': given, 'grpc-message': message = '' } = { ...headers, ...trailers }
   if (given === undefined) return undefined
   const code = String(given).slice(0, 10)
-  // It is percent-encoded, and this decoder does not throw.
-  const words = new URLSearchParams(`m=${String(message).replaceAll(/[+&]/g, encodeURIComponent)}`).get('m')
-  return { isOk: code === '0', title: `${code} ${GRPC_STATUSES[Number(code)] ?? ''}`, words: words ?? '' }
+  return {
+    isOk: code === '0',
+    title: `${code} ${GRPC_STATUSES[Number(code)] ?? ''}`,
+    words: grpcWords(String(message)),
+  }
 }
 
 export function HttpOutcome({ response }: { response: HttpResponse }) {

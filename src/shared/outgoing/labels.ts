@@ -47,6 +47,15 @@ export function labelOf(exchange: Exchange): string {
   return nameOf(exchange) + (input && (isSql ? ` [${input}]` : input.startsWith('?') ? input : ` ${input}`))
 }
 
+/** A `grpc-message` is percent-encoded, unless a server got that wrong. */
+export function grpcWords(message: string): string {
+  try {
+    return decodeURIComponent(message)
+  } catch {
+    return message
+  }
+}
+
 /** Null if it succeeded, or has not been answered. */
 export function problemOf(exchange: Exchange): string | null {
   if (exchange.failure !== undefined) return exchange.failure
@@ -56,6 +65,6 @@ export function problemOf(exchange: Exchange): string | null {
     return exchange.response.error?.message ?? null
   const { status, headers, trailers } = exchange.response
   const { 'grpc-status': code = '0', 'grpc-message': message } = { ...headers, ...trailers }
-  if (code !== '0') return `gRPC status ${String(code)}${message ? `: ${String(message)}` : ''}`
+  if (code !== '0') return `gRPC status ${String(code)}${message ? `: ${grpcWords(String(message))}` : ''}`
   return status >= 400 ? `HTTP ${status}` : null
 }

@@ -40,7 +40,7 @@ function stepsOf(
   const nested = children.map((child) => ({
     label: isInnerCall(child)
       ? `${child.server} · ${child.name ?? child.method}`
-      : `${child.method}${isOutgoing(child) ? ` · ${child.name ?? ''}` : ''}${child.parent?.basis === 'uncertain' ? ' (uncertain)' : ''}`,
+      : `${child.method}${child.parent?.basis === 'uncertain' ? ' (uncertain)' : ''}${isOutgoing(child) ? ` · ${child.name ?? ''}` : ''}`,
     start: child.startedAt,
     end: Math.min(end, child.startedAt + (elapsed(child, end) ?? Infinity)),
     tone: STATUS_LOOKS[child.status].tone,
