@@ -2,6 +2,7 @@ import { useState } from 'react'
 import { plural } from '../../shared/format.ts'
 import type { Exchange } from '../../shared/outgoing/exchange.ts'
 import { shownBytes } from '../../shared/outgoing/labels.ts'
+import type { Cell } from '../../shared/outgoing/sql.ts'
 import { Banner } from '../components/banner.tsx'
 import { LongList, LongText, ShowMore } from '../components/gradual.tsx'
 import { spellHidden } from '../components/hidden-characters.ts'
@@ -12,6 +13,11 @@ import { OtherFields, PairsBlock, Value } from './values.tsx'
 type SqlExchange = Exchange<'postgres' | 'mysql'>
 type Response = NonNullable<SqlExchange['response']>
 type Result = NonNullable<Response['results']>[number]
+
+interface Table {
+  columns: { name: string; type?: string }[]
+  rows: Cell[][]
+}
 
 const CELLS_A_STEP = 1000
 const CELL_CHARACTERS = 200
@@ -38,7 +44,7 @@ export function SqlAsked({ exchange: { protocol, request } }: { exchange: SqlExc
   )
 }
 
-function ResultTable({ label, result: { columns = [], rows = [] } }: { label: string; result: Result }) {
+function ResultTable({ label, columns, rows }: Table & { label: string }) {
   const step = Math.ceil(CELLS_A_STEP / Math.max(10, columns.length, rows[0]?.length ?? 0))
   const [shown, setShown] = useState(step)
   const looks = columns.map(({ type = '' }) => (NUMERIC.test(type) ? 'numeric' : undefined))
@@ -75,7 +81,7 @@ function ResultTable({ label, result: { columns = [], rows = [] } }: { label: st
 }
 
 /** Tab-separated, which spreadsheets take. */
-const tableText = ({ columns = [], rows = [] }: Result) =>
+const tableText = ({ columns, rows }: Table) =>
   [columns.map(({ name }) => name), ...rows.map((row) => row.map(shownBytes))]
     .map((row) =>
       row.map((text) => (/["\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text)).join('\t'),
@@ -83,7 +89,10 @@ const tableText = ({ columns = [], rows = [] }: Result) =>
     .join('\n')
 
 function ResultBlock({ kind, result }: { kind: string; result: Result }) {
-  const { columns = [], rows = [], cutFromRows } = result
+  const { columns = [], cutFromRows } = result
+  const copied = 'copy' in result ? result.copy?.data : undefined
+  const rows =
+    result.rows ?? copied?.map((line) => [typeof line === 'string' ? line.replace(/\n$/, '') : line]) ?? []
   const hasTable = columns.length > 0 || rows.length > 0
   const notes = [
     cutFromRows === undefined
@@ -95,15 +104,16 @@ function ResultBlock({ kind, result }: { kind: string; result: Result }) {
       `${plural(result.affectedRows, 'row')} affected`,
     'insertId' in result && result.insertId && `insert id ${result.insertId}`,
     'warnings' in result && result.warnings && plural(result.warnings, 'warning'),
-    'isUnfinished' in result && result.isUnfinished && 'not read to its end',
+    (('isUnfinished' in result && result.isUnfinished) || ('unfinished' in result && result.unfinished)) &&
+      'not read to its end',
   ]
   return (
     <Block
       kind={kind}
       note={notes.filter(Boolean).join(' · ') || 'Done, with no rows'}
-      copy={hasTable ? tableText(result) : undefined}
+      copy={hasTable ? tableText({ columns, rows }) : undefined}
     >
-      {hasTable && <ResultTable label={kind} result={result} />}
+      {hasTable && <ResultTable label={kind} columns={columns} rows={rows} />}
     </Block>
   )
 }
