@@ -2,9 +2,8 @@
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { chromium } from 'playwright'
-import { startOrdersApi } from '../e2e/support/orders.ts'
+import { startOrdersApi, startOrdersDatabase } from '../e2e/support/orders.ts'
 import { freePort } from '../e2e/support/ports.ts'
-import { startPostgres } from '../e2e/support/postgres.ts'
 import { fixture, official, ROOT, Sandbox, script } from '../e2e/support/sandbox.ts'
 import { legacyClient } from '../e2e/support/sdk.ts'
 import { replaceText } from '../e2e/ui/holding.ts'
@@ -143,7 +142,7 @@ async function shootGateway(page, box) {
 
 /** A tool that asks an API and then a database. */
 async function shootOutgoing(page, box) {
-  const [api, postgres, port] = await Promise.all([startOrdersApi(box), startPostgres(box), freePort()])
+  const [api, postgres, port] = await Promise.all([startOrdersApi(box), startOrdersDatabase(box), freePort()])
   const flags = ['--name', 'orders', '--outgoing', '--tcp', postgres.tcp(port)]
   const wrapped = box.wrapped(fixture('orders-server.js'), ...flags)
   const env = { ...box.env, ...api.env, DATABASE_URL: postgres.url(port) }
@@ -151,7 +150,7 @@ async function shootOutgoing(page, box) {
   await client.callTool({ name: 'find_orders', arguments: { email: 'grace@example.com' } })
   await client.callTool({ name: 'track', arguments: { parcel: '1057' } })
   await client.callTool({ name: 'find_orders', arguments: { email: 'ada@example.com' } })
-  await page.setViewportSize({ width: 1400, height: 800 })
+  await page.setViewportSize({ width: 1400, height: 720 })
   await page.getByRole('button', { name: 'Traffic', exact: true }).click()
   await page.getByRole('combobox', { name: 'Filter calls' }).fill('')
   await page.getByRole('option').filter({ hasText: 'orders' }).click()

@@ -3,10 +3,23 @@ import { EventEmitter } from 'node:events'
 import { writeFileSync } from 'node:fs'
 import { createServer } from 'node:https'
 import { join } from 'node:path'
+import pg from 'pg'
 import { generate } from 'selfsigned'
 import { listen } from '../../src/main/system/addresses.ts'
+import { startPostgres } from './postgres.ts'
 
 const CUSTOMER = { login: 'ada', name: 'Ada <b>Lovelace</b>', plan: 'team', api_key: 'k-7Hq2LmZx91' }
+const ORDERS = `CREATE TABLE orders (id int, customer text, item text, total numeric, shipped_on date);
+INSERT INTO orders VALUES (1041, 'ada', 'Desk lamp', 49.90, '2026-11-03'), (1042, 'bob', 'Stool', 35, NULL),
+  (1057, 'ada', 'Oak shelf', 129.00, NULL)`
+
+export async function startOrdersDatabase(box) {
+  const postgres = await startPostgres(box)
+  const client = new pg.Client(postgres.url())
+  await client.connect()
+  await client.query(ORDERS).finally(() => client.end())
+  return postgres
+}
 
 /** An HTTPS API. It answers for the parcel `slow` only through the event of that name. */
 export async function startOrdersApi(box) {

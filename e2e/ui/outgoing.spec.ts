@@ -4,9 +4,9 @@ import { join } from 'node:path'
 import { outgoingMockText } from '../../src/main/outgoing/mocks/file.ts'
 import { rememberMock } from '../../src/main/outgoing/mocks/folder.ts'
 import { connectApi } from '../support/api.ts'
-import { startOrdersApi } from '../support/orders.ts'
+import { startOrdersApi, startOrdersDatabase } from '../support/orders.ts'
 import { freePort } from '../support/ports.ts'
-import { hasPostgres, startPostgres } from '../support/postgres.ts'
+import { hasPostgres } from '../support/postgres.ts'
 import { fixture } from '../support/sandbox.ts'
 import { legacyClient } from '../support/sdk.ts'
 import { auditor } from './auditor.ts'
@@ -21,7 +21,7 @@ async function ordersServer(box, env, ...flags) {
 test("shows a tool's HTTPS request and SQL query under its call", async ({ app, box, page }) => {
   test.skip(!hasPostgres, 'PostgreSQL is not installed')
   const { faults, audit } = auditor(page)
-  const [api, postgres, port] = await Promise.all([startOrdersApi(box), startPostgres(box), freePort()])
+  const [api, postgres, port] = await Promise.all([startOrdersApi(box), startOrdersDatabase(box), freePort()])
   const env = { ...api.env, DATABASE_URL: postgres.url(port) }
   const call = await ordersServer(box, env, '--outgoing', '--tcp', postgres.tcp(port))
   await call('find_orders', { email: 'ada@example.com' })

@@ -70,8 +70,7 @@ export function BinaryBlock({ kind, bytes, isProtobuf = false }: Props & { isPro
 
 export function BodyBlock({ kind, bytes, type = '' }: Props & { type?: string }) {
   const text = useMemo(() => typeof bytes === 'string' && new Json(JSON.stringify(bytes)), [bytes])
-  if (text)
-    return <TextBlock kind={kind} note={formatBytes(sizeOf(bytes))} value={text} first={FIRST_CHARACTERS} />
+  if (text) return <TextBlock kind={kind} note={type.split(';')[0]} value={text} first={FIRST_CHARACTERS} />
   if (typeof bytes !== 'string' && /^(image|audio)\//i.test(type))
     return <MediaBlock base64={bytes.base64} mimeType={type} />
   return <BinaryBlock kind={kind} bytes={bytes} isProtobuf={/proto/i.test(type)} />
