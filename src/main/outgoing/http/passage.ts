@@ -55,7 +55,7 @@ const refusalOfTunnel = (run: Run, to: Destination) =>
 
 export function passUnknown(run: Run, to: Destination, client: Socket): void {
   if (refusalOfTunnel(run, to)) client.destroy()
-  else void passOn(run, to, client)
+  else void passOn(run, to, client.pause())
 }
 
 /** If the client stays silent and the service speaks first, the two are joined. */
@@ -125,6 +125,7 @@ export function upgrade(
     const head = `HTTP/1.1 502 Bad Gateway\r\nConnection: close\r\nContent-Length: ${Buffer.byteLength(refusal)}`
     return void client.resume().end(`${head}\r\n\r\n${refusal}`)
   }
-  client.unshift(Buffer.concat([headOf(request, pathOf(request), headersOf(request)), early]))
+  // Otherwise it may flow before there is anywhere to flow to.
+  client.pause().unshift(Buffer.concat([headOf(request, pathOf(request), headersOf(request)), early]))
   void passOn(run, to, client)
 }

@@ -74,7 +74,8 @@ export class Tunnels {
   }
 
   async #decrypted(socket: Socket, to: Destination): Promise<Tunnel | undefined> {
-    const secureContext = await contextFor([to.host], this.#authority)
+    // Through a proxy, some of Node's agents check an address's certificate for `localhost`.
+    const secureContext = await contextFor([to.host, 'localhost'], this.#authority)
     if (socket.destroyed) return undefined
     socket.allowHalfOpen = false
     const inner: Tunnel = new TLSSocket(socket, {
