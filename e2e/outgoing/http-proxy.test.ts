@@ -147,7 +147,7 @@ test('WebSockets and other protocols pass when recording, and fail clearly when 
     const socket = new WebSocket(origin.replace('http', 'ws'), { agent, ca })
     await once(socket, 'open')
     socket.send('ping')
-    return String(await once(socket, 'message').finally(() => socket.close()))
+    return String((await once(socket, 'message').finally(() => socket.close()))[0])
   }
 
   const proxy = await opened(box, { SSL_CERT_FILE: caFile, CURL_CA_BUNDLE: keys.caFile })

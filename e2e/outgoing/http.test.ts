@@ -1,6 +1,7 @@
 // Real clients of HTTP and HTTPS, recorded and then replayed with their servers stopped.
 import { spawnSync } from 'node:child_process'
-import { join } from 'node:path'
+import { existsSync } from 'node:fs'
+import { delimiter, join } from 'node:path'
 import { buffer } from 'node:stream/consumers'
 import { brotliCompressSync, gzipSync } from 'node:zlib'
 import { expect } from 'vitest'
@@ -10,6 +11,10 @@ import { isWindows, test } from '../support/test.ts'
 import { NO_PROXIES, webServices } from '../support/web-services.ts'
 
 const has = (program) => spawnSync(program, ['--version']).status === 0
+/** The machine's own Node, where its fetch is too old to read the proxy variables or warns when it does. */
+const OLDER_NODE = process.env.PATH.split(delimiter)
+  .map((folder) => join(folder, isWindows ? 'node.exe' : 'node'))
+  .find((file) => existsSync(file) && /^v(?:18|2[0-3])\./.test(spawnSync(file, ['--version']).stdout))
 
 async function shop(box) {
   let count = 0
@@ -63,6 +68,17 @@ test("Node's fetch gets what it would alone, and the same from the file, which h
   const replayed = await mockTest(box, recorded.mockFilePath, command, [], { ...NO_PROXIES, VARIANT: '1' })
   expect(replayed).toMatchObject({ misses: [], code: 0, mocksReplayed: recorded.mockCount })
   expect(replayed.printed).toBe(recorded.printed)
+})
+
+test.skipIf(!OLDER_NODE)("an older Node's fetch is recorded too, with no warning", async ({ box }) => {
+  const { origins, env } = await shop(box)
+  const source = `(async () => { for (const origin of ${JSON.stringify(origins)})
+    console.log(process.title, await (await fetch(origin + '/br')).text()) })()`
+  const recorded = await mockRecord(box, [OLDER_NODE, '-e', source], [], {
+    ...env,
+    NODE_OPTIONS: '--title=own',
+  })
+  expect(recorded).toMatchObject({ mockCount: 3, stderr: 'own packed with brotli\n'.repeat(3) })
 })
 
 test.skipIf(isWindows || !has('curl'))('curl prints the same heads, bodies and trailers', async ({ box }) => {

@@ -11,6 +11,7 @@ import type { Tap } from '../tap.ts'
 import { authorityOf } from './authority.ts'
 import { destinationOf, type Destination, type Run } from './call.ts'
 import { MOST_HEADER_BYTES } from './headers.ts'
+import { nodeVariables } from './node-preload.ts'
 import { trustFor } from './trust.ts'
 import type { Tunnels } from './tunnels.ts'
 import { proxyVariables } from './variables.ts'
@@ -22,10 +23,10 @@ const digestOf = (text: string) => createHash('sha256').update(text).digest()
 const refusal = (status: 400 | 407) =>
   `HTTP/1.1 ${status} ${http.STATUS_CODES[status]}\r\n${status === 407 ? 'Proxy-Authenticate: Basic realm="Sluice"\r\n' : ''}Connection: close\r\nContent-Length: 0\r\n\r\n`
 
-async function certificatesFor(home: string, env: NodeJS.ProcessEnv) {
+async function filesFor(home: string, env: NodeJS.ProcessEnv) {
   try {
     const authority = await authorityOf(home)
-    return { authority, trust: trustFor(home, env, authority.cert) }
+    return { authority, trust: trustFor(home, env, authority.cert), forNode: nodeVariables(home, env) }
   } catch (error) {
     throw new UserError(`Cannot keep the certificates for outgoing calls in ${home}: ${messageOf(error)}.`)
   }
@@ -35,7 +36,7 @@ export async function openProxy(
   tap: Tap,
   { home, env }: { home: string; env: NodeJS.ProcessEnv },
 ): Promise<{ env: Record<string, string>; close(): Promise<void> }> {
-  const { authority, trust } = await certificatesFor(home, env)
+  const { authority, trust, forNode } = await filesFor(home, env)
   const login = `${USER}:${randomBytes(16).toString('hex')}`
   const expected = digestOf(Buffer.from(login).toString('base64'))
   const sockets = new Set<Duplex>()
@@ -106,7 +107,7 @@ export async function openProxy(
   server.on('error', (error) => run.tap.warn(`The proxy for outgoing calls failed: ${messageOf(error)}.`))
 
   return {
-    env: { ...proxyVariables(`http://${login}@127.0.0.1:${port}`, env), ...trust.variables },
+    env: { ...proxyVariables(`http://${login}@127.0.0.1:${port}`, env), ...trust.variables, ...forNode },
     async close() {
       // Only now, since a client may ask without it first, and come again.
       if (hasRefused && !hasAdmitted)

@@ -1,9 +1,8 @@
 // Which authorities a program trusts: those that it would have, and Sluice's.
-import { createHash } from 'node:crypto'
 import { readdirSync, readFileSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
 import tls from 'node:tls'
-import { replaceFile } from '../../system/files.ts'
+import { keptFile } from './kept-file.ts'
 
 /** Each takes the place of a program's usual roots. */
 const BUNDLE_VARIABLES = [
@@ -48,15 +47,6 @@ function textAt(path: string): string {
 const certificatesAt = (paths: (string | undefined)[]): string[] =>
   [...new Set(paths)].flatMap((path) => (path ? (textAt(path).match(CERTIFICATE) ?? []) : []))
 
-/** Named by its content, so that no process changes what another's program reads. */
-function bundleOf(home: string, certificates: string[]): string {
-  const text = `${[...new Set(certificates)].join('\n')}\n`
-  const name = createHash('sha256').update(text).digest('hex').slice(0, 16)
-  const file = join(home, 'outgoing', `roots-${name}.pem`)
-  if (textAt(file) !== text) replaceFile(file, text)
-  return file
-}
-
 export interface Trust {
   variables: Record<string, string>
   /** What real services are verified against. */
@@ -71,7 +61,12 @@ export function trustFor(home: string, env: NodeJS.ProcessEnv, authority: string
     ...certificatesAt(BUNDLE_VARIABLES.map((name) => env[name])),
   ]
   const naming = (names: string[], certificates: string[]) => {
-    const file = bundleOf(home, [...certificates, authority.trim()])
+    const file = keptFile(
+      home,
+      'roots',
+      'pem',
+      `${[...new Set([...certificates, authority.trim()])].join('\n')}\n`,
+    )
     return Object.fromEntries(names.map((name) => [name, file]))
   }
   const allRoots = () => [

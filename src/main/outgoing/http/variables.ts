@@ -13,7 +13,6 @@ export function proxyVariables(url: string, env: NodeJS.ProcessEnv): Record<stri
   return {
     ...Object.fromEntries([...PROXIES, ...present(OTHER_PROXIES)].map((name) => [name, url])),
     ...Object.fromEntries(['no_proxy', 'NO_PROXY', ...present(EXCEPTIONS)].map((name) => [name, ''])),
-    NODE_USE_ENV_PROXY: '1',
   }
 }
 
