@@ -21,7 +21,7 @@ import { Book } from '../../src/main/outgoing/mocks/book.ts'
 import { isWindows, test } from '../support/test.ts'
 import { certificates, started, usersProxy, webServices } from '../support/web-services.ts'
 
-async function opened(box, env = {}, mocks = undefined) {
+async function opened(box, env = {}, mocks) {
   const [calls, warnings] = [[], []]
   const witness = { begin: () => (whole) => calls.push(whole) }
   const tap = { witness, mocks, warn: (message) => warnings.push(message) }
@@ -155,7 +155,7 @@ test('WebSockets and other protocols pass when recording, and fail clearly when 
     tls.connect({ socket: await proxy.tunnel(greeters[1].port, host), host, ca: proxy.ca })
   const heard = await Promise.all([
     ...origins.slice(0, 2).map((origin) => talk(proxy, origin)),
-    text((await proxy.tunnel(echo.port)).end('\0binary')),
+    proxy.tunnel(echo.port).then((socket) => text(socket.end('\0binary'))),
     ...[proxy.tunnel(greeters[0].port), secured('localhost'), secured('127.0.0.1')].map(async (each) =>
       text(await each),
     ),

@@ -119,7 +119,8 @@ test('a changed call is a miss with the nearest entry, or goes to the real servi
         console.log(response.status, await response.text())
       }
     })()`)
-  const { mockFilePath } = await mockRecord(box, calling('one'), [], env)
+  // Such a program may not read the file that other Nodes load first.
+  const { mockFilePath } = await mockRecord(box, calling('one').toSpliced(1, 0, '--permission'), [], env)
   const [missed, forwarded] = await Promise.all(
     [[], ['--fallback-on-miss']].map((flags) =>
       mockTest(box, mockFilePath, calling('other', 'one'), flags, env),

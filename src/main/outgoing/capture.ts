@@ -56,12 +56,15 @@ export async function startCapture(
   const member: Member = { recorder, askedAt: performance.now(), warn, setProblem }
   const tap = { witness: journalWitness(recorder), warn }
   const [web, ...leavers] = await Promise.all([
-    intercept(tap, { home, env: environmentFor(server) ?? process.env, services: [] }).catch(
-      (error: unknown) => {
-        setProblem('http', `HTTP calls are not recorded: ${messageOf(error)}`)
-        return undefined
-      },
-    ),
+    intercept(tap, {
+      home,
+      command: server.command,
+      env: environmentFor(server) ?? process.env,
+      services: [],
+    }).catch((error: unknown) => {
+      setProblem('http', `HTTP calls are not recorded: ${messageOf(error)}`)
+      return undefined
+    }),
     ...[...services.values()].map((service) => joinPort(`${home} ${name}`, service, member)),
   ])
   hasStarted = true

@@ -1,7 +1,7 @@
 // Opens everything that a program's outgoing calls pass through.
 import { messageOf, UserError } from '../../shared/errors.ts'
 import { readSpec, type TcpProtocol, type TcpService } from '../../shared/outgoing/protocols.ts'
-import { openProxy } from './http/proxy.ts'
+import { openProxy, type ProxyOptions } from './http/proxy.ts'
 import type { LineServer, Tap } from './tap.ts'
 import { listenForDatabase } from './tcp.ts'
 
@@ -11,10 +11,7 @@ const LINE_SERVERS: Record<TcpProtocol, () => Promise<LineServer>> = {
   mysql: async () => (await import('./mysql/serve.ts')).serveMysql,
 }
 
-export interface InterceptOptions {
-  home: string
-  /** The variables that the program would have had. */
-  env: NodeJS.ProcessEnv
+export interface InterceptOptions extends ProxyOptions {
   services: TcpService[]
 }
 

@@ -5,7 +5,7 @@ import type { Duplex, Writable } from 'node:stream'
 import type { Exchange } from '../../../shared/outgoing/exchange.ts'
 import { targetOf } from '../../../shared/outgoing/protocols.ts'
 import type { Tap } from '../tap.ts'
-import { forHttp2, keptHeaders, pairsOf, without, type Pairs } from './headers.ts'
+import { forHttp2, keptHeaders, pairsOf, valueOf, without, type Pairs } from './headers.ts'
 import { urlWithoutSecrets } from './secrets.ts'
 import type { Trust } from './trust.ts'
 
@@ -85,14 +85,20 @@ export interface Head {
   isWhole?: boolean
 }
 
+export const hasBody = ({ method }: Request, status: number): boolean =>
+  method !== 'HEAD' && status !== 204 && status !== 304
+
 const ONLY_HEAD = { endStream: true, sendDate: false }
 
 /** Sends it at once, since a stream's first bytes may be long in coming. */
 export function sendHead({ request, response }: Call, { status, reason, headers, isWhole }: Head): void {
   response.sendDate = false
   if (!('stream' in response)) {
-    const fitting =
-      request.httpVersion === '1.0' ? without(headers, /^(?:transfer-encoding|trailer)$/i) : headers
+    const isOld = request.httpVersion === '1.0'
+    const sendable = isOld ? without(headers, /^transfer-encoding$/i) : headers
+    // Node refuses to announce trailers where none can follow.
+    const isChunked = !isOld && hasBody(request, status) && !valueOf(headers, 'content-length')
+    const fitting = isChunked ? sendable : without(sendable, /^trailer$/i)
     response.writeHead(status, reason, fitting.flat())
     // Not `flushHeaders`, which would write the bytes of a header as UTF-8.
     response.write(Buffer.alloc(0))

@@ -4,7 +4,16 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { messageOf } from '../../../shared/errors.ts'
 import type { HttpResponse } from '../../../shared/outgoing/http.ts'
 import { http } from '../../system/node-http.ts'
-import { bodyOf, breakOff, sendEnd, sendHead, type Call, type HttpExchange, type Run } from './call.ts'
+import {
+  bodyOf,
+  breakOff,
+  hasBody,
+  sendEnd,
+  sendHead,
+  type Call,
+  type HttpExchange,
+  type Run,
+} from './call.ts'
 import { Keeper } from './content.ts'
 import { failureOf } from './dial.ts'
 import { keptHeaders, spellingOf, valueOf, type Pairs } from './headers.ts'
@@ -69,7 +78,8 @@ class Transcript {
       ...kept.content(),
       turns: this.#turns.length > 0 && !kept.isCut ? this.#turns : undefined,
       trailers: keptHeaders(trailers ?? []),
-      leftOpen: (!trailers && !failure) || undefined,
+      leftOpen:
+        (!trailers && !failure && kept.size !== Number(valueOf(headers, 'content-length'))) || undefined,
     }
     return { ...exchange, request, response, failure }
   }
@@ -133,8 +143,7 @@ export async function forward(run: Run, call: Call, early: Buffer[] = []): Promi
     const kept = transcript.answered(answer)
     // To a client of HTTP/1, the last byte of a stated length is the end.
     const length = 'stream' in request ? undefined : valueOf(answer.headers, 'content-length')
-    const isEmpty =
-      answer.isWhole || length === '0' || request.method === 'HEAD' || [204, 304].includes(answer.status)
+    const isEmpty = answer.isWhole || length === '0' || !hasBody(request, answer.status)
     if (isEmpty) await conclude({ trailers: [] })
     sendHead(call, answer)
     let last: Buffer | undefined

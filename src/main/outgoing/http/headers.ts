@@ -8,7 +8,7 @@ export const MOST_HEADER_BYTES = 256_000
 
 const ONLY_HTTP1 = /^(?:connection|keep-alive|proxy-connection|transfer-encoding|upgrade|http2-settings)$/i
 const SINGLE =
-  /^(?:access-control-.*|content-.*|if-.*|age|authorization|date|etag|expires|last-modified|location|range|referer|retry-after|user-agent|x-content-type-options)$/
+  /^(?:access-control-.*|content-.*|if-.*|age|authorization|date|etag|expires|last-modified|location|range|referer|retry-after|user-agent|x-content-type-options|dnt|from|host|max-forwards|proxy-authorization|tk|upgrade-insecure-requests)$/
 
 /** From Node's flat list, without HTTP/2's pseudo-headers. */
 export const pairsOf = (raw: readonly string[]): Pairs =>
@@ -28,10 +28,13 @@ function grouped(pairs: Pairs): HttpHeaders {
   return Object.fromEntries(groups)
 }
 
+const suitsHttp2 = ([name, value]: Pairs[number]) =>
+  /^te$/i.test(name) ? value === 'trailers' : !ONLY_HTTP1.test(name)
+
 /** Node refuses to repeat most standard headers, and joined they mean the same. */
 export const forHttp2 = (pairs: Pairs): HttpHeaders =>
   Object.fromEntries(
-    Object.entries(grouped(without(pairs, ONLY_HTTP1))).map(([name, value]) => [
+    Object.entries(grouped(pairs.filter(suitsHttp2))).map(([name, value]) => [
       name,
       Array.isArray(value) && SINGLE.test(name) ? [...new Set(value)].join(', ') : value,
     ]),

@@ -37,8 +37,15 @@ if (major >= 24 || process.allowedNodeEnvironmentFlags.has('--use-env-proxy')) {
 `
 
 /** A user who has set NODE_USE_ENV_PROXY needs none of it, and can keep it out that way. */
-export function nodeVariables(home: string, env: NodeJS.ProcessEnv): Record<string, string> {
+export function nodeVariables(
+  home: string,
+  env: NodeJS.ProcessEnv,
+  command: readonly string[],
+): Record<string, string> {
   if (env.NODE_USE_ENV_PROXY) return {}
+  // Under the permission model, Node could not read the file and would not start.
+  if (/--(?:experimental-)?permission\b/.test([...command, env.NODE_OPTIONS].join(' ')))
+    return { NODE_USE_ENV_PROXY: '1' }
   const file = keptFile(home, 'preload', 'cjs', PRELOAD).replaceAll(/["\\]/g, '\\$&')
   return { NODE_USE_ENV_PROXY: '1', NODE_OPTIONS: `--require "${file}" ${env.NODE_OPTIONS ?? ''}`.trim() }
 }

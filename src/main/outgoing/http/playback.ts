@@ -2,7 +2,7 @@
 import { once } from 'node:events'
 import type { HttpResponse } from '../../../shared/outgoing/http.ts'
 import { bufferFrom } from '../bytes.ts'
-import { bodyOf, breakOff, sendEnd, sendHead, type Call, type HttpExchange } from './call.ts'
+import { bodyOf, breakOff, hasBody, sendEnd, sendHead, type Call, type HttpExchange } from './call.ts'
 import { framed, packed } from './content.ts'
 import { GAVE_UP } from './forward.ts'
 import { sentHeaders, valueOf, without, type Pairs } from './headers.ts'
@@ -25,8 +25,7 @@ export function playMessages(call: Call, response: HttpResponse, from: number, t
 async function playBody(call: Call, response: HttpResponse, isWhole: boolean): Promise<void> {
   const { status, reason } = response
   let headers = sentHeaders(response.headers, response.spelling)
-  if (call.request.method === 'HEAD' || status === 204 || status === 304)
-    return sendHead(call, { status, reason, headers })
+  if (!hasBody(call.request, status)) return sendHead(call, { status, reason, headers })
   const plain = bufferFrom(response.body ?? '')
   const encoded = response.compressed ? plain : packed(plain, headers)
   if (!encoded) headers = without(headers, /^content-encoding$/i)

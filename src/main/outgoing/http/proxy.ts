@@ -18,15 +18,26 @@ import { proxyVariables } from './variables.ts'
 
 const USER = 'sluice'
 
+export interface ProxyOptions {
+  home: string
+  /** The variables that the program would have had. */
+  env: NodeJS.ProcessEnv
+  command?: readonly string[]
+}
+
 const digestOf = (text: string) => createHash('sha256').update(text).digest()
 
 const refusal = (status: 400 | 407) =>
   `HTTP/1.1 ${status} ${http.STATUS_CODES[status]}\r\n${status === 407 ? 'Proxy-Authenticate: Basic realm="Sluice"\r\n' : ''}Connection: close\r\nContent-Length: 0\r\n\r\n`
 
-async function filesFor(home: string, env: NodeJS.ProcessEnv) {
+async function filesFor({ home, env, command = [] }: ProxyOptions) {
   try {
     const authority = await authorityOf(home)
-    return { authority, trust: trustFor(home, env, authority.cert), forNode: nodeVariables(home, env) }
+    return {
+      authority,
+      trust: trustFor(home, env, authority.cert),
+      forNode: nodeVariables(home, env, command),
+    }
   } catch (error) {
     throw new UserError(`Cannot keep the certificates for outgoing calls in ${home}: ${messageOf(error)}.`)
   }
@@ -34,9 +45,10 @@ async function filesFor(home: string, env: NodeJS.ProcessEnv) {
 
 export async function openProxy(
   tap: Tap,
-  { home, env }: { home: string; env: NodeJS.ProcessEnv },
+  options: ProxyOptions,
 ): Promise<{ env: Record<string, string>; close(): Promise<void> }> {
-  const { authority, trust, forNode } = await filesFor(home, env)
+  const { env } = options
+  const { authority, trust, forNode } = await filesFor(options)
   const login = `${USER}:${randomBytes(16).toString('hex')}`
   const expected = digestOf(Buffer.from(login).toString('base64'))
   const sockets = new Set<Duplex>()

@@ -7,7 +7,7 @@ import type { Mocks } from '../tap.ts'
 import { refuse, type Call, type HttpExchange, type Run } from './call.ts'
 import { Keeper } from './content.ts'
 import { urlKey } from './dialect.ts'
-import { forward } from './forward.ts'
+import { forward, GAVE_UP } from './forward.ts'
 import { play, playMessages } from './playback.ts'
 import { messageWithoutSecrets } from './protobuf.ts'
 import { urlWithoutSecrets } from './secrets.ts'
@@ -149,6 +149,8 @@ export async function replay(run: Run, mocks: Mocks, call: Call): Promise<void> 
   if (entry) {
     const script = alike?.find((each) => each.entry === entry)
     if (script) script.claimedBy ??= call
+    if (entry.failure === GAVE_UP)
+      run.tap.warn(`${nameOf(asked)} gets no response, since it had none when it was recorded.`)
     // Equal dialogues at once may end in another order than they began.
     const followed = dialogue?.script?.entry
     const answer = followed && keyOf(followed) === keyOf(entry) ? followed : entry

@@ -91,7 +91,7 @@ export async function runTapped(
 ): Promise<Outcome> {
   const interception = await intercept(
     { ...tap, warn: (message) => program.warn(message) },
-    { home: program.home, services, env: environmentFor(program) ?? process.env },
+    { home: program.home, command: program.command, services, env: environmentFor(program) ?? process.env },
   )
   try {
     return await run({ ...program, env: { ...program.env, ...interception.env } })
