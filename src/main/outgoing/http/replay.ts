@@ -41,7 +41,7 @@ function indexOf(mocks: Mocks): Index {
   for (const entry of [...mocks.entries('http', ''), ...mocks.entries('grpc', '')]) {
     const { url, messages = [], cutFromBytes } = entry.request
     if (cutFromBytes ?? entry.response?.cutFromBytes) index.cut.add(keyOf(entry))
-    else if (entry.protocol === 'http' && entry.request.leftOpen) index.unended.push(entry)
+    else if (entry.protocol === 'http' && entry.request.leftOpen && entry.response) index.unended.push(entry)
     if (entry.protocol !== 'grpc') continue
     const key = urlKey(urlWithoutSecrets(url))
     const scripts = index.scripts.get(key) ?? []
