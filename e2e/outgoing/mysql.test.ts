@@ -178,9 +178,35 @@ describe.skipIf(!hasMariadb)('MariaDB', () => {
       { request: { cutFromBytes: expect.any(Number) } },
       { response: { results: [{ rows: [['1']] }] } },
     ])
-    const tooLarge = expect.stringContaining('is not kept whole')
-    expect(await talk(await tapped(box, recorder.book()))).toEqual([tooLarge, tooLarge, 1])
-    expect(await talk(await tapped(box, recorder.book(true)))).toEqual([size, size, 1])
+    const tooLarge = expect.stringContaining('too large to record whole')
+    const books = [recorder.book(), recorder.book(true)]
+    expect(await talk(await tapped(box, books[0]))).toEqual([tooLarge, tooLarge, 1])
+    expect(await talk(await tapped(box, books[1]))).toEqual([size, size, 1])
+    for (const book of books) {
+      expect(book).toMatchObject({ replayed: 1, missed: 2, stranded: 0 })
+      expect([...book.misses.values()]).toMatchObject([{ reason: tooLarge }, { reason: tooLarge }])
+    }
+  })
+
+  test('what the program undoes by way of an entry is undone on the real server', async ({ box }) => {
+    const scenes = [
+      ['BEGIN', 'write', 'deadlock'],
+      ['BEGIN', 'write', 'DO 1; ROLLBACK'],
+      ['START TRANSACTION; DO 1', 'write', 'ROLLBACK'],
+      ["XA START 'a'", 'write', "XA END 'a'", "XA ROLLBACK 'a'"],
+      ['BEGIN', 'write', 'COMMIT'],
+    ]
+    const calls = scenes.flat().flatMap((sql) => {
+      const response = sql === 'deadlock' ? { error: { code: '1213', message: 'Deadlock' } } : {}
+      return sql === 'write' ? [] : { protocol: 'mysql', target: '', request: { sql }, response }
+    })
+    const { port } = await tapped(box, new Book({ services: [], calls }, [], true))
+    const db = await mysql.createConnection({ uri: server.url(port), multipleStatements: true })
+    for (const [n, scene] of scenes.entries())
+      for (const sql of scene)
+        await db.query(sql === 'write' ? `INSERT INTO sink VALUES (${n}, 'scene')` : sql).catch(() => {})
+    expect((await db.query("SELECT n FROM sink WHERE t = 'scene'"))[0]).toEqual([{ n: 4 }])
+    await db.end()
   })
 
   test('whoever insists on TLS is named, and no login is heard', async ({ box }) => {
@@ -193,9 +219,11 @@ describe.skipIf(!hasMariadb)('MariaDB', () => {
 
     const admin = await connect({ user: 'app', password: server.password, compress: true })
     await admin.query(`SET PASSWORD = PASSWORD('${server.password}')`)
+    await admin.query('SHOW GRANTS')
     await admin.changeUser({ user: 'app', password: server.password })
     await admin.end()
-    expect(calls).toHaveLength(1)
+    expect(calls).toHaveLength(2)
+    expect(calls[1].response.results[0].rows[0][0]).toContain("IDENTIFIED BY PASSWORD '[REDACTED]'")
     expect(JSON.stringify(calls)).not.toContain(server.password)
   })
 
@@ -264,6 +292,8 @@ describe.skipIf(!hasMariadb)('MariaDB', () => {
       nearest: { call: expect.stringContaining('SELECT POW') },
     })
     expect(missed.printed).toMatch(/^\[ { square: 9 } ]\n'Sluice: The mock has no entry for SELECT POW/)
+    expect(stranded).toMatchObject({ success: false, appExitCode: 0, mocksMissed: 5 })
+    expect(stranded.message).toContain('5 could not be sent')
     expect(stranded.printed).toMatch(/^\[ { square: 9 } ]\n'Sluice: .* cannot be reached/)
   })
 })

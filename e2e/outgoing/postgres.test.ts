@@ -143,12 +143,13 @@ describe.skipIf(!hasPostgres)('PostgreSQL', () => {
     const calls = [
       entry('BEGIN', {}),
       entry('COMMIT', {}),
+      entry('SET a.b = 1', {}),
       entry('fail', { error: { code: '23505', message: 'no' } }),
     ]
     const { say } = await rawClient(box, (await tapped(box, calls, true)).port)
     await say([query('CREATE TEMP TABLE kept (n int)')])
     for (const sql of ['BEGIN', 'INSERT INTO kept VALUES (1)', 'fail', 'COMMIT']) await say([query(sql)])
-    await say([...run('INSERT INTO kept VALUES (2)'), ...run('fail'), sync()])
+    await say([...run('INSERT INTO kept VALUES (2)'), ...run('SET a.b = 1'), ...run('fail'), sync()])
     for (const sql of ['BEGIN', 'INSERT INTO kept VALUES (4)', 'COMMIT']) await say([query(sql)])
     expect((await say([query("SELECT 'sum ' || sum(n) FROM kept")])).join()).toMatch(/sum 4,.*ZI$/)
   })
@@ -172,11 +173,11 @@ describe.skipIf(!hasPostgres)('PostgreSQL', () => {
         await say([parse({ text }), statement(), bind({ values: ['1'], binary: true }), execute(), sync()])
       ).join()
     expect(await ask('odd $1')).toContain(
-      'for odd $1 [1] cannot be replayed: a value of "a" is not of the type int4',
+      'odd $1 [1] cannot be replayed: a value of "a" is not of the type int4',
     )
     expect(await ask('wide $1')).toContain('one value for each column')
     expect(await ask('good $1')).toMatch(/^1,t.*,T.*,2,D.*x,CSELECT 1.,ZI$/s)
-    expect(book.missed).toBe(2)
+    expect(book).toMatchObject({ replayed: 1, missed: 2 })
     const garbled = [Buffer.from('!\0\0\0\u0004')]
     expect(String(await say(garbled, 'E'))).toContain('no valid type or length')
 
@@ -201,6 +202,9 @@ describe.skipIf(!hasPostgres)('PostgreSQL', () => {
       await other.say([query("NOTIFY news, 'later'")])
       expect(String(await say([], 'A'))).toContain('later')
     }
+    const leaving = await rawClient(box, (await tapped(box)).port)
+    leaving.socket.end(query("SELECT 'last', pg_sleep(0.05)"))
+    expect(String(await once(leaving.socket, 'data'))).toContain('last')
   })
 
   test('whoever insists on TLS is named, and what is too large passes but is not replayed', async ({
@@ -220,7 +224,7 @@ describe.skipIf(!hasPostgres)('PostgreSQL', () => {
     expect(heard[0].response.results[0].cutFromRows).toBe(2)
     const replay = await tapped(box, heard)
     expect(String(await (await rawClient(box, replay.port)).say([large]))).toContain('too large to record')
-    expect(replay.book.missed).toBe(1)
+    expect(replay.book).toMatchObject({ replayed: 0, missed: 1 })
   })
 
   test('pg and psql print the same with the server stopped, and a miss fails or falls back', async ({
@@ -258,7 +262,7 @@ describe.skipIf(!hasPostgres)('PostgreSQL', () => {
     expect(replayed).toMatchObject({ code: 0, mocksReplayed: recorded.mockCount, printed: recorded.printed })
     for (const flags of [[], ['--fallback-on-miss']]) {
       const missed = await mockTest(box, file, program('changed'), flags)
-      expect(missed).toMatchObject({ appExitCode: 0, mocksReplayed: 4, mocksMissed: 3 })
+      expect(missed).toMatchObject({ success: false, appExitCode: 0, mocksReplayed: 4, mocksMissed: 3 })
       expect(missed.printed).toMatch(/Zoë.*no entry for INSERT.*Ada.*"IITEIIII"/s)
       expect(missed.misses[1].nearest.call).toBe('SELECT id, name FROM users WHERE id = $1 [1]')
     }

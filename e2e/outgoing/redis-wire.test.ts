@@ -195,13 +195,15 @@ test.skipIf(!hasRedis)(
       request: { command: ['SCRIPT', 'LOAD', 'return 1'] },
       response: { reply: 'x' },
     }
-    const line = dial(await open(box, redis.port, bookOf([loaded], true)))
+    const partial = bookOf([loaded], true)
+    const line = dial(await open(box, redis.port, partial))
     await line.say([LOGIN, 'SCRIPT LOAD "return 1"', 'GET a'], 'cannot be reached')
     await redis.restart()
     await line.say(['EVALSHA e0e1f9fabfc9d4800c877a703b823ac0578ff8db 0', 'SUBSCRIBE live'], 'live')
     await dial(redis).end([LOGIN, 'PUBLISH live hello'])
     await line.say([], 'hello')
     expect(await line.end()).toMatch(/^\+OK\r\n\$1\r\nx\r\n-ERR .*\r\n:1\r\n\*3\r\n\$9\r\nsubscribe/)
+    expect(partial).toMatchObject({ missed: 3, stranded: 1 })
   },
 )
 
@@ -226,12 +228,20 @@ test('TLS, garbage and an entry that was cut are explained, and traffic still pa
   )
   for (const { port } of [echo, player]) await once(connectTls({ port, host: '127.0.0.1' }), 'error')
 
-  expect(player.book.missed).toBe(1)
+  // As a Redis without TLS does.
+  const mute = await open(box, await serve((socket) => socket.resume()))
+  vi.useFakeTimers({ toFake: ['setTimeout'] })
+  box.defer(() => vi.useRealTimers())
+  const failed = once(connectTls({ port: mute.port, host: '127.0.0.1' }), 'error')
+  await vi.waitUntil(() => mute.warnings.length > 0, PATIENTLY)
+  vi.runOnlyPendingTimers()
+  vi.useRealTimers()
+  await failed
+
+  expect(player.book).toMatchObject({ replayed: 0, missed: 1 })
   const said = (...parts) => parts.map((part) => expect.stringContaining(part))
   expect(echo.warnings).toEqual(said('passed on unrecorded', 'insists on TLS'))
   expect(strict.warnings).toEqual(said('may insist on TLS'))
   expect(strict.calls).toMatchObject([{ failure: 'Redis closed the connection before it answered.' }])
-  expect(player.warnings).toEqual(
-    expect.arrayContaining(said('too large', 'Protocol error', 'insists on TLS')),
-  )
+  expect(player.warnings).toEqual(expect.arrayContaining(said('Protocol error', 'insists on TLS')))
 })

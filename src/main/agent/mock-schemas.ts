@@ -56,6 +56,10 @@ export const mockTest = {
           protocol: z.enum(PROTOCOLS),
           call: z.string(),
           times: count,
+          reason: z
+            .string()
+            .optional()
+            .describe('Why its entry could not be used, or it could not be sent on'),
           nearest: z.object({ call: z.string(), line: count, difference: z.string().optional() }).nullable(),
         }),
       )

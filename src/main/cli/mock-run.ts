@@ -50,8 +50,9 @@ export async function test(file: string, command: string[], flags: TestFlags): P
     services: servicesFrom(tcp),
     fallsBack,
   })
-  for (const { protocol, call, times, nearest } of json ? [] : report.misses) {
+  for (const { protocol, call, times, reason, nearest } of json ? [] : report.misses) {
     tell(`missed${times > 1 ? ` ${times} times` : ''} (${protocol}): ${call}`)
+    if (reason) tell(`  ${reason}`)
     if (nearest) tell(`  nearest (line ${nearest.line}): ${nearest.difference ?? nearest.call}`)
   }
   return conclude(report, flags)

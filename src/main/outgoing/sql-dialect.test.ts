@@ -1,7 +1,8 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { sqlDialect, withoutPasswords } from './sql-dialect.ts'
-import type { Flavour } from './sql-tokens.ts'
+import { passwordsIn, REACH } from './sql-secrets.ts'
+import { codeNear, codeOf, type Flavour } from './sql-tokens.ts'
 
 const call = (protocol: Flavour, sql: string, parameters?: string[], response?: object) =>
   ({ protocol, target: 'db:1', request: { sql, parameters }, response }) as Parameters<
@@ -25,6 +26,25 @@ test.each<[Flavour, string]>([
   ['mysql', "/*!50000 CHANGE MASTER TO MASTER_HOST='h', MASTER_PASSWORD='hunter2' */"],
 ])('no witness hears the password in %s: %s', (protocol, sql) => {
   expect(withoutPasswords(call(protocol, sql)).request.sql).toBe(hidden(sql))
+})
+
+test('a search near its hints finds what one of all the code would, and makes few tokens', () => {
+  const pieces = ['password', 'set', 'identified by', "'a'", "'password'", '?', '=', ';', '/* password */']
+  const texts = fc.array(fc.constantFrom(...pieces, 'x '.repeat(11), "'b' ".repeat(30)), { size: 'medium' })
+  const near = (sql: string) => codeNear(sql, 'mysql', /password|identified/gi, REACH + 1)
+  fc.assert(
+    fc.property(texts, (parts) => {
+      const sql = parts.join(' ')
+      expect(passwordsIn(near(sql))).toEqual(passwordsIn(codeOf(sql, 'mysql')))
+    }),
+  )
+  expect(near(`INSERT INTO u (password) VALUES ${"('a'), ".repeat(1000)}('b')`).length).toBeLessThan(40)
+})
+
+test('a connection string loses its password in a parameter too', () => {
+  const values = ['host=h password=hunter2', 'mysql://a:hunter2@h/db', 'forgot password']
+  const { request } = withoutPasswords(call('postgres', 'SELECT f($1, $2, $3)', values))
+  expect(request.parameters).toEqual(values.map(hidden))
 })
 
 test('a password is gone from parameters, and from an error that quotes part of it', () => {

@@ -4,13 +4,16 @@ import type { Exchange } from '../../shared/outgoing/exchange.ts'
 import type { Cell } from '../../shared/outgoing/sql.ts'
 import { findSecrets, maskSecrets, REDACTED, replaceSpans } from '../../shared/secrets.ts'
 import { bytesWithoutSecrets } from './bytes.ts'
-import { isSecretColumn, passwordsIn, secretValuesIn } from './sql-secrets.ts'
-import { codeOf, plainSql, tokensOf, type Flavour, type Token } from './sql-tokens.ts'
+import { isSecretColumn, passwordsIn, REACH, secretValuesIn } from './sql-secrets.ts'
+import { codeNear, plainSql, tokensOf, type Flavour, type Token } from './sql-tokens.ts'
 import type { Dialect } from './tap.ts'
 
 type SqlExchange = Exchange<Flavour>
 
-const MAY_HOLD_A_PASSWORD = /password|identified|:\/\//i
+const MAY_HOLD_A_PASSWORD = /password|identified|(?:postgres(?:ql)?|mysql):\/\//i
+const HINTS = new RegExp(MAY_HOLD_A_PASSWORD, 'gi')
+/** As `SHOW GRANTS` and `SHOW CREATE USER` give it, with the hash of its password. */
+const ACCOUNT = /^(?:GRANT|CREATE USER) /
 /** In a connection string, as `dblink` and subscriptions take one. */
 const CONNECTION_PASSWORD =
   /(?<=(?:^|[\s?&])password ?= ?)(?:'{1,2}[^']+'{1,2}|[^\s&']+)|(?<=\b(?:postgres(?:ql)?|mysql):\/\/[^\s:/@]{0,256}:)[^\s/@]{1,256}(?=@)/gi
@@ -21,6 +24,9 @@ const DEEPEST_BODY = 4
 /** A shorter secret would be found in ordinary words. */
 const SHORTEST_ECHO = 4
 const MOST_ECHOES = 100
+
+/** Traffic waits for this, and a large statement has few places that matter. */
+const suspectCode = (sql: string, flavour: Flavour) => codeNear(sql, flavour, HINTS, REACH + 1)
 
 const connectionPasswords = (text: string) =>
   IS_CONNECTION.test(text) ? spansOf(text, CONNECTION_PASSWORD) : []
@@ -36,9 +42,10 @@ function nestedPasswords(sql: string, tokens: Token[], flavour: Flavour, depth =
   return tokens.flatMap((token) => {
     if (token.kind !== 'string' || !MAY_HOLD_A_PASSWORD.test(token.text)) return []
     const { text } = token
+    if (sql[token.start] !== '$' && !/['=@]/.test(text)) return []
     const spans = [...connectionPasswords(text), ...spansOf(text, QUOTED_PASSWORD)]
     if (sql[token.start] !== '$' || depth === DEEPEST_BODY) return within(token, spans)
-    const body = codeOf(text, flavour)
+    const body = suspectCode(text, flavour)
     const own = passwordsIn(body).flatMap(({ kind, inner }) => (kind === 'parameter' ? [] : inner))
     return within(token, [...spans, ...own, ...nestedPasswords(text, body, flavour, depth + 1)])
   })
@@ -103,11 +110,36 @@ function without<Call extends SqlExchange>(exchange: Call, values: Token[], othe
   )
 }
 
+/** Of accounts that a server shows, and of connection strings among the parameters. */
+function withoutPasswordsInValues<Call extends SqlExchange>(exchange: Call): Call {
+  const { protocol, target, request, response } = exchange
+  const isSuspect = (value: Cell): value is string =>
+    typeof value === 'string' && MAY_HOLD_A_PASSWORD.test(value)
+  const parameters = request.parameters?.map((value) =>
+    isSuspect(value) ? replaceSpans(value, connectionPasswords(value), REDACTED) : value,
+  )
+  const shown = (sql: Cell) =>
+    isSuspect(sql) && ACCOUNT.test(sql)
+      ? withoutPasswords({ protocol, target, request: { sql } }).request.sql
+      : sql
+  const results =
+    /\bshow\s+(?:grants|create\s+user)\b/i.test(request.sql) &&
+    response?.results?.map((result) =>
+      result.rows ? { ...result, rows: result.rows.map((row) => row.map(shown)) } : result,
+    )
+  return {
+    ...exchange,
+    ...(parameters && { request: { ...request, parameters } }),
+    ...(results && { response: { ...response, results } }),
+  }
+}
+
 /** What a witness may hear: the exchange without the passwords of accounts, and otherwise exact. */
-export function withoutPasswords<Call extends SqlExchange>(exchange: Call): Call {
+export function withoutPasswords<Call extends SqlExchange>(given: Call): Call {
+  const exchange = withoutPasswordsInValues(given)
   const { protocol, request } = exchange
   if (!MAY_HOLD_A_PASSWORD.test(request.sql)) return exchange
-  const tokens = codeOf(request.sql, protocol)
+  const tokens = suspectCode(request.sql, protocol)
   const passwords = passwordsIn(tokens)
   const clean = without(exchange, passwords, nestedPasswords(request.sql, tokens, protocol))
   // A syntax error quotes the statement from any point, and cuts it anywhere.

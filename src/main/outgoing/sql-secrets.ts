@@ -3,7 +3,7 @@ import { isSecretName } from '../../shared/secrets.ts'
 import type { Token } from './sql-tokens.ts'
 
 /** How far before a value its name may stand. */
-const REACH = 24
+export const REACH = 24
 const DERIVED = /_?(?:hash|digest|enc|encrypted|value)$/
 /** In a table these are mostly a lookup key, a mark in an exam or a flag. */
 const ORDINARY =

@@ -23,13 +23,33 @@ export interface Witness {
 export interface Mocks {
   /** A miss goes to the real service. */
   readonly fallsBack: boolean
-  /** The next entry for this call, which counts as replayed. */
+  /** The next entry for this call, which counts as replayed. One that was cut takes its turn, but is not given. */
   take<Of extends Protocol>(call: Exchange<Of>): Exchange<Of> | undefined
   /** Counts the call as missed, and gives the words to fail it with. */
   miss(call: Exchange): string
+  /** A call that has missed could not be sent to the real service after all. `why` is a sentence. */
+  strand(call: Exchange, why: string): void
+  /**
+   * An entry that was taken cannot answer, so it counts as missed instead. Gives the words to fail its call with.
+   * `why` is a clause.
+   */
+  reject(entry: Exchange, why: string): string
   /** All that could answer for this service, in the file's order. Looking counts nothing. */
   entries<Of extends Protocol>(protocol: Of, target: string): Exchange<Of>[]
   factsOf(service: TcpService): Facts
+}
+
+/** Makes once what all the connections to one service share during a run. */
+export function perService<Shared>(
+  make: (mocks: Mocks, target: string) => Shared,
+): (mocks: Mocks, target: string) => Shared {
+  const made = new WeakMap<Mocks, Map<string, Shared>>()
+  return (mocks, target) => {
+    const byTarget = made.get(mocks) ?? new Map<string, Shared>()
+    const shared = byTarget.get(target) ?? make(mocks, target)
+    made.set(mocks, byTarget.set(target, shared))
+    return shared
+  }
 }
 
 export interface Tap {

@@ -1,8 +1,10 @@
 // Finds the entry for each call of one run, and keeps count.
 import { distance } from 'fastest-levenshtein'
+import { formatBytes } from '../../../shared/format.ts'
 import type { Exchange } from '../../../shared/outgoing/exchange.ts'
 import { labelOf } from '../../../shared/outgoing/labels.ts'
 import { targetOf, type Protocol, type TcpService } from '../../../shared/outgoing/protocols.ts'
+import { isCut, MOST_KEPT_BYTES } from '../bytes.ts'
 import { keyOf, withoutSecrets } from '../dialects.ts'
 import type { Facts, Mocks } from '../tap.ts'
 import type { OutgoingMock } from './file.ts'
@@ -12,11 +14,14 @@ const MOST_MISSES = 100
 const MOST_COMPARED = 2000
 const COMPARED_CHARACTERS = 400
 const CONTEXT_CHARACTERS = 30
+const CUT = `it was too large to record whole (over ${formatBytes(MOST_KEPT_BYTES)}, or nested too deeply)`
 
 export interface Miss {
   protocol: Protocol
   call: string
   times: number
+  /** Why its entry could not be used, or why it could not be sent on. */
+  reason?: string
   /** `difference` shows where the two part, if their labels do not. */
   nearest: { call: string; line: number; difference?: string } | null
 }
@@ -53,15 +58,23 @@ function differenceOf(sent: string, recorded: string): string {
   return `sent ${near(sent)} but recorded ${near(recorded)}`
 }
 
+function unusable(miss: Miss, why: string): string {
+  miss.reason = `It cannot be replayed: ${why}.`
+  return `Sluice: The call ${miss.call} cannot be replayed: ${why}.`
+}
+
 export class Book implements Mocks {
   readonly fallsBack: boolean
   replayed = 0
   missed = 0
+  /** Of the misses, those that were not sent on although the mock falls back. */
+  stranded = 0
   /** The first distinct ones. */
   readonly misses = new Map<string, Miss>()
   readonly #mock: OutgoingMock
   readonly #entries: Entry[]
   readonly #shelves = new Map<string, Shelf>()
+  readonly #timesTaken = new Map<Exchange, number>()
 
   constructor(mock: OutgoingMock, lines: number[], fallsBack: boolean) {
     this.fallsBack = fallsBack
@@ -75,18 +88,31 @@ export class Book implements Mocks {
 
   take<Of extends Protocol>(call: Exchange<Of>): Exchange<Of> | undefined {
     const group = this.#shelfFor(call.protocol, call.target).byKey.get(keyOf(call))
-    if (!group) return undefined
-    this.replayed++
-    return group.entries[Math.min(group.turn++, group.entries.length - 1)]?.exchange as Exchange<Of>
+    const entry = group?.entries[Math.min(group.turn++, group.entries.length - 1)]?.exchange
+    if (!entry || isCut(entry) || isCut(call)) return undefined
+    this.#countTaken(entry, 1)
+    return entry as Exchange<Of>
   }
 
   miss(call: Exchange): string {
-    this.missed++
     const key = keyOf(call)
-    const miss = this.misses.get(`${call.protocol} ${key}`) ?? this.#newMiss(call, key)
-    miss.times++
+    const miss = this.#countMissed(call, key)
+    const alike = this.#shelfFor(call.protocol, call.target).byKey.get(key)?.entries ?? []
+    if (isCut(call) || alike.some(({ exchange }) => isCut(exchange))) return unusable(miss, CUT)
     const nearest = miss.nearest ? ` The nearest is on line ${miss.nearest.line}: ${miss.nearest.call}` : ''
     return `Sluice: The mock has no entry for ${miss.call}.${nearest}`
+  }
+
+  strand(call: Exchange, why: string): void {
+    this.stranded++
+    const miss = this.misses.get(`${call.protocol} ${keyOf(call)}`)
+    if (miss) miss.reason = why
+  }
+
+  reject(entry: Exchange, why: string): string {
+    if (this.#timesTaken.get(entry)) this.#countTaken(entry, -1)
+    if (this.fallsBack) this.stranded++
+    return unusable(this.#countMissed(entry, keyOf(entry)), why)
   }
 
   entries<Of extends Protocol>(protocol: Of, target: string): Exchange<Of>[] {
@@ -96,6 +122,18 @@ export class Book implements Mocks {
   factsOf(service: TcpService): Facts {
     const alike = this.#mock.services.filter(({ protocol }) => protocol === service.protocol)
     return (alike.find((each) => targetOf(each) === targetOf(service)) ?? alike[0])?.facts ?? {}
+  }
+
+  #countTaken(entry: Exchange, times: number): void {
+    this.replayed += times
+    this.#timesTaken.set(entry, (this.#timesTaken.get(entry) ?? 0) + times)
+  }
+
+  #countMissed(call: Exchange, key: string): Miss {
+    const miss = this.misses.get(`${call.protocol} ${key}`) ?? this.#newMiss(call, key)
+    this.missed++
+    miss.times++
+    return miss
   }
 
   /** A database may have moved since it was recorded, and a URL is part of its call's key. */
@@ -130,7 +168,7 @@ export class Book implements Mocks {
       .toSorted((a, b) => a.gap - b.gap)
     if (!nearest) return miss
     const label = labelOf(withoutSecrets(nearest.exchange))
-    const difference = label === miss.call ? differenceOf(key, nearest.key) : undefined
+    const difference = label === miss.call && key !== nearest.key ? differenceOf(key, nearest.key) : undefined
     miss.nearest = { call: label, line: nearest.line, difference }
     return miss
   }

@@ -35,15 +35,16 @@ export async function runAgainstMock(
       mocks: book,
     },
   )
-  const { replayed, missed } = book
+  const { replayed, missed, stranded } = book
+  const fate = stranded > 0 ? `, of which ${stranded} could not be sent` : ' and sent'
   const sentences = [
-    `${replayed} replayed, ${missed} missed${fallsBack && missed > 0 ? ' and sent to the real service' : ''}.`,
+    `${replayed} replayed, ${missed} missed${fallsBack && missed > 0 ? `${fate} to the real service` : ''}.`,
     stoppedBy === 'duration' && 'The command was stopped when its time was up.',
     `The command exited with ${exitCode}.`,
     replayed + missed === 0 && mock.calls.length > 0 && 'It made no call through Sluice.',
   ]
   return {
-    success: exitCode === 0 && stoppedBy !== 'duration' && (fallsBack || missed === 0),
+    success: exitCode === 0 && stoppedBy !== 'duration' && (fallsBack ? stranded : missed) === 0,
     mocksReplayed: replayed,
     mocksMissed: missed,
     appExitCode: exitCode,

@@ -3,7 +3,7 @@ import type { Exchange } from '../../../shared/outgoing/exchange.ts'
 import type { MysqlResult } from '../../../shared/outgoing/mysql.ts'
 import { CAN, MARK, STATUS } from './codes.ts'
 import { fieldFrom, fieldPayload, type Field } from './columns.ts'
-import { endPayload, errorPayload, okPayload, refusal, stateAfter } from './endings.ts'
+import { endPayload, errorPayload, okPayload, stateAfter } from './endings.ts'
 import type { Terms } from './handshake.ts'
 import type { Statement } from './session.ts'
 import { rowPayload } from './values.ts'
@@ -11,11 +11,11 @@ import { count, int, joined } from './wire.ts'
 
 export type Entry = Exchange<'mysql'>
 
-const NO_MORE_ROWS = 'Sluice: The mock has no more rows, since the recorded program read no further.'
-
-export const isCut = ({ request, response }: Entry): boolean =>
-  (request.cutFromBytes ?? response?.cutFromBytes) !== undefined ||
-  (response?.results ?? []).some(({ cutFromRows }) => cutFromRows !== undefined)
+/** What ends rows that were not read to their end. */
+function earlyEnd({ response }: Entry): Buffer {
+  if (!response?.error) throw new Error('the client wants more rows than it fetched when recorded')
+  return errorPayload(response.error)
+}
 
 export function fieldsOf(
   { request }: Entry,
@@ -55,7 +55,7 @@ export function responsePayloads(entry: Entry, terms: Terms, isBinary: boolean):
     }
     payloads.push(count(fields.length), ...described(fields, result, terms, result.isUnfinished ? 0 : more))
     for (const row of result.rows ?? []) payloads.push(rowPayload(row, fields, isBinary))
-    if (result.isUnfinished) return [...payloads, error ? errorPayload(error) : refusal(NO_MORE_ROWS)]
+    if (result.isUnfinished) return [...payloads, earlyEnd(entry)]
     payloads.push(endPayload(result, terms, more))
   }
   if (error) payloads.push(errorPayload(error))
@@ -63,21 +63,23 @@ export function responsePayloads(entry: Entry, terms: Terms, isBinary: boolean):
 }
 
 export interface Cursor {
+  entry: Entry
   opening: Buffer[]
   fetch(rowCount: number): Buffer[]
 }
 
 /** As on a server, there is one only for a single result with columns. */
 export function cursorOver(entry: Entry, terms: Terms): Cursor | undefined {
-  const { results: [result, ...others] = [], error } = entry.response ?? {}
+  const { results: [result, ...others] = [] } = entry.response ?? {}
   if (!result?.columns?.length || others.length > 0) return undefined
   const fields = fieldsOf(entry, result, terms)
   const rows = (result.rows ?? []).map((row) => rowPayload(row, fields, true))
   const pause = endPayload(stateAfter(result), terms, STATUS.cursorExists)
-  const early = error ? errorPayload(error) : refusal(NO_MORE_ROWS)
-  const last = result.isUnfinished ? early : endPayload(stateAfter(result), terms, STATUS.lastRowSent)
+  const last = () =>
+    result.isUnfinished ? earlyEnd(entry) : endPayload(stateAfter(result), terms, STATUS.lastRowSent)
   let sent = 0
   return {
+    entry,
     opening: [
       count(fields.length),
       ...fields.map((field) => fieldPayload(field, terms)),
@@ -85,7 +87,7 @@ export function cursorOver(entry: Entry, terms: Terms): Cursor | undefined {
     ],
     fetch(rowCount) {
       const batch = rows.slice(sent, (sent += rowCount))
-      return [...batch, batch.length < rowCount ? last : pause]
+      return [...batch, batch.length < rowCount ? last() : pause]
     },
   }
 }

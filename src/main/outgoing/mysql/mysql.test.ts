@@ -15,7 +15,7 @@ import { errorPayload, okPayload } from './endings.ts'
 import { greetingFrom, PROTOCOL_VERSION } from './handshake.ts'
 import { GreetingFilter } from './relay.ts'
 import { serveMysql } from './serve.ts'
-import { onlyShapesSession } from './sql-text.ts'
+import { sharedOf } from './sql-text.ts'
 import { readRow, rowPayload } from './values.ts'
 import { Watcher } from './watcher.ts'
 import { bytesOf, counted, framed, Framer, int, joined, LARGEST_PART, textOf } from './wire.ts'
@@ -164,7 +164,24 @@ test('only what stays within a session is run beside its entry', () => {
     'SET @a = purge()',
     'settle',
   ]
-  expect([...within, ...beyond].filter(onlyShapesSession)).toEqual(within)
+  expect([...within, ...beyond].filter((sql) => sharedOf(sql, {}).isWhole)).toEqual(within)
+  const error = { code: '1', message: '' }
+  const parts = [
+    sharedOf('BEGIN; DELETE FROM t; ROLLBACK', {}),
+    sharedOf('BEGIN; DELETE FROM t; COMMIT', { results: [{}], error }),
+    sharedOf('COMMIT', { error }),
+    sharedOf('ROLLBACK TO a', { error }),
+    sharedOf('CREATE PROCEDURE p() BEGIN DO 1; COMMIT; END', {}),
+    sharedOf('BEGIN NOT ATOMIC DO 1; COMMIT; END', {}),
+  ]
+  expect(parts.map(({ statements }) => statements.join())).toEqual([
+    'BEGIN,ROLLBACK',
+    'BEGIN',
+    'ROLLBACK',
+    '',
+    '',
+    '',
+  ])
 })
 
 async function standingIn(calls) {
@@ -174,13 +191,13 @@ async function standingIn(calls) {
   onTestFinished(
     await listenForDatabase(service, serveMysql, { mocks, warn: (words) => warnings.push(words) }),
   )
-  return { port: service.listenPort, warnings }
+  return { port: service.listenPort, warnings, mocks }
 }
 
 test('entries written by hand need few fields, and a wrong one says what is wrong', async () => {
   const table = (sql, column, ...rows) =>
     entry({ sql }, { results: [{ columns: [{ name: 'a', ...column }], rows }] })
-  const { port } = await standingIn([
+  const { port, mocks } = await standingIn([
     table('good', {}, ['ż'], [null]),
     table('type', { type: 'words' }),
     table('flag', { flags: 'big' }),
@@ -198,6 +215,7 @@ test('entries written by hand need few fields, and a wrong one says what is wron
     code: 'needs a number as its code',
   }
   for (const [sql, words] of Object.entries(problems)) await expect(db.execute(sql)).rejects.toThrow(words)
+  expect(mocks).toMatchObject({ replayed: 0, missed: 5 })
   await db.changeUser({ user: 'other', password: 'thing' })
   for (const how of ['query', 'execute'])
     expect((await db[how]('good'))[0]).toEqual([{ a: 'ż' }, { a: null }])

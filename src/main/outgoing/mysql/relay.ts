@@ -1,13 +1,12 @@
 // Passes a connection on to the real server. Only the greeting changes, to offer neither TLS nor compression.
-import type { Socket } from 'node:net'
-import { messageOf } from '../../../shared/errors.ts'
+import { Transform } from 'node:stream'
 import { isLoopback } from '../../system/addresses.ts'
+import { reachServer, relay } from '../relay.ts'
 import type { Line } from '../tap.ts'
 import { CAN } from './codes.ts'
 import { earlyRefusal } from './endings.ts'
 import { OPAQUE, PROTOCOL_VERSION, readGreeting } from './handshake.ts'
 import { unencrypted } from './notices.ts'
-import type { Side } from './replies.ts'
 import { Watcher } from './watcher.ts'
 import { framed, joined, NOTHING } from './wire.ts'
 
@@ -42,31 +41,14 @@ export class GreetingFilter {
   }
 }
 
-export async function relay(line: Line): Promise<void> {
-  const { client, tap, target } = line
-  let server: Socket
-  try {
-    server = await line.connect()
-  } catch (error) {
-    tap.warn(`mysql: ${messageOf(error)}`)
-    client.resume().end(framed([earlyRefusal(`Sluice: ${messageOf(error)}`)], 0))
-    return
-  }
-  if (client.destroyed) return void server.destroy()
-  const watcher = new Watcher(line)
+export async function watch(line: Line): Promise<void> {
+  const { tap, target } = line
+  const server = await reachServer(line, (why) => framed([earlyRefusal(`Sluice: ${why}`)], 0))
+  if (!server) return
   const filter = new GreetingFilter(() => isLoopback(target) || tap.warn(unencrypted(target)))
-  const forward = (side: Side, from: Socket, to: Socket) => {
-    from.on('data', (chunk: Buffer) => {
-      watcher.see(side, chunk)
-      if (!to.write(side === 'server' ? filter.pass(chunk) : chunk)) from.pause()
-    })
-    to.on('drain', () => from.resume())
-    from.once('close', () => {
-      watcher.closed(side)
-      if (side === 'server' && filter.held) to.write(filter.held)
-      to.destroySoon()
-    })
-  }
-  forward('client', client, server)
-  forward('server', server, client)
+  const output = new Transform({
+    transform: (chunk: Buffer, _, done) => done(null, filter.pass(chunk)),
+    flush: (done) => done(null, filter.held),
+  })
+  relay(line, server, new Watcher(line), output)
 }

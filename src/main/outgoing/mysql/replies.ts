@@ -1,5 +1,6 @@
 // Reads a server's replies. A reading does no I/O: it yields the side whose next packet it needs.
 import type { MysqlError, MysqlResponse, MysqlResult } from '../../../shared/outgoing/mysql.ts'
+import type { Side } from '../relay.ts'
 import { CAN, MARIADB_CAN, MARK, STATUS } from './codes.ts'
 import { columnFrom, readField, type Field } from './columns.ts'
 import { readEnding, readError, type Ending } from './endings.ts'
@@ -8,7 +9,6 @@ import type { Statement } from './session.ts'
 import { readRow } from './values.ts'
 import { LARGEST_PART, Reader, textOf, type Packet } from './wire.ts'
 
-export type Side = 'client' | 'server'
 export type Reading<Outcome> = Generator<Side, Outcome, Packet>
 
 const MOST_COLUMNS = 0xffff

@@ -1,22 +1,19 @@
 // Serves a connection from a mock, with the real server behind it or without.
 import { messageOf } from '../../../shared/errors.ts'
-import { formatBytes } from '../../../shared/format.ts'
-import { labelOf } from '../../../shared/outgoing/labels.ts'
 import type { MysqlRequest, MysqlResult } from '../../../shared/outgoing/mysql.ts'
-import { MOST_KEPT_BYTES } from '../bytes.ts'
-import { withoutSecrets } from '../dialects.ts'
+import { isCut, MOST_KEPT_BYTES } from '../bytes.ts'
 import { withoutPasswords } from '../sql-dialect.ts'
 import type { Line, Mocks } from '../tap.ts'
 import {
   cursorOver,
   fieldsOf,
-  isCut,
   preparedPayloads,
   responsePayloads,
   type Cursor,
   type Entry,
 } from './answers.ts'
 import { Channel } from './channel.ts'
+import { CAN, COMMAND } from './codes.ts'
 import { endPayload, errorPayload, okPayload, refusal, stateAfter } from './endings.ts'
 import { Fallback, ServerGone } from './fallback.ts'
 import {
@@ -31,13 +28,12 @@ import {
 import { insists, leftBeforeLogin } from './notices.ts'
 import { nextReply, ResponseReader, skipList } from './replies.ts'
 import { Session, type Command, type Statement } from './session.ts'
-import { isCall, onlyShapesSession, placeholdersIn } from './sql-text.ts'
+import { isCall, placeholdersIn, sharedOf } from './sql-text.ts'
 import { StatementIndex } from './statements.ts'
-import { LARGEST_PACKET, sequenceAfter, type Packet } from './wire.ts'
+import { bytesOf, joined, LARGEST_PACKET, sequenceAfter, type Packet } from './wire.ts'
 
 const UNKNOWN_STATEMENT = { code: '1243', message: 'Unknown prepared statement handler' }
 const NO_CURSOR = { code: '1421', message: 'The statement has no open cursor' }
-const TOO_LARGE = `A call of more than ${formatBytes(MOST_KEPT_BYTES)} is not kept whole, so it cannot be replayed.`
 
 let lastConnectionId = 0
 
@@ -138,7 +134,7 @@ class StandIn {
       case 'fetch': {
         const { statement, rowCount } = command
         const cursor = this.#cursors.get(statement)
-        if (cursor) return cursor.fetch(rowCount)
+        if (cursor) return this.#playing(cursor.entry, () => cursor.fetch(rowCount))
         const asked = await this.#withServer((real) =>
           real.ask(real.addressed(payload, statement), skipList(), packet),
         )
@@ -201,26 +197,47 @@ class StandIn {
     return refusal(`Sluice: ${words}`)
   }
 
-  #unusable(entry: Entry, why: string): Buffer[] {
-    return [this.#refuse(`The mock's entry for ${labelOf(withoutSecrets(entry))} cannot be used. ${why}`)]
+  #playing(entry: Entry, play: () => Buffer[]): Buffer[] {
+    try {
+      return play()
+    } catch (error) {
+      return [refusal(this.#mocks.reject(entry, messageOf(error)))]
+    }
+  }
+
+  /** For a miss that no real server has answered. */
+  #failed(call: Entry, words: string): Buffer[] {
+    const why = this.#whyNoServer
+    if (why === undefined) return [refusal(words)]
+    this.#line.tap.warn(`mysql: ${why}`)
+    this.#mocks.strand(call, why)
+    return [refusal(`${words} ${why}`)]
   }
 
   async #call(command: Call, packet: Packet): Promise<Answer> {
-    const { request } = command
-    const call = this.#exchangeOf(request)
-    const entry = isCut(call) ? undefined : this.#index.take(call)
-    if (entry && !isCut(entry)) {
-      // A later miss must find the real session as the program believes it to be, above all in its transaction.
-      if (this.#real && !entry.response?.error && onlyShapesSession(request.sql))
-        await this.#withServer((real) => this.#send(real, command, packet.payload))
+    const call = this.#exchangeOf(command.request)
+    const entry = this.#index.take(call)
+    if (entry) {
+      await this.#withServer((real) => this.#share(real, command, entry, packet))
       return this.#replay(entry, command)
     }
-    const words = entry ? undefined : this.#mocks.miss(call)
+    const words = this.#mocks.miss(call)
     const sent = await this.#withServer((real) => this.#send(real, command, packet.payload, packet))
-    if (sent) return sent.outcome && [sent.outcome]
-    if (entry) return this.#unusable(entry, TOO_LARGE)
-    if (this.#whyNoServer) this.#line.tap.warn(`mysql: ${this.#whyNoServer}`)
-    return [refusal([words, isCut(call) && TOO_LARGE, this.#whyNoServer].filter(Boolean).join(' '))]
+    return sent ? sent.outcome && [sent.outcome] : this.#failed(call, words)
+  }
+
+  /** A later miss must find the real session as the program believes it to be, above all in its transaction. */
+  async #share(real: Fallback, command: Call, { response }: Entry, { payload }: Packet): Promise<void> {
+    if (!response) return
+    const { isWhole, statements } = sharedOf(command.request.sql, response)
+    if (isWhole) await this.#send(real, command, payload)
+    const { terms } = this.#session
+    const noAttributes = terms.can & CAN.queryAttributes ? [0, 1] : []
+    for (const sql of isWhole ? [] : statements)
+      await real.ask(
+        joined(COMMAND.query, ...noAttributes, bytesOf(sql)),
+        new ResponseReader(terms, 0).read(),
+      )
   }
 
   /** Gives the error for the client, if the real server could not even prepare it. */
@@ -238,20 +255,19 @@ class StandIn {
 
   #replay(entry: Entry, command: Call): Buffer[] {
     const { terms } = this.#session
-    if (!entry.response) throw new RecordedFailure()
-    try {
+    const { response } = entry
+    if (!response) throw new RecordedFailure()
+    return this.#playing(entry, () => {
       const isExecution = command.kind === 'execute'
       const cursor = isExecution && command.execution.wantsCursor ? cursorOver(entry, terms) : undefined
       const payloads = cursor?.opening ?? responsePayloads(entry, terms, isExecution)
       if (isExecution && cursor) this.#cursors.set(command.statement, cursor)
-      const { results, error } = entry.response
+      const { results, error } = response
       const last = results?.at(-1)
       if (last) this.#state = stateAfter(last)
       if (!error) this.#session.succeeded(command.request)
       return payloads
-    } catch (error) {
-      return this.#unusable(entry, `In it, ${messageOf(error)}.`)
-    }
+    })
   }
 
   /** One that the mock lacks is prepared all the same, so that its miss is reported with its parameters. */
@@ -269,7 +285,7 @@ class StandIn {
       this.#mocks.miss(call)
       return [prepared]
     }
-    if (!prepared && isCut(call)) return [refusal(`${this.#mocks.miss(call)} ${TOO_LARGE}`)]
+    if (!prepared && isCut(call)) return this.#failed(call, this.#mocks.miss(call))
     const { parameterCount, fields } = prepared ?? this.#describe(sql, entries)
     if (parameterCount > 0xffff) return [refusal('Sluice: The statement has too many placeholders.')]
     const statement = this.#session.prepared(++this.#lastStatementId, request, parameterCount, fields)

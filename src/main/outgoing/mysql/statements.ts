@@ -1,25 +1,18 @@
 // What a mock knows of a statement that is being prepared, when its parameters are still to come.
 import { keyOf } from '../dialects.ts'
-import type { Mocks } from '../tap.ts'
+import { perService, type Mocks } from '../tap.ts'
 import type { Entry } from './answers.ts'
 
 const keyOfSql = ({ protocol, target, request: { sql, database } }: Entry) =>
   keyOf({ protocol, target, request: { sql, database } })
-
-/** Shared by all connections, as the entries are. */
-const indexes = new WeakMap<Mocks, Map<string, StatementIndex>>()
 
 export class StatementIndex {
   readonly #mocks: Mocks
   readonly #bySql = new Map<string, Entry[]>()
   readonly #used = new Set<Entry>()
 
-  static of(mocks: Mocks, target: string): StatementIndex {
-    const byTarget = indexes.get(mocks) ?? new Map<string, StatementIndex>()
-    const index = byTarget.get(target) ?? new StatementIndex(mocks, target)
-    indexes.set(mocks, byTarget.set(target, index))
-    return index
-  }
+  /** Shared by all connections, as the entries are. */
+  static readonly of = perService((mocks, target) => new StatementIndex(mocks, target))
 
   private constructor(mocks: Mocks, target: string) {
     this.#mocks = mocks

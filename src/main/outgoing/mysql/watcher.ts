@@ -3,6 +3,7 @@ import { messageOf } from '../../../shared/errors.ts'
 import type { Exchange } from '../../../shared/outgoing/exchange.ts'
 import type { MysqlRequest } from '../../../shared/outgoing/mysql.ts'
 import { MOST_KEPT_BYTES } from '../bytes.ts'
+import type { Follower, Side } from '../relay.ts'
 import { withoutPasswords } from '../sql-dialect.ts'
 import type { Line } from '../tap.ts'
 import { CAN } from './codes.ts'
@@ -16,7 +17,6 @@ import {
   ResponseReader,
   skipList,
   type Reading,
-  type Side,
 } from './replies.ts'
 import { Session, type Command, type Statement } from './session.ts'
 import { Framer, type Packet } from './wire.ts'
@@ -33,7 +33,7 @@ interface OpenCall {
 
 const costOf = ({ payload }: Packet) => payload.length + PACKET_COST
 
-export class Watcher {
+export class Watcher implements Follower {
   readonly #line: Pick<Line, 'service' | 'target' | 'tap'>
   readonly #framers = { client: new Framer(MOST_KEPT_BYTES), server: new Framer(MOST_KEPT_BYTES) }
   readonly #reading = this.#follow()
@@ -63,9 +63,14 @@ export class Watcher {
     }
   }
 
+  clientEnded(): void {
+    if (this.#wanted && this.#ifClientLeaves) this.#line.tap.warn(this.#ifClientLeaves)
+    this.#ifClientLeaves = undefined
+  }
+
   closed(side: Side): void {
     if (!this.#wanted) return
-    if (side === 'client' && this.#ifClientLeaves) this.#line.tap.warn(this.#ifClientLeaves)
+    if (side === 'client') this.clientEnded()
     const failure = `The ${side} closed the connection.`
     const unanswered = this.#current ? this.#waiting.slice(this.#taken) : []
     this.#stop(failure)

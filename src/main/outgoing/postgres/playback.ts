@@ -1,5 +1,4 @@
 // From an entry's response to the server's messages. What an entry cannot give is thrown.
-import type { Exchange } from '../../../shared/outgoing/exchange.ts'
 import type { PostgresResponse, PostgresResult } from '../../../shared/outgoing/postgres.ts'
 import { bufferFrom } from '../bytes.ts'
 import { codeOf } from '../sql-tokens.ts'
@@ -10,13 +9,6 @@ import { oidOf } from './types.ts'
 import { int16, int32, list, message, text, value } from './wire.ts'
 
 const MOST_PARAMETERS = 65_535
-
-/** Why the entry is not whole, if it is not. */
-export function cutOf({ request, response }: Exchange<'postgres'>): string | undefined {
-  if (request.cutFromBytes) return 'its request was too large to record'
-  const cut = response?.results?.find(({ cutFromRows }) => cutFromRows !== undefined)
-  return cut && 'its rows were too large to record'
-}
 
 export function rowMessages(
   { columns, rows = [] }: PostgresResult,

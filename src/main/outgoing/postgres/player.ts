@@ -2,7 +2,6 @@
 import { serialize } from 'pg-protocol'
 import { messageOf } from '../../../shared/errors.ts'
 import type { Exchange } from '../../../shared/outgoing/exchange.ts'
-import { labelOf } from '../../../shared/outgoing/labels.ts'
 import type {
   PostgresReport,
   PostgresRequest,
@@ -11,7 +10,6 @@ import type {
 } from '../../../shared/outgoing/postgres.ts'
 import type { Line, Mocks } from '../tap.ts'
 import { columnsMessage, reportMessage } from './answers.ts'
-import { postgresDialect } from './dialect.ts'
 import { asSent, drained, flushed, withItsStatement, type Fallback, type Question } from './fallback.ts'
 import * as playback from './playback.ts'
 import { afterError, effectOf, type Status } from './session.ts'
@@ -117,7 +115,7 @@ export class Player {
   async #refuse({ kind }: Step, error: unknown): Promise<void> {
     const report = error instanceof Refusal ? error.report : this.#unplayable(error)
     this.#send(reportMessage('E', report))
-    if (this.#status === 'T' || this.#owesSync) await this.#share(FAILING_SQL)
+    if (this.#status === 'T' || this.#owesSync) await this.#runUnseen(FAILING_SQL)
     this.#status = afterError(this.#status)
     if (report.severity === 'FATAL' || report.severity === 'PANIC') this.#seat.line.client.destroySoon()
     else if (kind === 'query' || kind === 'function') this.#ready()
@@ -125,11 +123,11 @@ export class Player {
   }
 
   #unplayable(error: unknown): PostgresReport {
-    if (this.#entry) this.#seat.mocks.miss(this.#entry)
-    const entry = this.#entry ? ` for ${labelOf(postgresDialect.withoutSecrets(this.#entry))}` : ''
-    const words = `The mock's entry${entry} cannot be replayed: ${messageOf(error)}.`
-    this.#seat.line.tap.warn(`postgres: ${words}`)
-    return { code: MISS_CODE, message: `Sluice: ${words}` }
+    const why = messageOf(error)
+    return {
+      code: MISS_CODE,
+      message: this.#entry ? this.#seat.mocks.reject(this.#entry, why) : `Sluice: ${why}.`,
+    }
   }
 
   async #answer(step: Step): Promise<void> {
@@ -163,9 +161,6 @@ export class Player {
     if (!entry && this.#status === 'E' && !this.#real && /^\s*rollback\b/i.test(request.sql))
       return { results: [{ tag: 'ROLLBACK' }] }
     if (!entry) return undefined
-    const cut = playback.cutOf(entry)
-    if (cut && this.#real) return undefined
-    if (cut) throw new Error(cut)
     if (!entry.response) line.client.destroySoon()
     if (entry.response?.results?.some(({ tag }) => tag === 'LISTEN'))
       line.tap.warn('postgres: LISTEN is replayed, but notifications that came between statements are not.')
@@ -178,6 +173,7 @@ export class Player {
     if (!this.#seat.mocks.fallsBack) throw new Refusal({ code: MISS_CODE, message: words })
     const gone = `A miss was not sent on, since the connection has no link to ${this.#seat.line.target}.`
     this.#seat.line.tap.warn(`postgres: ${gone}`)
+    this.#seat.mocks.strand(this.#call(request), gone)
     throw new Refusal({ code: MISS_CODE, message: `${words} ${gone}` })
   }
 
@@ -202,14 +198,27 @@ export class Player {
     else if (ending?.type === 'E') this.#isSkipping = true
   }
 
-  /** Runs it on the real server, unseen by the client. */
-  async #share(sql: string): Promise<void> {
+  async #runUnseen(sql: string): Promise<void> {
     this.#real?.ask({ bytes: [serialize.query(sql)], until: 'Z', hidden: 'CENSZ' })
     await this.#real?.answer()
   }
 
+  /** Runs it on the real server too. Before a Sync, a simple query would commit what the client may yet fail. */
+  async #share(sql: string): Promise<void> {
+    if (!this.#owesSync || !this.#real) return this.#runUnseen(sql)
+    const { parse, bind, execute, flush } = serialize
+    if (!this.#isSkipping)
+      await this.#ask({
+        bytes: [parse({ text: sql }), bind(), execute(), flush()],
+        until: 'CE',
+        hidden: '12CNS',
+      })
+  }
+
   /** All that follows a call's results. */
   async #conclude(sql: string, response: PostgresResponse): Promise<void> {
+    // The entry ended the connection, so it must not commit anything.
+    if (!this.#seat.line.client.writable) return
     const { status, shared } = effectOf(sql, response, this.#status)
     this.#status = status
     for (const statement of shared) await this.#share(statement)

@@ -5,9 +5,9 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { messageOf } from '../../../shared/errors.ts'
 import type { Exchange } from '../../../shared/outgoing/exchange.ts'
 import { MOST_KEPT_BYTES } from '../bytes.ts'
-import type { Line, Mocks } from '../tap.ts'
+import { keyOf } from '../dialects.ts'
+import { perService, type Line, type Mocks } from '../tap.ts'
 import { fatalMessage, settingMessages } from './answers.ts'
-import { postgresDialect } from './dialect.ts'
 import { Fallback } from './fallback.ts'
 import { warnIfExposed, type Opening } from './opening.ts'
 import { Player } from './player.ts'
@@ -30,26 +30,17 @@ const VERSION_3 = 3 << 16
 
 type Entry = Exchange<'postgres'>
 
-/** For each mock and service, so that a pool's connections share the work. */
-const RUNS = new WeakMap<Mocks, Map<string, Map<string, Entry>>>()
+const keyOfSql = (sql: string) => keyOf({ protocol: 'postgres', target: '', request: { sql } })
 
-function runOf(mocks: Mocks, target: string, sql: string): Entry | undefined {
-  const keyOf = (given: string) =>
-    postgresDialect.keyOf(
-      postgresDialect.withoutSecrets({ protocol: 'postgres', target, request: { sql: given } }),
-    )
-  const services = RUNS.get(mocks) ?? new Map<string, Map<string, Entry>>()
-  let runs = services.get(target)
-  if (!runs) {
-    runs = new Map()
-    for (const entry of mocks.entries('postgres', target).filter(({ request }) => !request.prepare)) {
-      const key = keyOf(entry.request.sql)
-      if (!runs.get(key)?.response?.results) runs.set(key, entry)
-    }
-    RUNS.set(mocks, services.set(target, runs))
+/** For each statement, its first entry with results, or else its last. */
+const runsOf = perService((mocks, target) => {
+  const runs = new Map<string, Entry>()
+  for (const entry of mocks.entries('postgres', target).filter(({ request }) => !request.prepare)) {
+    const key = keyOfSql(entry.request.sql)
+    if (!runs.get(key)?.response?.results) runs.set(key, entry)
   }
-  return runs.get(keyOf(sql))
-}
+  return runs
+})
 
 function greeting(
   { service }: Line,
@@ -126,7 +117,7 @@ export async function replay(line: Line, mocks: Mocks, opening: Opening): Promis
     processId,
     steps,
     fallback,
-    runOf: (sql) => runOf(mocks, target, sql),
+    runOf: (sql) => runsOf(mocks, target).get(keyOfSql(sql)),
   }).play()
   client.destroySoon()
 }

@@ -1,7 +1,7 @@
 // What replayed statements do to a connection. It is worked out, and not recorded, because a pool gives a statement
 // to any of its connections.
 import type { PostgresResponse } from '../../../shared/outgoing/postgres.ts'
-import { codeOf, type Token } from '../sql-tokens.ts'
+import { statementsOf } from '../sql-tokens.ts'
 
 /** Idle, in a transaction, or in one that has failed. */
 export type Status = 'I' | 'T' | 'E'
@@ -13,27 +13,14 @@ const SETS = /^(?:savepoint|release|set|reset|discard)\b/
 const MAY_MATTER =
   /\b(?:begin|start|commit|end|rollback|abort|prepare|savepoint|release|set|reset|discard)\b/i
 
-function statementsOf(sql: string): { text: string; words: string }[] {
-  const groups: Token[][] = [[]]
-  let isInBody = false
-  for (const token of MAY_MATTER.test(sql) ? codeOf(sql, 'postgres') : []) {
-    const group = groups.at(-1) ?? []
-    const last = group.at(-1)?.text
-    if (last === 'begin' && token.text === 'atomic') isInBody = true
-    else if (last === ';' && token.text === 'end') isInBody = false
-    if (token.kind === 'mark' && token.text === ';' && !isInBody) groups.push([])
-    else group.push(token)
-  }
-  return groups
-    .filter((tokens) => tokens.length > 0)
-    .map((tokens) => ({
-      text: sql.slice(tokens[0]?.start, tokens.at(-1)?.end),
-      words: tokens
-        .slice(0, 5)
-        .map(({ text }) => text)
-        .join(' '),
-    }))
-}
+const outlinesOf = (sql: string) =>
+  (MAY_MATTER.test(sql) ? statementsOf(sql, 'postgres') : []).map(({ text, tokens }) => ({
+    text,
+    words: tokens
+      .slice(0, 5)
+      .map((token) => token.text)
+      .join(' '),
+  }))
 
 export const afterError = (status: Status): Status => (status === 'I' ? 'I' : 'E')
 
@@ -44,7 +31,7 @@ export function effectOf(
   { results = [], error }: PostgresResponse,
   before: Status,
 ): { status: Status; shared: string[] } {
-  const statements = statementsOf(sql)
+  const statements = outlinesOf(sql)
   const done = error ? results.filter(({ unfinished }) => !unfinished).length : statements.length
   const shared: string[] = []
   let status = before

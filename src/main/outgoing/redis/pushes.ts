@@ -1,5 +1,6 @@
 // Replays what Redis sent unasked: each message once the calls before it in the file have been reached.
 import type { Reply } from '../../../shared/outgoing/redis.ts'
+import { isCut } from '../bytes.ts'
 import type { Mocks } from '../tap.ts'
 import { usualAnswer } from './chatter.ts'
 import type { Call } from './cleaning.ts'
@@ -67,8 +68,11 @@ export class Pushes {
     const listeners = copies > 0 ? [] : [...this.#listeners].filter((listener) => wants(listener, call))
     if (copies + listeners.length === 0) return false
     this.#copies.set(text, copies + listeners.length - 1)
-    this.#mocks.take(call)
-    if (call.response?.cutFromBytes === undefined) for (const listener of listeners) listener.push(items)
+    if (isCut(call)) this.#mocks.reject(call, 'the message was too large to record whole')
+    else {
+      this.#mocks.take(call)
+      for (const listener of listeners) listener.push(items)
+    }
     return true
   }
 }

@@ -2,11 +2,10 @@
 import { createHash } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { messageOf } from '../../../shared/errors.ts'
-import { formatBytes } from '../../../shared/format.ts'
 import type { Bytes } from '../../../shared/outgoing/bytes.ts'
 import type { Reply } from '../../../shared/outgoing/redis.ts'
-import { bufferFrom, MOST_KEPT_BYTES } from '../bytes.ts'
-import type { Line, Mocks } from '../tap.ts'
+import { bufferFrom } from '../bytes.ts'
+import { perService, type Line, type Mocks } from '../tap.ts'
 import { isRecorded, usualAnswer } from './chatter.ts'
 import type { Call } from './cleaning.ts'
 import { Queue } from './pairing.ts'
@@ -36,18 +35,11 @@ interface Answer {
   entry?: Call
 }
 
-const SHARED = new WeakMap<Mocks, Map<string, Shared>>()
-
-function sharedBy(mocks: Mocks, target: string): Shared {
-  const all = SHARED.get(mocks) ?? new Map<string, Shared>()
-  const shared = all.get(target) ?? {
-    pushes: new Pushes(mocks, target),
-    scripts: new Map(),
-    replayed: new WeakSet(),
-  }
-  SHARED.set(mocks, all.set(target, shared))
-  return shared
-}
+const sharedBy = perService<Shared>((mocks, target) => ({
+  pushes: new Pushes(mocks, target),
+  scripts: new Map(),
+  replayed: new WeakSet(),
+}))
 
 /** How long Redis would let it wait for data, if it is a command that waits. */
 function patienceMs(command: Command): number | undefined {
@@ -188,15 +180,9 @@ export class StandIn {
     // The shape of an answer to `PING` depends on the connection that asks.
     const recorded = verbOf(command) === 'PING' ? entry?.response?.error : entry?.response
     if (usual !== undefined && recorded === undefined) return { value: usual }
-    const isCut = (entry?.request.cutFromBytes ?? entry?.response?.cutFromBytes) !== undefined
-    if (entry && !isCut) return this.#replay(entry, command)
+    if (entry) return this.#replay(entry, command)
     const missed = this.#mocks.miss(call)
-    if (entry && !this.#real) {
-      const words = `The entry for this ${verbOf(command)} was too large or too deep to record whole, so it cannot be replayed. The limit is ${formatBytes(MOST_KEPT_BYTES)}.`
-      this.#line.tap.warn(`redis: ${words}`)
-      return failing(`Sluice: ${words}`)
-    }
-    return this.#real ? this.#forward(this.#real, { command, raw }, missed) : failing(missed)
+    return this.#real ? this.#forward(this.#real, call, raw, missed) : failing(missed)
   }
 
   async #replay(entry: Call, command: Command): Promise<Answer | undefined> {
@@ -217,7 +203,8 @@ export class StandIn {
     return { value: reply, entry }
   }
 
-  async #forward(real: Real, sent: Sent, missed: string): Promise<Answer> {
+  async #forward(real: Real, call: Call, raw: Buffer[], missed: string): Promise<Answer> {
+    const sent = { command: call.request.command, raw }
     const isTransaction = verbOf(sent.command) === 'EXEC' && this.session.isInTransaction
     const commands = isTransaction ? [sentAs(['MULTI']), ...this.#transaction, sent] : [sent]
     const loads = commands.flatMap(({ command }) => {
@@ -234,7 +221,11 @@ export class StandIn {
     try {
       return (await real.ask([...loads, ...commands], this.session)) ?? { value: null }
     } catch (error) {
-      if (!signal.aborted) this.#line.tap.warn(`redis: ${messageOf(error)}`)
+      // A client that leaves a waiting command has ended it itself.
+      if (!(waits && signal.aborted)) {
+        this.#line.tap.warn(`redis: ${messageOf(error)}`)
+        this.#mocks.strand(call, messageOf(error))
+      }
       return failing(`${missed} (${messageOf(error)})`)
     } finally {
       signal.removeEventListener('abort', hangUp)

@@ -1,6 +1,7 @@
 // Passes a connection to the real server unchanged, and tells the witness what is said on it.
 import { messageOf } from '../../../shared/errors.ts'
 import type { RedisRequest, Reply } from '../../../shared/outgoing/redis.ts'
+import { reachServer, relay, type Follower, type Side } from '../relay.ts'
 import type { Line } from '../tap.ts'
 import { factsIn, isRecorded } from './chatter.ts'
 import type { Call } from './cleaning.ts'
@@ -13,13 +14,14 @@ import { errorIn, isBytes, itemsIn, responseOf, verbOf } from './values.ts'
 
 /** After these the server sends what is no RESP. */
 const REPLICATES = /^P?SYNC$/
+/** A Redis without TLS takes a handshake for the start of a line, and waits for its end. */
+const HANDSHAKE_WAIT_MS = 3000
 
-class Watcher {
-  hasAsked = false
-  hasHeard = false
+class Watcher implements Follower {
+  readonly #hasSpoken = { client: false, server: false }
   readonly #line: Line
   readonly #pairing = new Pairing()
-  readonly #readers = { commands: new Reader('commands'), replies: new Reader('replies') }
+  readonly #readers = { client: new Reader('commands'), server: new Reader('replies') }
   readonly #unanswered = new WeakMap<Asked, (failure: string) => void>()
   /** As the commands so far will leave it, whereas the session follows the replies. */
   #sendsTransaction = false
@@ -29,30 +31,34 @@ class Watcher {
     this.#line = line
   }
 
-  read(side: 'commands' | 'replies', chunk: Buffer): void {
-    this[side === 'commands' ? 'hasAsked' : 'hasHeard'] = true
+  see(side: Side, chunk: Buffer): void {
+    this.#hasSpoken[side] = true
     if (this.#hasEnded) return
     const line = this.#line
     try {
       for (const frame of this.#readers[side].read(chunk))
-        if (side === 'commands') this.#ask(frame)
+        if (side === 'client') this.#ask(frame)
         else this.#hear(frame)
     } catch (error) {
-      const tls = side === 'commands' ? clientWantsTls(line) : `redis: ${serverWantsTls(line)}`
-      const lost = `Sluice cannot read the ${side} of a connection to ${line.target}: ${messageOf(error)}.`
-      line.tap.warn(
-        error instanceof SpeaksTls ? tls : `redis: ${lost} The rest of it is passed on unrecorded.`,
-      )
-      this.end(lost)
+      const isTls = error instanceof SpeaksTls
+      const tls = side === 'client' ? clientWantsTls(line) : `redis: ${serverWantsTls(line)}`
+      const lost = `Sluice cannot read the ${side === 'client' ? 'commands' : 'replies'} of a connection to ${line.target}: ${messageOf(error)}.`
+      line.tap.warn(isTls ? tls : `redis: ${lost} The rest of it is passed on unrecorded.`)
+      if (isTls) setTimeout(() => this.#hasSpoken.server || line.client.destroy(), HANDSHAKE_WAIT_MS).unref()
+      this.#end(lost)
     }
   }
 
-  /** Gives whether it was still following the connection. */
-  end(failure: string): boolean {
-    const wasFollowing = !this.#hasEnded
+  closed(side: Side): void {
+    const { client, server } = this.#hasSpoken
+    if (side === 'server' && !this.#hasEnded && client && !server)
+      this.#line.tap.warn(`redis: ${serverWantsTls(this.#line)}`)
+    this.#end(side === 'client' ? ABANDONED : DROPPED)
+  }
+
+  #end(failure: string): void {
     this.#hasEnded = true
     for (const asked of this.#pairing.end()) this.#unanswered.get(asked)?.(failure)
-    return wasFollowing
   }
 
   #begin(request: RedisRequest): (whole: Omit<Call, 'protocol' | 'target'>) => void {
@@ -99,28 +105,6 @@ class Watcher {
 }
 
 export async function watch(line: Line): Promise<void> {
-  const { client, tap } = line
-  const server = await line.connect()
-  if (client.destroyed) return void server.destroy()
-  const watcher = new Watcher(line)
-  let hasClientLeft = false
-  // Before the pipes, so that the witness hears first.
-  client.on('data', (chunk: Buffer) => watcher.read('commands', chunk))
-  server.on('data', (chunk: Buffer) => watcher.read('replies', chunk))
-  client.once('end', () => (hasClientLeft = true))
-  client.once('close', () => {
-    watcher.end(ABANDONED)
-    // What the client has sent still reaches the server.
-    server
-      .unpipe(client)
-      .resume()
-      .end(() => server.destroy())
-  })
-  server.once('close', () => {
-    const isClients = hasClientLeft || client.destroyed
-    if (watcher.end(isClients ? ABANDONED : DROPPED) && !isClients && watcher.hasAsked && !watcher.hasHeard)
-      tap.warn(`redis: ${serverWantsTls(line)}`)
-    client.unpipe(server).resume().end()
-  })
-  client.pipe(server).pipe(client)
+  const server = await reachServer(line)
+  if (server) relay(line, server, new Watcher(line))
 }
