@@ -102,6 +102,9 @@ const childOf = (value: Value, key: PropertyKey) =>
       ? value.entries.get(String(key))?.value
       : undefined
 
+const wordsForNothing = ({ code, input }: z.core.$ZodRawIssue) =>
+  code === 'invalid_type' && (input === undefined || input === null) ? 'it needs a value' : undefined
+
 function faultOf(root: Value, issue: z.core.$ZodIssue): Fault {
   const path = [...issue.path, ...(issue.code === 'unrecognized_keys' ? issue.keys.slice(0, 1) : [])]
   const { start, end } = path.reduce<Value>((value, key) => childOf(value, key) ?? value, root)
@@ -136,7 +139,7 @@ export function parseOutgoingMock(given: string): {
   if (faults.length > 0) return failed(faults)
   const refusal = refusalOf(root)
   if (refusal) return failed([{ start: 0, end: 0, message: refusal }])
-  const { data, error } = fileSchema.safeParse(plain(root, false))
+  const { data, error } = fileSchema.safeParse(plain(root, false), { error: wordsForNothing })
   if (!data) return failed(error.issues.map((issue) => faultOf(root, issue)))
   const calls = childOf(root, 'calls')
   const starts = (calls?.kind === 'list' ? calls.items : []).map(({ start }) => ({

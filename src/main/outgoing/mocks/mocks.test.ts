@@ -5,6 +5,7 @@ import { safeStem } from '../../mock/file-names.ts'
 import { Book } from './book.ts'
 import { outgoingMockText, parseOutgoingMock } from './file.ts'
 import { derivedName } from './name.ts'
+import { Collector } from './record.ts'
 
 const query = (sql, parameters, answer, target = 'db:5432') => ({
   protocol: 'postgres',
@@ -66,6 +67,9 @@ test('a file may be typed loosely, and its mistakes are named at their lines', (
   expect(problemsIn(`${head}    request: { sql: x }\n    response:\n      rowz: 1\n`)).toEqual([
     '8 calls[0].response: Unrecognized key: "rowz"',
   ])
+  expect(problemsIn(`${head}    request: {}\n    response: {}\n`)).toEqual([
+    '6 calls[0].request.sql: it needs a value',
+  ])
   expect(problemsIn('format: 2\nkind: outgoing')).toEqual([expect.stringContaining('newer Sluice')])
   expect(problemsIn('format: 1\nkind: mcp')).toEqual([expect.stringContaining('sluice mock serve')])
 })
@@ -97,6 +101,13 @@ test("repeats are answered in order by their own service's entries, and a miss n
     2,
     [2],
   ])
+})
+
+test('a call with more values than a file could be opened with is left out, and counted', () => {
+  const collector = new Collector([])
+  const calls = [query('wide', Array(1_000_000).fill(null), 'a'), query('small', [], 'b')]
+  for (const call of calls) collector.begin()(call)
+  expect([collector.calls.map(answerOf), collector.dropped]).toEqual([['b'], 1])
 })
 
 test('a name comes from hosts, endpoints and tables, and is safe on every system', () => {

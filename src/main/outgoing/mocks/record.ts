@@ -16,6 +16,8 @@ import { runTapped, type Outcome, type Program } from './program.ts'
 
 const MOST_CALLS = 50_000
 const MOST_CHARACTERS = 100_000_000
+/** Reading YAML takes about a kilobyte of memory for each, so a file with many more could not be opened. */
+const MOST_VALUES = 1_000_000
 const SAW_NOTHING =
   'No outgoing call was seen. The program may ignore the proxy variables, as docs/outgoing.md lists, and a database must be reached through a --tcp port.'
 
@@ -36,12 +38,18 @@ export interface RecordReport {
   message: string
 }
 
+const valuesIn = (value: unknown): number =>
+  typeof value === 'object' && value !== null
+    ? Object.values(value).reduce((sum: number, each) => sum + valuesIn(each), 1)
+    : 1
+
 /** Keeps calls in the order in which they began. */
-class Collector implements Witness {
+export class Collector implements Witness {
   readonly services: OutgoingMock['services']
   dropped = 0
   readonly #calls: (Exchange | undefined)[] = []
   #characters = 0
+  #values = 0
 
   constructor(services: TcpService[]) {
     this.services = services.map((service) => ({ ...service, facts: {} }))
@@ -54,9 +62,11 @@ class Collector implements Witness {
   begin(): (whole: Exchange) => void {
     const index = this.#calls.length < MOST_CALLS ? this.#calls.push(undefined) - 1 : undefined
     return (whole) => {
-      if (index === undefined || this.#characters > MOST_CHARACTERS) this.dropped++
+      const values = this.#values + valuesIn(whole)
+      if (index === undefined || this.#characters > MOST_CHARACTERS || values > MOST_VALUES) this.dropped++
       else {
         this.#characters += JSON.stringify(whole).length
+        this.#values = values
         this.#calls[index] = whole
       }
     }
@@ -114,7 +124,7 @@ export async function recordMock(
     `Saved ${plural(calls.length, 'call')}${calls.length > 0 ? ` (${protocols.join(', ')})` : ''} to ${mockFilePath}.`,
     calls.length === 0 && SAW_NOTHING,
     collector.dropped > 0 &&
-      `${collector.dropped} more were left out: a mock holds ${plural(MOST_CALLS, 'call')} or ${formatBytes(MOST_CHARACTERS)} at most.`,
+      `${collector.dropped} more were left out: a mock holds ${plural(MOST_CALLS, 'call')}, ${plural(MOST_VALUES, 'value')} or ${formatBytes(MOST_CHARACTERS)} at most.`,
     endingOf(outcome),
   ]
   const message = sentences.filter(Boolean).join(' ')
