@@ -1,6 +1,6 @@
 import { once } from 'node:events'
-import { existsSync, readFileSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
 import { outgoingMockText } from '../../src/main/outgoing/mocks/file.ts'
 import { rememberMock } from '../../src/main/outgoing/mocks/folder.ts'
 import { connectApi } from '../support/api.ts'
@@ -129,6 +129,32 @@ const CALLS = [
     response: { reply: ['milk'] },
   },
   {
+    protocol: 'redis',
+    target: 'cache.test:6379',
+    request: {
+      command: ['EXEC'],
+      queued: [
+        ['SET', 'a', '5'],
+        ['LPUSH', 'a', 'x'],
+        ['DECR', 'a'],
+      ],
+    },
+    response: { reply: [{ status: 'OK' }, { error: 'WRONGTYPE' }, 4] },
+  },
+  {
+    protocol: 'postgres',
+    target: 'db.test:5432',
+    request: { sql: 'COPY notes FROM STDIN; SELECT nme FROM users' },
+    response: {
+      results: [{ tag: 'COPY 2', copy: { direction: 'in', width: 1 } }],
+      error: { code: '42703', message: 'No column nme', hint: 'Try name.', routine: 'errorMissingColumn' },
+      notices: [
+        { code: '00000', message: 'Low' },
+        { code: '01000', severity: 'WARNING', message: 'Lower' },
+      ],
+    },
+  },
+  {
     protocol: 'http',
     target: 'files.test:80',
     // More than a browser may send in one request.
@@ -143,21 +169,35 @@ test('the Mocks screen shows, edits and deletes mocks of outgoing calls', async 
   const command = page.getByRole('group', { name: 'Command' })
   await expect(command).toContainText('mock record -- ')
 
-  const [small, large, unlisted] = ['a-small', 'large', 'unlisted'].map((name) =>
+  const [small, large, unlisted] = ['a/shop', 'b/shop', 'unlisted'].map((name) =>
     join(box.folder, `${name}.yaml`),
   )
-  writeFileSync(large, outgoingMockText({ services: [], calls: CALLS.slice(3) }))
+  for (const file of [small, large]) mkdirSync(dirname(file))
+  writeFileSync(large, outgoingMockText({ services: [], calls: CALLS.slice(-1) }))
   for (const file of [small, unlisted])
-    writeFileSync(file, outgoingMockText({ services: [], calls: CALLS.slice(0, 3) }))
+    writeFileSync(file, outgoingMockText({ services: [], calls: CALLS.slice(0, -1) }))
   for (const file of [small, large]) rememberMock(box.home, file)
   const entries = page.getByRole('listbox', { name: 'Entries' }).getByRole('option')
   const entry = page.getByRole('region', { name: 'Entry' })
-  await expect(command).toContainText(/mock test .*a-small\.yaml/)
+  await expect(page.getByRole('listbox', { name: 'Mocks' }).getByRole('option')).toHaveText([
+    /shop\s*a$/,
+    /shop\s*b$/,
+  ])
+  await expect(command).toContainText(/mock test .*a.shop\.yaml/)
   await expect(entry).toContainText(/1: "oak"\s+2: 7.*5 NOT_FOUND\s*no oak.*grpc-status 5/s)
   await entries.nth(1).click()
   await expect(entry).toContainText(/1 of 9 rows were kept.*•0xff00/)
   await audit('A mock')
   expect(faults).toEqual([])
+  await entries.nth(3).click()
+  await expect(entry).toContainText(/3 · 1 failed.*SET OK\s*LPUSH WRONGTYPE\s*DECR 4/)
+  await entries.nth(4).click()
+  await expect(entry.locator('.banner')).toHaveText([
+    'Error 42703No column nmeHint: Try name.',
+    'NoticeLow',
+    'Warning 01000Lower',
+  ])
+  await expect(entry).toContainText('COPY 2 · the data that was sent is not kept')
   await entries.nth(2).click()
   await expect(entry).toContainText(/LRANGE "to do" 0 -1.*milk/)
 

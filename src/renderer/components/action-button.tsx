@@ -11,7 +11,7 @@ export function ActionButton({ action, look = '' }: { action: Action; look?: 'pr
 }
 
 /** Shows the first word of the label, which a narrow bar may hide. */
-export function ShortButton({ action: { label, icon: Icon, key, run } }: { action: Action }) {
+export function ShortButton({ action: { label, shortLabel, icon: Icon, key, run } }: { action: Action }) {
   return (
     <button
       type="button"
@@ -21,7 +21,7 @@ export function ShortButton({ action: { label, icon: Icon, key, run } }: { actio
       onClick={run}
     >
       <Icon />
-      <span data-spare>{label.split(' ')[0]}</span>
+      <span data-spare>{shortLabel ?? label.split(' ')[0]}</span>
     </button>
   )
 }

@@ -18,12 +18,24 @@ const REFRESH_MS = 2000
 const refresh = coalesce(refreshMocks)
 const HEADINGS = { mcp: 'MCP servers', outgoing: 'Outgoing calls' }
 
-function FileLine({ file: { kind, name, file } }: { file: MockFile }) {
+/** The nearest folder of `file` that tells it from its namesakes, if it has any. */
+function folderApart(file: string, namesakes: MockFile[]): string | undefined {
+  const upwards = (path: string) => path.split(/[\\/]/).toReversed()
+  const others = namesakes.map((other) => upwards(other.file))
+  return upwards(file).find((part, level) => others.some((other) => other[level] !== part))
+}
+
+function FileLine({ file: { kind, name, file }, among }: { file: MockFile; among: MockFile[] }) {
+  const folder = folderApart(
+    file,
+    among.filter((other) => other.kind === kind && other.name === name),
+  )
   const isUnsaved = useMocks(({ unsaved }) => unsaved[file] !== undefined)
   return (
     <div className="line" data-tone="warning" title={file}>
       {kind === 'mcp' ? <FileText className="soft" /> : <Cable className="soft" />}
       <span className="clipped grow">{mockTitle(name)}</span>
+      {folder && <span className="mock-folder clipped small faint">{folder}</span>}
       {isUnsaved && <span className="small toned">unsaved</span>}
     </div>
   )
@@ -57,7 +69,7 @@ export function MocksScreen() {
             headingOf={({ kind }) => HEADINGS[kind]}
             onSelect={({ file }) => chooseMock(file)}
           >
-            {(file) => <FileLine file={file} />}
+            {(file) => <FileLine file={file} among={files} />}
           </PickList>
         ) : (
           <div className="fill" />

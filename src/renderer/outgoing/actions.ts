@@ -32,6 +32,7 @@ export const isStarted = (server: string, { sessions } = useSessions.getState())
 
 export const openSwitch = (server: string): Action => ({
   label: 'Outgoing calls…',
+  shortLabel: 'Outgoing calls…',
   icon: Cable,
   run: () => useOutgoing.setState({ server }),
 })

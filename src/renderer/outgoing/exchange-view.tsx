@@ -27,7 +27,9 @@ function partsOf(exchange: Exchange) {
     case 'redis':
       return {
         asked: <RedisAsked request={exchange.request} />,
-        answered: exchange.response && <RedisAnswered response={exchange.response} />,
+        answered: exchange.response && (
+          <RedisAnswered request={exchange.request} response={exchange.response} />
+        ),
       }
   }
 }

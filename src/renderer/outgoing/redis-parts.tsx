@@ -72,7 +72,59 @@ function ReplyBlock({ reply }: { reply: Reply }) {
   )
 }
 
-export function RedisAnswered({ response: { reply, error, cutFromBytes } }: { response: RedisResponse }) {
+function errorIn(reply: Reply): string | undefined {
+  if (reply === null || typeof reply !== 'object') return undefined
+  return 'error' in reply ? reply.error : 'blobError' in reply ? reply.blobError : undefined
+}
+
+function BriefReply({ reply }: { reply: Reply }) {
+  const error = errorIn(reply)
+  if (error !== undefined)
+    return (
+      <span className="toned" data-tone="error">
+        <LongText text={error} />
+      </span>
+    )
+  if (reply === null || typeof reply === 'string' || isBinary(reply)) return <Value value={reply} />
+  if (typeof reply === 'object' && 'status' in reply) return <LongText text={reply.status} />
+  return <JsonTree value={new Json(JSON.stringify(reply))} />
+}
+
+/** Each reply beside its command, since a transaction goes on after one fails. */
+function Replies({ queued, replies }: { queued: Bytes[][]; replies: Reply[] }) {
+  const failed = replies.filter((reply) => errorIn(reply) !== undefined).length
+  return (
+    <Block
+      kind="Replies"
+      note={`${replies.length}${failed > 0 ? ` · ${failed} failed` : ''}`}
+      copy={JSON.stringify(replies, null, 2)}
+    >
+      <div className="pairs mono" role="group" aria-label="Replies">
+        <LongList count={replies.length} itemAt={(index) => replies[index] ?? null}>
+          {(reply, index) => (
+            <div key={index}>
+              <bdi className="faint">
+                <Value value={queued[index]?.[0] ?? ''} first={40} />
+              </bdi>{' '}
+              <div>
+                <BriefReply reply={reply} />
+              </div>
+            </div>
+          )}
+        </LongList>
+      </div>
+    </Block>
+  )
+}
+
+export function RedisAnswered({
+  request: { queued },
+  response,
+}: {
+  request: RedisRequest
+  response: RedisResponse
+}) {
+  const { reply, error, cutFromBytes } = response
   return (
     <>
       <CutNotice what="reply" size={cutFromBytes} />
@@ -82,6 +134,8 @@ export function RedisAnswered({ response: { reply, error, cutFromBytes } }: { re
         </Banner>
       ) : reply === undefined ? (
         <p className="soft">The client had turned replies off.</p>
+      ) : queued && Array.isArray(reply) && reply.length > 0 ? (
+        <Replies queued={queued} replies={reply} />
       ) : typeof reply === 'string' || isBinary(reply) ? (
         <BodyBlock kind="Reply" bytes={reply} />
       ) : (

@@ -2,6 +2,7 @@ import { useState } from 'react'
 import { plural } from '../../shared/format.ts'
 import type { Exchange } from '../../shared/outgoing/exchange.ts'
 import { shownBytes } from '../../shared/outgoing/labels.ts'
+import type { PostgresReport } from '../../shared/outgoing/postgres.ts'
 import type { Cell } from '../../shared/outgoing/sql.ts'
 import { Banner } from '../components/banner.tsx'
 import { LongList, LongText, ShowMore } from '../components/gradual.tsx'
@@ -90,14 +91,18 @@ const tableText = ({ columns, rows }: Table) =>
 
 function ResultBlock({ kind, result }: { kind: string; result: Result }) {
   const { columns = [], cutFromRows } = result
-  const copied = 'copy' in result ? result.copy?.data : undefined
+  const copy = 'copy' in result ? result.copy : undefined
   const rows =
-    result.rows ?? copied?.map((line) => [typeof line === 'string' ? line.replace(/\n$/, '') : line]) ?? []
+    result.rows ??
+    copy?.data?.map((line) => [typeof line === 'string' ? line.replace(/\n$/, '') : line]) ??
+    []
   const hasTable = columns.length > 0 || rows.length > 0
+  // A COPY's header is no row.
+  const noun = copy ? 'line' : 'row'
   const notes = [
     cutFromRows === undefined
-      ? hasTable && plural(rows.length, 'row')
-      : `${rows.length.toLocaleString('en-US')} of ${plural(cutFromRows, 'row')} were kept`,
+      ? hasTable && plural(rows.length, noun)
+      : `${rows.length.toLocaleString('en-US')} of ${plural(cutFromRows, noun)} were kept`,
     'tag' in result && result.tag,
     'affectedRows' in result &&
       result.affectedRows !== undefined &&
@@ -106,6 +111,7 @@ function ResultBlock({ kind, result }: { kind: string; result: Result }) {
     'warnings' in result && result.warnings && plural(result.warnings, 'warning'),
     (('isUnfinished' in result && result.isUnfinished) || ('unfinished' in result && result.unfinished)) &&
       'not read to its end',
+    (copy?.direction === 'in' || 'localFile' in result) && 'the data that was sent is not kept',
   ]
   return (
     <Block
@@ -113,24 +119,71 @@ function ResultBlock({ kind, result }: { kind: string; result: Result }) {
       note={notes.filter(Boolean).join(' · ') || 'Done, with no rows'}
       copy={hasTable ? tableText({ columns, rows }) : undefined}
     >
-      {hasTable && <ResultTable label={kind} columns={columns} rows={rows} />}
+      {hasTable ? (
+        <ResultTable label={kind} columns={columns} rows={rows} />
+      ) : (
+        'info' in result &&
+        result.info && (
+          <pre>
+            <LongText text={result.info} />
+          </pre>
+        )
+      )}
     </Block>
   )
 }
 
+/** An error or a notice, with the lines that psql prints. */
+function Report({
+  report,
+  isError = false,
+}: {
+  report: PostgresReport & { state?: string }
+  isError?: boolean
+}) {
+  const { severity = isError ? 'Error' : 'Notice', code, state, message, position } = report
+  const lines = {
+    Detail: report.detail,
+    Hint: report.hint,
+    Position: position && `character ${position}`,
+    Query: report.internalQuery,
+    Context: report.where,
+  }
+  const title = [
+    severity.charAt(0) + severity.slice(1).toLowerCase(),
+    code !== '00000' && code,
+    state && `(${state})`,
+  ]
+  return (
+    <Banner tone={isError ? 'error' : severity === 'WARNING' ? 'warning' : 'info'}>
+      <strong>{spellHidden(title.filter(Boolean).join(' ').slice(0, 80))}</strong>
+      <p className="as-written">
+        <LongText text={message} />
+      </p>
+      {Object.entries(lines).map(
+        ([name, text]) =>
+          text && (
+            <p key={name} className="as-written soft">
+              {name}: <LongText text={text} />
+            </p>
+          ),
+      )}
+    </Banner>
+  )
+}
+
 export function SqlAnswered({ response }: { response: Response }) {
-  const { results = [], error, cutFromBytes, ...others } = { cutFromBytes: undefined, ...response }
+  const {
+    results = [],
+    error,
+    notices = [],
+    cutFromBytes,
+    ...others
+  } = { cutFromBytes: undefined, notices: undefined, ...response }
   return (
     <>
       <CutNotice what="response" size={cutFromBytes} />
-      {error && (
-        <Banner tone="error">
-          <strong>Error {error.code.slice(0, 40)}</strong>
-          <p className="as-written">
-            <LongText text={error.message} />
-          </p>
-        </Banner>
-      )}
+      {error && <Report report={error} isError />}
       {results.length === 0 && !error && <p className="soft">Done, with no rows.</p>}
       <LongList count={results.length} itemAt={(index): Result => results[index] ?? {}}>
         {(result, index) => (
@@ -141,7 +194,10 @@ export function SqlAnswered({ response }: { response: Response }) {
           />
         )}
       </LongList>
-      <OtherFields fields={{ ...error, code: undefined, message: undefined, ...others }} />
+      <LongList count={notices.length} itemAt={(index) => notices[index]}>
+        {(notice, index) => notice && <Report key={index} report={notice} />}
+      </LongList>
+      <OtherFields fields={others} />
     </>
   )
 }

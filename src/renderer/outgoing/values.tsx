@@ -22,7 +22,7 @@ export function Value({ value, first = 1000 }: { value: Cell; first?: number }) 
   )
 }
 
-/** What a protocol adds and has no view of its own, such as a database's notices. */
+/** What a protocol adds and has no view of its own, such as a database's notifications. */
 export function OtherFields({ fields }: { fields: object }) {
   const text = JSON.stringify(fields)
   return text !== '{}' && <JsonBlock kind="Other fields" value={new Json(text)} />

@@ -4,6 +4,8 @@ import type { MenuGroup } from '../../shared/desktop.ts'
 
 export interface Action {
   label: string
+  /** For a narrow bar, where the label's first word would mislead. */
+  shortLabel?: string
   icon: LucideIcon
   /** In the form that `keyOf` gives. */
   key?: string

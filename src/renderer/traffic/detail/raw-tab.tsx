@@ -30,6 +30,9 @@ async function saveFrame({ id, seq, kind }: FrameBody): Promise<void> {
 
 function RawFrame({ frame }: { frame: FrameBody }) {
   const saveLabel = frame.secrets > 0 ? 'Save the exact bytes, secrets included' : 'Save the exact bytes'
+  const ending = frame.truncated
+    ? 'cut short'
+    : !OUTGOING_TITLES[frame.kind] && LINE_ENDINGS[frame.lineEnding]
   return (
     <article className="card block" aria-label={`Frame ${frame.seq}`}>
       <header>
@@ -44,9 +47,7 @@ function RawFrame({ frame }: { frame: FrameBody }) {
       </header>
       <pre className="raw-text">
         <LongText text={frame.text} />
-        <span className="tag line-ending">
-          {frame.truncated ? 'cut short' : LINE_ENDINGS[frame.lineEnding]}
-        </span>
+        {ending && <span className="tag line-ending">{ending}</span>}
       </pre>
     </article>
   )

@@ -68,7 +68,7 @@ function Cause({ call, parent }: { call: CallRow; parent: CallRow }) {
       <CornerLeftUp />
       {basis === 'uncertain' ? uncertain : certain}
       <CallLink call={parent} />
-      <span className="faint clipped">{NESTING[basis]}</span>
+      <span className="faint clipped">· {NESTING[basis]}</span>
     </>
   )
 }

@@ -83,7 +83,16 @@ export function SessionFacts({ session }: { session: SessionDetail }) {
               ? `${formatState(session)}, after ${formatDuration(Math.max(0, endedAt - startedAt))}${why}`
               : null,
           Traffic: `${plural(calls, 'call')}${errors > 0 ? `, ${errors} failed` : ''}, ${formatBytes(session.bytes)}`,
-          'Outgoing calls': capture && ['Recorded', ...capture.tcp].join(', '),
+          'Outgoing calls': capture && (
+            <>
+              Recorded
+              {capture.tcp.map((spec) => (
+                <p key={spec} className="mono">
+                  {spec}
+                </p>
+              ))}
+            </>
+          ),
           Secrets: session.redacted ? `Removed before ${session.imported ? 'sharing' : 'recording'}` : null,
           PATH: path && hasRun ? mono(pathLines(path)) : null,
         }}
