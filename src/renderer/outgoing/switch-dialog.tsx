@@ -29,7 +29,7 @@ function Port({ spec, onRemove }: { spec: string; onRemove: () => void }) {
       <span className="clipped grow small faint">
         {'problem' in service
           ? service.problem
-          : `127.0.0.1:${service.listenPort} leads to ${PROTOCOL_NAMES[service.protocol]} at ${targetOf(service)}`}
+          : `Port ${service.listenPort} leads to ${PROTOCOL_NAMES[service.protocol]} at ${targetOf(service)}`}
       </span>
       <IconButton action={{ label: `Remove ${spec}`, icon: X, run: onRemove }} />
     </li>
@@ -75,7 +75,9 @@ function Effect({ server, chosen }: { server: string; chosen: OutgoingSwitch }) 
       {behind.length > 0 ? (
         <Banner tone="warning" control={restart}>
           This takes effect when the server next starts.
-          {restart && ' A restart fails the calls that are open.'}
+          {restart
+            ? ' A restart fails the calls that are open.'
+            : ' Clients that are connected keep the server that they have.'}
         </Banner>
       ) : (
         <Banner tone="info">
@@ -115,7 +117,7 @@ function Form({ server, stored }: { server: string; stored: OutgoingSwitch }) {
       <h3>Databases</h3>
       <p className="soft">
         Add a port for each as <code>PROTOCOL:LISTEN_PORT:HOST:PORT</code>, with redis, postgres or mysql, and
-        point the server at that port. It is open only while calls are recorded.
+        point the server at that port on 127.0.0.1. While the switch is off the port is closed.
       </p>
       {tcp.length > 0 && (
         <ul className="card" aria-label="Database ports">

@@ -8,7 +8,7 @@ import { useRemote } from '../../api/use-remote.ts'
 import { useSessions } from '../../state/sessions.ts'
 import { useOnScreen } from '../layout.ts'
 import { Uncertain } from '../table/cells.tsx'
-import { NESTING } from '../table/direction.tsx'
+import { nestingOf } from '../table/direction.tsx'
 import { narrowToSession, scrollToSelected, selectCall, useView } from '../view.ts'
 
 const LINKED_QUESTIONS = 20
@@ -68,7 +68,7 @@ function Cause({ call, parent }: { call: CallRow; parent: CallRow }) {
       <CornerLeftUp />
       {basis === 'uncertain' ? uncertain : certain}
       <CallLink call={parent} />
-      <span className="faint clipped">· {NESTING[basis]}</span>
+      <span className="faint clipped">· {nestingOf(call)}</span>
     </>
   )
 }

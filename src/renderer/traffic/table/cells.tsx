@@ -9,7 +9,7 @@ import { SeverityMark } from '../../problems/severity.tsx'
 import { useSessions } from '../../state/sessions.ts'
 import { StarButton } from '../star-button.tsx'
 import { FLAG_TAGS } from '../status.tsx'
-import { NESTING } from './direction.tsx'
+import { nestingOf } from './direction.tsx'
 import { Nesting } from './nesting.tsx'
 
 type Props = { call: CallRow }
@@ -64,7 +64,7 @@ export const inputInShort = (call: CallRow): string =>
 export function Uncertain({ call, children = 'uncertain' }: Props & { children?: ReactNode }) {
   return (
     call.parent?.basis === 'uncertain' && (
-      <span className="tag uncertain" title={`The parent is uncertain. ${NESTING.uncertain}`}>
+      <span className="tag uncertain" title={`The parent is uncertain. ${nestingOf(call)}`}>
         {children}
       </span>
     )

@@ -1,11 +1,17 @@
 import { Cable, CornerDownLeft, CornerDownRight, Send } from 'lucide-react'
 import { isInnerCall, isOutgoing, type CallRow, type Parent } from '../../../shared/model.ts'
 
-export const NESTING: Record<Parent['basis'], string> = {
+const NESTING: Record<Parent['basis'], string> = {
   exact: "That call's HTTP response carried this request.",
   inferred: 'It was the only call that the server was working on.',
   uncertain: 'Several calls were open, and this was the newest.',
 }
+
+/** Why a call has the parent that it has. */
+export const nestingOf = (call: CallRow): string =>
+  call.parent?.basis === 'uncertain' && isOutgoing(call) && call.method !== 'http' && call.method !== 'grpc'
+    ? 'Several calls were open, or several copies of the server share the port.'
+    : NESTING[call.parent?.basis ?? 'exact']
 
 export function originOf(call: CallRow): string {
   const { requester, parent } = call
