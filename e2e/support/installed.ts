@@ -1,10 +1,12 @@
 // What any installed Sluice must be able to do.
 import { existsSync, writeFileSync } from 'node:fs'
+import { createServer } from 'node:https'
 import { join } from 'node:path'
 import { expect } from 'vitest'
 import { launcherFile } from '../../src/main/system/home.ts'
 import { connectApi } from './api.ts'
-import { official } from './sandbox.ts'
+import { official, script } from './sandbox.ts'
+import { certificates, NO_PROXIES, started } from './web-services.ts'
 
 /** A desktop client's PATH. */
 export const BARE_PATH =
@@ -33,6 +35,20 @@ export async function expectWorkingSluice(box, sluice, env = {}) {
     { method: 'initialize', status: 'ok' },
     { method: 'tools/call', status: 'ok' },
   ])
+
+  // A name and an address get their certificates from different libraries.
+  const { caFile, ...keys } = await certificates(box)
+  const { port } = await started(
+    box,
+    createServer(keys, (_, response) => response.end('secure')),
+  )
+  const fetching = script(`for (const host of ['localhost', '127.0.0.1'])
+    fetch('https://' + host + ':${port}').then((response) => response.text()).then(console.log)`)
+  const caller = box.spawn([...sluice, 'mock', 'record', '--json', '--path', box.folder, '--', ...fetching], {
+    env: { ...env, ...NO_PROXIES, NODE_EXTRA_CA_CERTS: caFile },
+  })
+  expect(await caller.end(), caller.stderr).toBe(0)
+  expect([caller.stderr, JSON.parse(caller.lines[0])]).toMatchObject(['secure\nsecure\n', { mockCount: 2 }])
 
   const ui = start('ui', '--no-open')
   // Under an old Node it has a child, which must be gone before its files are.

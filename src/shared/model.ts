@@ -87,7 +87,9 @@ export interface SessionRow {
   behind?: string
   /** Absent unless its server was last started with outgoing calls recorded. */
   capture?: Capture
+  /** Like `errors` and `denied`, it counts MCP calls only. */
   calls: number
+  outgoing: number
   errors: number
   denied: number
   /** Frames on a protocol stream that were no message. */

@@ -6,6 +6,7 @@ import { test } from '../../../e2e/support/test.ts'
 import { isOutgoing } from '../../shared/model.ts'
 import { MASK } from '../../shared/secrets.ts'
 import { readCall, searchCalls } from '../agent/tools.ts'
+import { Usage } from '../catalogue/usage.ts'
 import { recall } from '../control/recall.ts'
 import { examine } from '../diagnose/examine.ts'
 import { diffCalls } from '../diff/calls.ts'
@@ -117,7 +118,9 @@ test("a call nests under the client's that was open, and is no MCP message to an
     'OPEN unanswered',
     'HALF ok',
   ])
-  expect(read(getSession, session)).toMatchObject({ calls: calls.length, errors: 1 })
+  expect(read(getSession, session)).toMatchObject({ calls: 4, outgoing: 6, errors: 0 })
+  // It starts again for as long as it has counted more calls than the sessions say they have.
+  expect(read((db) => new Usage(db).step(calls[0].server))).toBe(false)
   const long = read(getCall, outgoing[3].id, false).outgoing
   expect([long.truncated, JSON.stringify(long).length < 300_000]).toEqual([true, true])
 
@@ -144,7 +147,11 @@ test('exports keep outgoing calls where their format can, without secrets', asyn
   writeFileSync(`${file}.bad`, text.replace(String.raw`\"rows\":[[`, String.raw`\"rows\":[7,[`))
   const { problems } = await runSteps(there.read(importFile, `${file}.bad`))
   expect([problems, there.read(callsIn)[2].status]).toMatchObject([[{ line: 6 }], 'unanswered'])
-  await runSteps(there.read(importFile, file))
+  const imported = await runSteps(there.read(importFile, file))
+  expect([imported.calls, there.read(getSession, imported.session)]).toMatchObject([
+    3,
+    { calls: 1, outgoing: 2, errors: 0 },
+  ])
   const unmasked = (calls) =>
     JSON.stringify(
       calls.map((call) => ({

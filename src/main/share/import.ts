@@ -209,7 +209,10 @@ export function* importFile(db: Database, file: string, options: ImportOptions =
     outcome,
     session: stored.id,
     name: stored.label ?? stored.name,
-    calls: sessionsBehind(db, stored.key).reduce((sum, { calls }) => sum + calls, stored.calls),
+    calls: [stored, ...sessionsBehind(db, stored.key)].reduce(
+      (sum, each) => sum + each.calls + each.outgoing,
+      0,
+    ),
     problems: reading.problems,
     problemCount: reading.problemCount,
     remarks: [...reading.remarks],

@@ -50,7 +50,17 @@ export class RowWriter {
       bulkInsert(db, 'imported_ids', ['session', 'given', 'id'], ids)
       this.#ids.clear()
       db.run('UPDATE counters SET last_frame = ?', this.#lastFrame)
-      const totals = ['calls', 'errors', 'denied', 'noise', 'gaps', 'bytes', 'last_seq', 'last_at'] as const
+      const totals = [
+        'calls',
+        'outgoing',
+        'errors',
+        'denied',
+        'noise',
+        'gaps',
+        'bytes',
+        'last_seq',
+        'last_at',
+      ] as const
       db.run(
         `UPDATE sessions SET ${totals.map((total) => `${total} = ?`).join()} WHERE key = ?`,
         ...totals.map((total) => session[total]),
@@ -73,7 +83,7 @@ export class RowWriter {
         key,
       )
       db.run(
-        "UPDATE sessions SET errors = (SELECT count(*) FROM calls WHERE session = key AND status = 'error') WHERE key = ?",
+        "UPDATE sessions SET errors = (SELECT count(*) FROM calls WHERE session = key AND status = 'error' AND target IS NULL) WHERE key = ?",
         key,
       )
     })
@@ -142,6 +152,7 @@ export class RowWriter {
     ])
     if (call.starred || call.note)
       this.#db.run('INSERT INTO annotations VALUES (?, ?, ?)', id, Number(call.starred), call.note)
+    if (isOutgoing) return void session.outgoing++
     session.calls++
     if (call.status === 'error') session.errors++
     if (call.status === 'denied') session.denied++

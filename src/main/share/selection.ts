@@ -79,7 +79,7 @@ export class Selection {
   }
 
   get calls(): number {
-    return this.#matching?.size ?? this.session.calls
+    return this.#matching?.size ?? this.session.calls + this.session.outgoing
   }
 
   has(call: number | null): boolean {

@@ -41,11 +41,12 @@ function removeFrames(db: Database, session: number, through: number): void {
   run(`DELETE FROM call_findings WHERE call IN (SELECT id FROM ${frames})`)
   run(`DELETE FROM annotations WHERE call IN (SELECT id FROM ${frames})`)
   removeFindings(db, session, through)
-  const calls = db.all<{ status: string }>(
-    `DELETE FROM calls WHERE id IN (SELECT id FROM ${frames}) RETURNING status`,
+  const rows = db.all<{ status: string; target: string | null }>(
+    `DELETE FROM calls WHERE id IN (SELECT id FROM ${frames}) RETURNING status, target`,
     session,
     through,
   )
+  const calls = rows.filter(({ target }) => target === null)
   unlinkCalls(db, `SELECT id FROM ${frames} AND call = id`, session, through)
   const removed = db.all<{ kind: FrameKind; bytes: number }>(
     `SELECT kind, length(body) AS bytes FROM ${frames} AND parent IS NULL`,
@@ -55,9 +56,10 @@ function removeFrames(db: Database, session: number, through: number): void {
   run(`DELETE FROM ${frames}`)
   run('DELETE FROM exchanges WHERE session = ? AND frame <= ?')
   db.run(
-    `UPDATE sessions SET calls = calls - ?, errors = errors - ?, denied = denied - ?, noise = noise - ?,
-       gaps = gaps - ?, bytes = bytes - ? WHERE key = ?`,
+    `UPDATE sessions SET calls = calls - ?, outgoing = outgoing - ?, errors = errors - ?, denied = denied - ?,
+       noise = noise - ?, gaps = gaps - ?, bytes = bytes - ? WHERE key = ?`,
     calls.length,
+    rows.length - calls.length,
     calls.filter(({ status }) => status === 'error').length,
     calls.filter(({ status }) => status === 'denied').length,
     removed.filter(({ kind }) => kind === 'noise').length,

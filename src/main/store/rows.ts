@@ -53,6 +53,7 @@ export interface StoredSession {
   provenance: string | null
   behind: string | null
   capture: string | null
+  outgoing: number
 }
 
 export interface StoredCall {
@@ -122,6 +123,7 @@ export const toSessionRow = (stored: StoredSession): SessionRow => ({
   behind: stored.behind ?? undefined,
   capture: fromJson<Capture>(stored.capture) ?? undefined,
   calls: stored.calls,
+  outgoing: stored.outgoing,
   errors: stored.errors,
   denied: stored.denied,
   noise: stored.noise,

@@ -215,5 +215,6 @@ export const MIGRATIONS: readonly string[] = [
   -- Outgoing calls.
   ALTER TABLE calls ADD target TEXT;      -- only they have one
   ALTER TABLE sessions ADD capture TEXT;  -- JSON
+  ALTER TABLE sessions ADD outgoing INTEGER NOT NULL DEFAULT 0;
   `,
 ]

@@ -125,6 +125,7 @@ export class SessionWriter {
         'ended_at',
         'ending',
         'calls',
+        'outgoing',
         'errors',
         'denied',
         'noise',
@@ -215,8 +216,7 @@ export class SessionWriter {
     this.#insert({ from: 'server', kind, bytes, flags: [], call: call.id })
     this.#changedCalls.add(call)
     session.in_gap = 0
-    if (kind === 'outgoing') session.calls++
-    if (call.status === 'error') session.errors++
+    if (kind === 'outgoing') session.outgoing++
   }
 
   #intervention({

@@ -36,4 +36,7 @@ export const serverOfSession = (db: Database, key: number): string | null =>
   )?.name ?? null
 
 export const callsOfServer = (db: Database, server: string): number =>
-  db.number('SELECT total(calls) FROM sessions WHERE name = ? AND NOT hidden AND imported_at IS NULL', server)
+  db.number(
+    'SELECT total(calls + outgoing) FROM sessions WHERE name = ? AND NOT hidden AND imported_at IS NULL',
+    server,
+  )

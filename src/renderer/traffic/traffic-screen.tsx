@@ -40,7 +40,7 @@ function Calls() {
   const session = useView(({ query }) => query.session)
   const isWithoutCalls = useSessions(({ sessions }) => {
     const row = sessions?.get(session ?? '')
-    return row?.calls === 0 && row.ending !== null
+    return row?.calls === 0 && row.outgoing === 0 && row.ending !== null
   })
   const pane =
     call !== undefined ? (
