@@ -211,6 +211,37 @@ test('a large body waits for its reader, arrives whole, and is too large to repl
   expect(await upload(await opened(box, {}, bookOf(proxy.calls, true)))).toBe('17000000')
 })
 
+test("the proxy adds no limit of Node's own, and outlives a call that is cancelled at once", async ({
+  box,
+}) => {
+  const heads = [
+    'Content-Length: 2\n\nok',
+    'Content-Length: 9\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nok\r\n0\r\n\r\n',
+  ]
+  const { port } = await started(
+    box,
+    createServer((socket) => socket.once('data', () => socket.end(`HTTP/1.1 200 OK\r\n${heads.shift()}`))),
+  )
+  const proxy = await opened(box)
+
+  // The preface, no settings, a POST with `expect: 100-continue`, and its reset.
+  const frame = (type, flags, stream, bytes) => [0, 0, bytes.length, type, flags, 0, 0, 0, stream, ...bytes]
+  const post = [...Buffer.from('\x83\x86\x84\x01\x01a\x0f\x14\x0c100-continue', 'latin1')]
+  const frames = [frame(4, 0, 0, []), frame(1, 4, 1, post), frame(3, 0, 1, [0, 0, 0, 0])].flat()
+  const cancelled = await proxy.tunnel(port)
+  cancelled.write(Buffer.concat([Buffer.from('PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n'), Buffer.from(frames)]))
+  await once(cancelled, 'data')
+
+  const headers = { 'x-long': 'x'.repeat(30_000), connection: 'keep-alive' }
+  while (heads.length > 0) {
+    const [response] = await once(proxy.request(`http://127.0.0.1:${port}/`, { headers }).end(), 'response')
+    // Node names its time-out for an idle connection there, if it has one.
+    expect([response.statusCode, response.headers['keep-alive']]).toEqual([200, undefined])
+    expect(await text(response)).toBe('ok')
+  }
+  expect(proxy.warnings).toEqual([])
+})
+
 test('HTTP/2 keeps trailers both ways, and a broken stream stays broken', async ({ box }) => {
   const { origins, caFile } = await webServices(box, async (request, response) => {
     if (request.url === '/broken') return response.write('half', () => response.destroy(new Error('gone')))

@@ -16,7 +16,13 @@ export function redactUrl(url: string): string {
   return maskSecrets(place, REDACTED) + parameters.replaceAll(/([?&#])([^=&#]*=)?[^&#]+/g, `$1$2${REDACTED}`)
 }
 
-export const redactUrlsIn = (text: string): string => text.replaceAll(/https?:\/\/[^\s"'<>]+/g, redactUrl)
+/** A relative one, as in a `Link` header, is told by its query. */
+const RELATIVE_URL = /^(?:[^?/]*\/[^?]*\?|\?[^=]*=)/
+
+export const redactUrlsIn = (text: string): string =>
+  text
+    .replaceAll(/https?:\/\/[^\s"'<>]+/g, redactUrl)
+    .replaceAll(/[^\s"'<>]+/g, (word) => (RELATIVE_URL.test(word) ? redactUrl(word) : word))
 
 const isSecretFlag = (flag: string) => /^-\S+$/.test(flag) && isSecretName(flag) && !flag.startsWith('--no-')
 

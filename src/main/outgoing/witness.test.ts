@@ -69,6 +69,20 @@ test('credentials are never stored, and secrets in bodies are exact but masked',
   ])
 })
 
+test('the query of a relative URL in a header is not stored either', ({ box }) => {
+  const headers = {
+    link: '</next?cursor=query-value>; rel="next", <?at=query-value>',
+    'sec-fetch-user': '?1',
+  }
+  const request = { method: 'GET', url: 'http://shop/', headers }
+  journalWitness(record(box).recorder).begin({ protocol: 'http', target: 'shop:80', request })
+  const [{ id }] = openStore(box).read(callsIn)
+  expect(openStore(box).read(getCall, id, true).outgoing.exchange.request.headers).toEqual({
+    link: '</next?cursor=[REDACTED]>; rel="next", <?at=[REDACTED]>',
+    'sec-fetch-user': '?1',
+  })
+})
+
 test('under redaction no likely secret reaches the journal', ({ box }) => {
   recordOutgoing(box, { redacted: true })
   const outgoing = journalOf(box).replace('Zoë column-value-1', '')

@@ -77,6 +77,9 @@ export const exchangeOf = (request: Request, to: Destination): HttpExchange => (
   },
 })
 
+export const isCancelled = (request: Request): boolean =>
+  'stream' in request && (request.stream.closed || request.stream.destroyed)
+
 export interface Head {
   status: number
   reason?: string

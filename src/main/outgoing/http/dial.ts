@@ -10,6 +10,9 @@ import { http } from '../../system/node-http.ts'
 import { destinationOf, type Destination, type Run } from './call.ts'
 import type { Pairs } from './headers.ts'
 
+/** Node gives up on all of a host's addresses but the last after 250 ms, which is too soon for another continent. */
+const SOCKET_OPTIONS = { noDelay: true, autoSelectFamilyAttemptTimeout: 1000 }
+
 class Untrusted extends Error {}
 
 export const loginTo = ({ username, password }: URL): Pairs =>
@@ -71,7 +74,7 @@ export async function dial(
 ): Promise<Socket> {
   const socket = proxy
     ? await tunnelled(run, proxy, to)
-    : run.track(connect({ host: to.host, port: to.port, noDelay: true }))
+    : run.track(connect({ host: to.host, port: to.port, ...SOCKET_OPTIONS }))
   if (!proxy) await once(socket, 'connect')
   return to.isSecure ? secured(run, socket, to, protocols) : socket
 }

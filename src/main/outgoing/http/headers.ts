@@ -5,6 +5,8 @@ import { headerWithoutCredentials } from './secrets.ts'
 export type Pairs = [name: string, value: string][]
 
 export const MOST_HEADER_BYTES = 256_000
+/** How long a connection stays open is for the program and its service to say. */
+export const SERVER_LIMITS = { maxHeaderSize: MOST_HEADER_BYTES, requestTimeout: 0, keepAliveTimeout: 0 }
 
 const ONLY_HTTP1 = /^(?:connection|keep-alive|proxy-connection|transfer-encoding|upgrade|http2-settings)$/i
 const SINGLE =

@@ -10,7 +10,7 @@ import { http } from '../../system/node-http.ts'
 import type { Tap } from '../tap.ts'
 import { authorityOf } from './authority.ts'
 import { destinationOf, type Destination, type Run } from './call.ts'
-import { MOST_HEADER_BYTES } from './headers.ts'
+import { SERVER_LIMITS } from './headers.ts'
 import { nodeVariables } from './node-preload.ts'
 import { trustFor } from './trust.ts'
 import type { Tunnels } from './tunnels.ts'
@@ -60,6 +60,8 @@ export async function openProxy(
     unfinished: new Set(),
     track(socket) {
       if (sockets.has(socket)) return socket
+      // A tunnel has many layers listening, and Node's warning of that would land in the server's stderr.
+      socket.setMaxListeners(0)
       sockets.add(socket.on('error', () => {}).once('close', () => sockets.delete(socket)))
       return isClosed ? socket.destroy() : socket
     },
@@ -84,12 +86,7 @@ export async function openProxy(
   }
   let tunnels: Promise<Tunnels> | undefined
 
-  const server = http.createServer({
-    maxHeaderSize: MOST_HEADER_BYTES,
-    requireHostHeader: false,
-    requestTimeout: 0,
-    keepAliveTimeout: 0,
-  })
+  const server = http.createServer({ ...SERVER_LIMITS, requireHostHeader: false })
   server.on('connection', (socket) => run.track(socket))
   for (const event of ['request', 'checkExpectation'] as const)
     server.on(event, (request, response) =>

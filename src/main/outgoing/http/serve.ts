@@ -3,6 +3,7 @@ import { messageOf } from '../../../shared/errors.ts'
 import {
   exchangeOf,
   headersOf,
+  isCancelled,
   pathOf,
   type Destination,
   type Request,
@@ -21,7 +22,8 @@ export async function serve(run: Run, to: Destination, request: Request, respons
   try {
     await (mocks ? replay(run, mocks, call) : forward(run, call))
   } catch (error) {
-    run.tap.warn(`A call to ${exchange.target} could not be answered: ${messageOf(error)}.`)
+    if (!isCancelled(request))
+      run.tap.warn(`A call to ${exchange.target} could not be answered: ${messageOf(error)}.`)
     response.destroy(new Error(messageOf(error)))
   }
 }

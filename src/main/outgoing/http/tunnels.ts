@@ -8,8 +8,9 @@ import { LastTunnelAddress } from 'mockttp/dist/util/socket-extensions'
 import { messageOf } from '../../../shared/errors.ts'
 import { targetOf } from '../../../shared/outgoing/protocols.ts'
 import type { Authority } from './authority.ts'
-import { destinationOf, type Destination, type Run } from './call.ts'
+import { destinationOf, isCancelled, type Destination, type Run } from './call.ts'
 import { contextFor, needsOwnCertificate } from './certificate.ts'
+import { SERVER_LIMITS } from './headers.ts'
 import { passUnknown, upgrade, watchSilence } from './passage.ts'
 import { serve } from './serve.ts'
 
@@ -124,6 +125,8 @@ export class Tunnels {
       passthroughUnknownProtocols: true,
       keyLogStream: undefined,
       requestListener(request, response) {
+        // Its reset came with its head. Writing to it would throw, and end the process.
+        if (isCancelled(request)) return
         if (/^100-continue$/i.test(request.headers.expect ?? '')) response.writeContinue()
         withDestination(request.socket, (to) => void serve(run, to, request, response))
       },
@@ -131,6 +134,8 @@ export class Tunnels {
       tlsPassthroughListener: passOn,
       rawPassthroughListener: passOn,
     })
+    // mockttp takes no options for its server of HTTP/1.
+    if ('_httpServer' in server) Object.assign(server._httpServer as object, SERVER_LIMITS)
     // Its own listener prints to stdout, which may be an MCP server's.
     server.removeAllListeners('tlsClientError').on('tlsClientError', () => this.#distrusted())
     // It would open a tunnel within a tunnel, to an address that nothing has checked.

@@ -166,6 +166,8 @@ function overHttp1(run: Run, call: Call, agent: Agent, body: Readable, signal: A
     path: isHandedOver ? originOf(call.to) + call.path : call.path,
     headers: [...http1Headers(call), ...(isHandedOver ? loginTo(proxy) : [])].flat(),
     maxHeaderSize: MOST_HEADER_BYTES,
+    // curl and Python accept what Node's strict parser refuses. The response is framed anew, for this program alone.
+    insecureHTTPParser: true,
   })
   request.write(Buffer.alloc(0))
   body.once('end', () => request.addTrailers(pairsOf(call.request.rawTrailers)))
@@ -177,7 +179,9 @@ function overHttp1(run: Run, call: Call, agent: Agent, body: Readable, signal: A
         response.on('error', fail).once('end', () => end(pairsOf(response.rawTrailers)))
       })
       const { statusCode: status = 502, statusMessage: reason, rawHeaders } = response
-      resolve({ status, reason, headers: pairsOf(rawHeaders), body: response, ended: handled(ended) })
+      const given = pairsOf(rawHeaders)
+      const headers = valueOf(given, 'transfer-encoding') ? without(given, /^content-length$/i) : given
+      resolve({ status, reason, headers, body: response, ended: handled(ended) })
     })
   })
 }
