@@ -55,6 +55,7 @@ export function headerWithoutCredentials(name: string, value: string): string {
   // Its name and attributes stay, so that a replayed program has a cookie to send back.
   if (/^set-cookie$/i.test(name)) return value.replace(/^([^=;]*=)?[^;]*/, `$1${REDACTED}`)
   if (URL_HEADER.test(name)) return urlWithoutSecrets(value)
+  if (/^link$/i.test(name)) return value.replaceAll(/(?<=<)[^<>]+/g, urlWithoutSecrets)
   if (ORDINARY_HEADER.test(name)) return value
   return isSecretName(name) || CREDENTIAL_HEADER.test(name) || SIGNATURE.test(name)
     ? REDACTED
