@@ -17,6 +17,7 @@ import { importFile } from '../share/import.ts'
 import { snippetOf } from '../share/snippet.ts'
 import { runSteps } from '../share/steps.ts'
 import { callsById, getCall, idsOfCalls } from '../store/calls.ts'
+import { deleteSession, purgeSome } from '../store/retention.ts'
 import { getSession } from '../store/sessions.ts'
 import { journalWitness } from './witness.ts'
 
@@ -80,6 +81,19 @@ test('the query of a relative URL in a header is not stored either', ({ box }) =
   expect(openStore(box).read(getCall, id, true).outgoing.exchange.request.headers).toEqual({
     link: '</next?cursor=[REDACTED]>; rel="next", <?at=[REDACTED]>',
     'sec-fetch-user': '?1',
+  })
+})
+
+test("a failed call that is purged leaves its running session's counts right", ({ box }) => {
+  const { id, recorder } = record(box)
+  journalWitness(recorder).begin(redis('GET'))({ ...redis('GET'), failure: 'It was reset.' })
+  const { read } = openStore(box)
+  read(deleteSession, id)
+  while (read(purgeSome));
+  expect(read((db) => db.get('SELECT calls, outgoing, errors FROM sessions'))).toEqual({
+    calls: 0,
+    outgoing: 0,
+    errors: 0,
   })
 })
 

@@ -152,9 +152,8 @@ export class RowWriter {
     ])
     if (call.starred || call.note)
       this.#db.run('INSERT INTO annotations VALUES (?, ?, ?)', id, Number(call.starred), call.note)
-    if (isOutgoing) return void session.outgoing++
-    session.calls++
-    if (call.status === 'error') session.errors++
+    session[isOutgoing ? 'outgoing' : 'calls']++
+    if (call.status === 'error' && !isOutgoing) session.errors++
     if (call.status === 'denied') session.denied++
   }
 

@@ -28,6 +28,9 @@ test('calls that mean different things have different keys', () => {
 })
 
 test('secrets go, and ordinary values stay', () => {
+  expect(cleaned('http://a/', { headers: { link: '</b?page=2&sig=abc>; rel="next"' } }).headers).toEqual({
+    link: '</b?page=2&sig=[REDACTED]>; rel="next"',
+  })
   expect(
     cleaned('https://ann:pw@a/x?key=ann&X-Amz-Signature=ab&user[password]=p&key=0123456789abcdef01&q=a+b')
       .url,
