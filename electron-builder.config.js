@@ -11,6 +11,7 @@ const filesFor = (system) => [
   'LICENSE',
   '!node_modules/better-sqlite3/{deps,src}',
   '!node_modules/node-addon-api',
+  '!node_modules/@types/**',
   '!node_modules/**/*.{map,ts,cts,mts}',
   `!node_modules/better-sqlite3/prebuilds/!(${system}-\${arch}.node)`,
 ]
