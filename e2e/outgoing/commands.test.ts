@@ -67,4 +67,11 @@ test('an MCP server is replayed offline, with its own calls answered from a mock
   const replay = await box.run('replay', 'last', '--yes', '--', ...mock('test', 'mocks/http-oslo.yaml'))
   expect(replay.code, replay.stdout + replay.stderr).toBe(0)
   expect(api.seen).toHaveLength(1)
+
+  const shrugging = script(`fetch('${api.origin}/Bergen').catch(() => {})`)
+  expect(await mockTest(box, 'mocks/http-oslo.yaml', shrugging, ['--fallback-on-miss'])).toMatchObject({
+    success: false,
+    appExitCode: 0,
+    misses: [{ call: expect.stringContaining('/Bergen'), reason: expect.any(String) }],
+  })
 })

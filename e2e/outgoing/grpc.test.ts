@@ -57,7 +57,11 @@ test('gRPC calls and dialogues replay, and a changed one is a miss or goes to th
   const changed = { ...env, WORD: 'melon' }
   const forwarded = await mockTest(box, recorded.mockFilePath, onlyPlain, ['--fallback-on-miss'], changed)
   expect(forwarded.printed).toMatch(/^5 letters\n/)
-  expect(forwarded.stderr).toContain('shop.Shop/Chat could not go to the real service')
+  expect(forwarded.success).toBe(false)
+  expect(forwarded.misses.find(({ reason }) => reason)).toMatchObject({
+    call: 'shop.Shop/Chat { 1: "melon" }',
+    reason: expect.stringContaining('had begun to answer'),
+  })
 
   server.forceShutdown()
   const [replayed, missed] = await Promise.all([

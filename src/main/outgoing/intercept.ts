@@ -29,7 +29,7 @@ export function servicesFrom(specs: string[]): TcpService[] {
     const service = readSpec(spec)
     if ('problem' in service) throw new UserError(`--tcp cannot be used: ${service.problem}.`, 'usage')
     if (ports.has(service.listenPort))
-      throw new UserError(`--tcp names the port ${service.listenPort} twice.`, 'usage')
+      throw new UserError(`Two databases cannot share the port ${service.listenPort}.`, 'usage')
     ports.add(service.listenPort)
     return service
   })

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest'
-import { firstBytes, hexDump, sizeOf, starred } from './binary.ts'
-import { fieldsIn } from './protobuf.ts'
+import { hexDump, sizeOf, starred } from './binary.ts'
+import { fieldsIn } from '../../shared/outgoing/protobuf.ts'
+import { firstBytes } from '../../shared/outgoing/strings.ts'
 
 const bytes = (hex: string) => Uint8Array.from(hex.match(/\w\w/g) ?? [], (pair) => parseInt(pair, 16))
 

@@ -8,15 +8,6 @@ export const sizeOf = (bytes: Bytes): number =>
     ? new TextEncoder().encode(bytes).length
     : Math.floor((bytes.base64.length - (/=*$/.exec(bytes.base64.slice(-2))?.[0].length ?? 0)) * 0.75)
 
-/** At most about `limit` of them. */
-export function firstBytes(bytes: Bytes, limit: number): Uint8Array {
-  if (typeof bytes === 'string') return new TextEncoder().encode(bytes.slice(0, limit))
-  const base64 = bytes.base64.slice(0, Math.ceil(limit / 3) * 4)
-  // One that was cut short may end anywhere.
-  const binary = atob(base64.slice(0, base64.length - (base64.length % 4)))
-  return Uint8Array.from(binary, (character) => character.charCodeAt(0))
-}
-
 /** The service masks text, and cannot see into base64. Each byte of a secret becomes a star, so lengths hold. */
 export function starred(bytes: Uint8Array): { bytes: Uint8Array; secrets: number } {
   const text = Array.from(bytes, (byte) => (byte < 32 || byte > 126 ? '\n' : String.fromCharCode(byte)))

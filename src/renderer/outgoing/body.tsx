@@ -8,8 +8,9 @@ import { Json } from '../components/json.ts'
 import { RevealButton } from '../components/secrets.tsx'
 import { Block } from '../traffic/preview/block.tsx'
 import { MediaBlock, TextBlock } from '../traffic/preview/content.tsx'
-import { firstBytes, hexDump, sizeOf, starred } from './binary.ts'
-import { fieldsIn } from './protobuf.ts'
+import { hexDump, sizeOf, starred } from './binary.ts'
+import { fieldsIn } from '../../shared/outgoing/protobuf.ts'
+import { firstBytes } from '../../shared/outgoing/strings.ts'
 
 const MOST_SHOWN_BYTES = 262_144
 const FIRST_CHARACTERS = 4000

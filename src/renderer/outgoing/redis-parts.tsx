@@ -1,7 +1,7 @@
 import { useMemo } from 'react'
 import { plural } from '../../shared/format.ts'
 import type { Bytes } from '../../shared/outgoing/bytes.ts'
-import { shownBytes } from '../../shared/outgoing/labels.ts'
+import { errorIn, shownBytes } from '../../shared/outgoing/labels.ts'
 import type { RedisRequest, RedisResponse, Reply } from '../../shared/outgoing/redis.ts'
 import { isBinary } from '../../shared/outgoing/strings.ts'
 import { Banner } from '../components/banner.tsx'
@@ -70,11 +70,6 @@ function ReplyBlock({ reply }: { reply: Reply }) {
       <JsonTree value={value} />
     </Block>
   )
-}
-
-function errorIn(reply: Reply): string | undefined {
-  if (reply === null || typeof reply !== 'object') return undefined
-  return 'error' in reply ? reply.error : 'blobError' in reply ? reply.blobError : undefined
 }
 
 function BriefReply({ reply }: { reply: Reply }) {

@@ -5,7 +5,7 @@ import { spellHidden } from '../components/hidden-characters.ts'
 import { Json } from '../components/json.ts'
 import { Block } from '../traffic/preview/block.tsx'
 import { JsonBlock } from '../traffic/preview/content.tsx'
-import { firstBytes, sizeOf, starred } from './binary.ts'
+import { sizeOf, starred } from './binary.ts'
 
 const SHOWN_BYTES = 24
 

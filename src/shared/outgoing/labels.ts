@@ -1,8 +1,12 @@
 // An outgoing call in a few words. Nothing here hides secrets.
 import type { Bytes } from './bytes.ts'
 import type { Exchange } from './exchange.ts'
+import { fieldsIn } from './protobuf.ts'
+import type { Reply } from './redis.ts'
+import { firstBytes } from './strings.ts'
 
 const LONGEST = 200
+const LONGEST_DECODED = 4000
 
 export const shownBytes = (bytes: Bytes | null): string =>
   bytes === null ? 'NULL' : typeof bytes === 'string' ? bytes : `base64:${bytes.base64}`
@@ -13,6 +17,12 @@ const oneLine = (text: string) => {
     .replaceAll(/\s+/g, ' ')
     .trim()
   return line.length > LONGEST ? `${line.slice(0, LONGEST - 1)}…` : line
+}
+
+function shownMessage(message: Bytes): Bytes {
+  const bytes = firstBytes(message, LONGEST_DECODED)
+  const fields = bytes.length < LONGEST_DECODED ? fieldsIn(bytes) : undefined
+  return fields === undefined ? message : `{ ${fields} }`
 }
 
 /** What calls of one kind share, such as `GET api.example.com/users`, a statement, or `HSET`. */
@@ -38,7 +48,9 @@ export function inputOf(exchange: Exchange): string {
   if (exchange.protocol === 'postgres' || exchange.protocol === 'mysql')
     return oneLine(listed(exchange.request.parameters ?? [], ', '))
   const { url, body = '', messages = [] } = exchange.request
-  return oneLine(listed([/\?.*/s.exec(url)?.[0] ?? '', body, ...messages], ' '))
+  return oneLine(
+    listed([/\?.*/s.exec(url)?.[0] ?? '', body, ...messages.slice(0, LONGEST).map(shownMessage)], ' '),
+  )
 }
 
 export function labelOf(exchange: Exchange): string {
@@ -56,11 +68,20 @@ export function grpcWords(message: string): string {
   }
 }
 
+export function errorIn(reply: Reply): string | undefined {
+  if (reply === null || typeof reply !== 'object') return undefined
+  return 'error' in reply ? reply.error : 'blobError' in reply ? reply.blobError : undefined
+}
+
 /** Null if it succeeded, or has not been answered. */
 export function problemOf(exchange: Exchange): string | null {
   if (exchange.failure !== undefined) return exchange.failure
   if (!exchange.response) return null
-  if (exchange.protocol === 'redis') return exchange.response.error ?? null
+  if (exchange.protocol === 'redis') {
+    const { error, reply } = exchange.response
+    const ofQueued = exchange.request.queued && Array.isArray(reply) ? reply.map(errorIn) : []
+    return error ?? ofQueued.find((each) => each !== undefined) ?? null
+  }
   if (exchange.protocol === 'postgres' || exchange.protocol === 'mysql')
     return exchange.response.error?.message ?? null
   const { status, headers, trailers } = exchange.response

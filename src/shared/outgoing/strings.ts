@@ -1,4 +1,5 @@
 import { isObject } from '../json-text.ts'
+import type { Bytes } from './bytes.ts'
 
 /**
  * A copy of a JSON value with each string changed. `change` also gets what `twin` has in the same place. Binary
@@ -19,3 +20,12 @@ export function mapStrings<Value>(
 
 export const isBinary = (value: unknown): value is { base64: string } =>
   isObject(value) && typeof value.base64 === 'string' && Object.keys(value).length === 1
+
+/** At most about `limit` of them. */
+export function firstBytes(bytes: Bytes, limit: number): Uint8Array {
+  if (typeof bytes === 'string') return new TextEncoder().encode(bytes.slice(0, limit))
+  const base64 = bytes.base64.slice(0, Math.ceil(limit / 3) * 4)
+  // One that was cut short may end anywhere.
+  const binary = atob(base64.slice(0, base64.length - (base64.length % 4)))
+  return Uint8Array.from(binary, (character) => character.charCodeAt(0))
+}

@@ -85,8 +85,13 @@ class Transcript {
   }
 }
 
-/** `early` is what has been read of the request already. */
-export async function forward(run: Run, call: Call, early: Buffer[] = []): Promise<void> {
+/** `early` is what has been read of the request already. `onUnanswered` is told why no response began. */
+export async function forward(
+  run: Run,
+  call: Call,
+  early: Buffer[] = [],
+  onUnanswered?: (why: string) => void,
+): Promise<void> {
   const { request, response, exchange } = call
   const transcript = new Transcript(call)
   const guarded = <Value>(work: () => Value): Value | undefined => {
@@ -160,6 +165,7 @@ export async function forward(run: Run, call: Call, early: Buffer[] = []): Promi
   } catch (error) {
     if (hangUp.signal.aborted) return
     const failure = failureOf(run, call.to, error)
+    if (!response.headersSent) onUnanswered?.(failure)
     await conclude({ failure })
     if (!hangUp.signal.aborted) breakOff(call, failure)
   }

@@ -37,25 +37,28 @@ function refusalOf({ tap }: Run, exchange: HttpExchange, what: string): string |
   return isRefused ? `Sluice: ${words}\n` : undefined
 }
 
-async function passOn(run: Run, to: Destination, client: Socket): Promise<void> {
+async function passOn(run: Run, to: Destination, client: Socket, exchange: HttpExchange): Promise<void> {
   try {
     join(client, await reach(run, to, client))
   } catch (error) {
-    failureOf(run, to, error)
+    const why = failureOf(run, to, error)
+    run.tap.mocks?.strand(exchange, why)
     client.destroy()
   }
 }
 
+const tunnelTo = (to: Destination): HttpExchange => ({
+  protocol: 'http',
+  target: targetOf(to),
+  request: { method: 'CONNECT', url: `tcp://${targetOf(to)}` },
+})
+
 const refusalOfTunnel = (run: Run, to: Destination) =>
-  refusalOf(
-    run,
-    { protocol: 'http', target: targetOf(to), request: { method: 'CONNECT', url: `tcp://${targetOf(to)}` } },
-    'A connection that is not HTTP',
-  )
+  refusalOf(run, tunnelTo(to), 'A connection that is not HTTP')
 
 export function passUnknown(run: Run, to: Destination, client: Socket): void {
   if (refusalOfTunnel(run, to)) client.destroy()
-  else void passOn(run, to, client.pause())
+  else void passOn(run, to, client.pause(), tunnelTo(to))
 }
 
 /** If the client stays silent and the service speaks first, the two are joined. */
@@ -127,5 +130,5 @@ export function upgrade(
   }
   // Otherwise it may flow before there is anywhere to flow to.
   client.pause().unshift(Buffer.concat([headOf(request, pathOf(request), headersOf(request)), early]))
-  void passOn(run, to, client)
+  void passOn(run, to, client, exchangeOf(request, to))
 }

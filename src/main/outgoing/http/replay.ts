@@ -163,8 +163,9 @@ export async function replay(run: Run, mocks: Mocks, call: Call): Promise<void> 
     words = `Sluice: ${why}`
   }
   if (isGone) return
-  if (mocks.fallsBack && !call.response.headersSent) return forward(run, call, chunks)
+  if (mocks.fallsBack && !call.response.headersSent)
+    return forward(run, call, chunks, (why) => mocks.strand(asked, why))
   if (mocks.fallsBack)
-    run.tap.warn(`${nameOf(asked)} could not go to the real service, since the mock had begun to answer it.`)
+    mocks.strand(asked, 'It could not go to the real service, since the mock had begun to answer it.')
   refuse(call, words)
 }
