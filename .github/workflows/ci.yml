@@ -34,7 +34,7 @@ jobs:
       # The tests would skip Electron if its download failed. Here that is an error.
       - run: npx install-electron
       - if: runner.os == 'Linux'
-        name: Test under a display, with Redis
+        name: Test under a display, with the databases
         run: |
           sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
           xvfb-run --auto-servernum .ci/run

@@ -1,5 +1,6 @@
 import { formatBytes } from '../../shared/format.ts'
 import type { Cell } from '../../shared/outgoing/sql.ts'
+import { firstBytes } from '../../shared/outgoing/strings.ts'
 import { LongList, LongText } from '../components/gradual.tsx'
 import { spellHidden } from '../components/hidden-characters.ts'
 import { Json } from '../components/json.ts'
