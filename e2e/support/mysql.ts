@@ -3,7 +3,7 @@ import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { delimiter, join } from 'node:path'
 import { promisify } from 'node:util'
-import { freePort } from './ports.ts'
+import { startOnFreePort } from './ports.ts'
 
 export const mariadbProgram = (name) =>
   [...(process.env.PATH ?? '').split(delimiter), '/usr/sbin']
@@ -39,20 +39,13 @@ export async function startMariadb(box, { password = 'mysql-login-hunter2', setu
   ]
   writeFileSync(join(folder, 'setup.sql'), statements.map((each) => `${each};\n`).join(''))
 
-  let port, peer
-  // Another test may take the port between the look and the start.
-  for (let attempt = 1; ; attempt++) {
-    port = await freePort()
+  let peer
+  const port = await startOnFreePort(async (port) => {
     const places = [`--socket=${join(folder, 's')}`, `--init-file=${join(folder, 'setup.sql')}`]
     const address = ['--bind-address=127.0.0.1', `--port=${port}`]
     peer = box.spawn([mariadbProgram('mariadbd'), ...common, ...places, ...address, ...flags])
-    try {
-      await peer.until(() => peer.stderr.includes('ready for connections'))
-      break
-    } catch (error) {
-      if (attempt === 3) throw error
-    }
-  }
+    await peer.until(() => peer.stderr.includes('ready for connections'))
+  })
   return {
     port,
     password,

@@ -11,3 +11,16 @@ export async function freePort() {
     if (port) return port
   }
 }
+
+/** Gives the port on which `start` succeeded. Another test may take one between the look and the start. */
+export async function startOnFreePort(start) {
+  for (let attempt = 1; ; attempt++) {
+    const port = await freePort()
+    try {
+      await start(port)
+      return port
+    } catch (error) {
+      if (attempt === 3) throw error
+    }
+  }
+}

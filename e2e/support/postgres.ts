@@ -3,7 +3,7 @@ import { chownSync, existsSync, mkdtempSync, readdirSync, realpathSync, rmSync, 
 import { tmpdir } from 'node:os'
 import { delimiter, dirname, join } from 'node:path'
 import { promisify } from 'node:util'
-import { freePort } from './ports.ts'
+import { startOnFreePort } from './ports.ts'
 
 const DEBIAN = '/usr/lib/postgresql'
 const folders = [
@@ -43,9 +43,9 @@ export async function startPostgres(box, { password = 'pg-login-hunter2', rules 
   await promisify(execFile)(postgresProgram('initdb'), [...setup, '-A', 'scram-sha-256'], options)
   writeFileSync(join(data, 'pg_hba.conf'), [...rules, 'host all all 127.0.0.1/32 scram-sha-256\n'].join('\n'))
 
-  let port, peer
+  let peer
   const settings = ['listen_addresses=127.0.0.1', 'unix_socket_directories=', 'fsync=off', 'timezone=UTC']
-  const start = async () => {
+  const start = async (port) => {
     const flags = ['-D', data, '-p', String(port), ...settings.flatMap((setting) => ['-c', setting])]
     peer = box.spawn([postgresProgram('postgres'), ...flags], options)
     // Killed outright, it would leave its workers and its shared memory behind.
@@ -56,16 +56,7 @@ export async function startPostgres(box, { password = 'pg-login-hunter2', rules 
     peer.child.kill('SIGINT')
     await peer.end()
   }
-  // Another test may take the port between the look and the start.
-  for (let attempt = 1; ; attempt++) {
-    port = await freePort()
-    try {
-      await start()
-      break
-    } catch (error) {
-      if (attempt === 3) throw error
-    }
-  }
+  const port = await startOnFreePort(start)
   return {
     port,
     password,
@@ -75,6 +66,6 @@ export async function startPostgres(box, { password = 'pg-login-hunter2', rules 
     tcp: (listenPort) => `postgres:${listenPort}:127.0.0.1:${port}`,
     stop,
     /** On the same port and with the same data, whether it runs or not. */
-    restart: () => stop().then(start),
+    restart: () => stop().then(() => start(port)),
   }
 }
