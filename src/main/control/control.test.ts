@@ -59,6 +59,36 @@ test('an injected call waits for a frame boundary, and its answer is found howev
   expect(got.client).toBe(`prompt> \nnext\nlog \n[${clients}]\n`)
 })
 
+test.for([
+  ['ANSWER {done}', ' {done}\n'],
+  ['ANSWERCLIENTS', 'CLIENTS\n'],
+  ['CLIENTS... PROGRESS ANSWER', 'CLIENTS...  \n'],
+  ['{"id":1} {"id":2} {"id":3} {"id":4} ANSWER', '{"id":1} {"id":2} {"id":3} {"id":4} \n'],
+  ['answering ID: ANSWER CLIENTS', 'CLIENTS\n'],
+  ['{"id":ID,"result":NaN}\nANSWER', ''],
+])('nothing of an injected call reaches the client from %j, even behind a prompt and in pieces', (texts) => {
+  for (const prompt of ['', '> ']) {
+    const { relay, got, from } = relayTo()
+    const reports = []
+    from('client', line({ id: 1, method: 'tools/list' }))
+    if (prompt) from('server', prompt)
+    new Injector({ relay, recorder }).send('{"method":"ping"}', ({ type }) => reports.push(type))
+    const { id } = JSON.parse(got.server.trim().split('\n').at(-1))
+    const parts = {
+      ID: JSON.stringify(id),
+      ANSWER: line({ id, result: {} }),
+      CLIENTS: line({ id: 1, result: {} }),
+      PROGRESS: line({ method: 'notifications/progress', params: { progressToken: id, progress: 1 } }),
+    }
+    const [printed, left] = texts.map((text) =>
+      text.replaceAll(/ID|ANSWER|CLIENTS|PROGRESS/g, (name) => parts[name].trim()),
+    )
+    for (const char of printed + '\n') from('server', char)
+    expect(got.client).toBe((prompt && prompt + (left || '\n')) || left)
+    expect(reports).toEqual(texts[0].includes('PROGRESS') ? ['progress', 'answer'] : ['answer'])
+  }
+})
+
 test('the progress of an injected task never reaches the client', ({ onTestFinished }) => {
   vi.useFakeTimers({ toFake: ['performance'] })
   onTestFinished(() => void vi.useRealTimers())
@@ -91,9 +121,7 @@ require('readline').createInterface({ input: process.stdin }).on('line', (text) 
   else if (method && id !== undefined) say({ id, result: { heard } })
 })`
 
-test('a new process gets the settings of the old one, and none of its answers or half lines', async ({
-  box,
-}) => {
+function supervised(box) {
   const { relay, got, from } = relayTo((bytes) => slot.write(bytes))
   const ended = Promise.withResolvers()
   const slot = new ServerSlot(
@@ -118,6 +146,26 @@ test('a new process gets the settings of the old one, and none of its answers or
     return messages().find((message) => message.id === id)
   }
   const send = (id, method, params) => from('client', line({ id, method, params }))
+  return { slot, supervisor, from, messages, answerTo, send, ended: ended.promise }
+}
+
+test.for([
+  ['closes its input', (slot) => slot.stop(), '"heard":["queued"]'],
+  ['sends SIGTERM', (slot) => slot.signal('SIGTERM'), 'The call has not run'],
+])('a call that waits for a restart is answered if the client %s', async ([, leave, words], { box }) => {
+  const { slot, supervisor, send, messages, ended } = supervised(box)
+  supervisor.restart('a test asked').catch(() => {})
+  await Promise.resolve()
+  send(1, 'queued')
+  leave(slot)
+  await ended
+  expect(JSON.stringify(messages())).toContain(words)
+})
+
+test('a new process gets the settings of the old one, and none of its answers or half lines', async ({
+  box,
+}) => {
+  const { slot, supervisor, from, messages, answerTo, send } = supervised(box)
   send(1, 'initialize', { protocolVersion: '2025-11-25' })
   send(2, 'logging/setLevel', { level: 'debug' })
   send(3, 'resources/subscribe', { uri: 'a' })

@@ -5,7 +5,15 @@ import { isObject, textAt, tryParse } from '../../shared/json-text.ts'
 import { asLine, setAt } from '../protocol/edit.ts'
 import { cancellation, methodOf } from '../protocol/envelope.ts'
 import { lineEndingOf } from '../protocol/line-framer.ts'
-import { idAt, META_KEYS, metaOf, objectOr, readFrame, type Message } from '../protocol/message.ts'
+import {
+  idAt,
+  messagesWithin,
+  META_KEYS,
+  metaOf,
+  objectOr,
+  readFrame,
+  type Message,
+} from '../protocol/message.ts'
 import type { LiveSession } from '../proxy/context.ts'
 import type { Tap } from '../proxy/relay.ts'
 import { edited, type Frame } from '../proxy/stage.ts'
@@ -83,10 +91,24 @@ export class Injector implements Tap {
       return kept.length > 0 ? edited(frame, Buffer.from(rest)) : undefined
     }
     if (reading.kind !== 'noise') return this.#takes(reading, frame) ? undefined : frame
-    const { glued } = reading
-    return glued && this.#takes(glued, frame)
-      ? edited(frame, Buffer.from(text.replace(glued.text, '')))
-      : frame
+    const rest = this.#withoutOwn(text, frame)
+    return rest === undefined ? undefined : edited(frame, Buffer.from(rest))
+  }
+
+  /** Takes Sluice's messages out of a line that has other text too. */
+  #withoutOwn(line: string, frame: Frame): string | undefined {
+    const others: string[] = []
+    let [rest, from] = ['', 0]
+    for (const { message, start, end } of messagesWithin(line)) {
+      if (this.#takes(message, frame)) {
+        rest += line.slice(from, start)
+        from = end
+      } else if (!message.text.includes(this.#mark)) others.push(message.text)
+    }
+    rest += line.slice(from)
+    if (!rest.includes(this.#mark)) return rest
+    // It is a log of the call, or an answer that is no valid JSON.
+    return others.length > 0 ? others.join('') + lineEndingOf(frame.bytes) : undefined
   }
 
   #takes(message: Message, { isOwn = false }: Frame): boolean {

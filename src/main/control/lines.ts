@@ -13,6 +13,10 @@ export class Lines {
     this.#onUnread = onUnread
   }
 
+  get hasUnfinished(): boolean {
+    return this.#framer.pendingBytes > 0
+  }
+
   push(chunk: Buffer): void {
     const unread = this.isPassing ? chunk.indexOf(NEWLINE) + 1 || chunk.length : 0
     if (unread > 0) this.#pass(chunk.subarray(0, unread))

@@ -23,6 +23,7 @@ const STDERR_TAIL_BYTES = 2000
 const QUEUE_BYTES = 8_000_000
 const SUPERSEDED = 'A newer restart took over.'
 const RESTARTED = 'The server was restarted before it answered. The call may have run in part.'
+const NEVER_RAN = 'The session was ended during a restart. The call has not run.'
 
 export class Supervisor implements Keeper {
   readonly #session: Session
@@ -110,6 +111,11 @@ export class Supervisor implements Keeper {
     return !this.#isFull && this.#queuedBytes < QUEUE_BYTES
   }
 
+  get backlog(): Promise<unknown> | undefined {
+    const hasInput = this.#queue.length > 0 || this.#lines.client.hasUnfinished
+    return hasInput && this.#isRestarting ? this.#turn : undefined
+  }
+
   leave(): void {
     if (this.#state === 'serving') this.#lines.client.release()
     else if (this.#ending) this.#slot.session.ended(this.#ending)
@@ -144,6 +150,7 @@ export class Supervisor implements Keeper {
     const exit = `The server ended (${formatState({ ending })})${lastWords ? `. Its stderr: ${lastWords}` : '.'}`
     const cause = ending.reason === 'spawn-failed' ? ending.message : exit
     if (this.#endsSession) {
+      if (this.#isRestarting) this.#giveUp()
       this.#lines.server.release()
       this.#slot.session.ended(ending)
     } else {
@@ -151,6 +158,10 @@ export class Supervisor implements Keeper {
       if (this.#state === 'serving') this.#goDown(cause)
     }
     this.#onEnded(cause)
+  }
+
+  get #isRestarting(): boolean {
+    return this.#state === 'stopping' || this.#state === 'starting'
   }
 
   get #endsSession(): boolean {
@@ -187,7 +198,7 @@ export class Supervisor implements Keeper {
     if (cause !== undefined) {
       succession.abandon(cause)
       if (cause === SUPERSEDED) this.#state = 'stopping'
-      else this.#goDown(cause)
+      else if (!this.#slot.isLeaving) this.#goDown(cause)
       if (!this.#ending) this.#end(() => {})
       throw new UserError(`The server did not start again. ${cause}`)
     }
@@ -212,6 +223,13 @@ export class Supervisor implements Keeper {
     this.#cause = `${cause.replace(/\.?$/, '.')} ${until}`
     this.#session.recorder.note(this.#cause)
     this.#failOpen(this.#cause)
+    this.#flush()
+  }
+
+  #giveUp(): void {
+    this.#lines.server.cut()
+    ;[this.#state, this.#cause] = ['down', NEVER_RAN]
+    this.#failOpen(RESTARTED)
     this.#flush()
   }
 

@@ -1,5 +1,5 @@
 // Reads a frame leniently: whatever could be meant as JSON-RPC is taken as such, and flagged if odd.
-import { isObject, membersOf, textAt, tryParse, type JsonObject } from '../../shared/json-text.ts'
+import { isObject, membersOf, textAt, tryParse, valueEnd, type JsonObject } from '../../shared/json-text.ts'
 import type { Flag } from '../../shared/model.ts'
 
 interface Common {
@@ -90,6 +90,22 @@ function findGlued(text: string): Response | undefined {
     if (++attempts === GLUE_ATTEMPTS) break
   }
   return undefined
+}
+
+/** Each attempt may read to the end of the line. */
+const MOST_MISSES = 32
+
+/** The messages that stand anywhere in a line of other text, in order. */
+export function* messagesWithin(line: string): Generator<{ message: Message; start: number; end: number }> {
+  let [from, misses] = [0, 0]
+  for (const { index: start } of line.matchAll(MESSAGE_START)) {
+    if (start < from) continue
+    const end = valueEnd(line, start)
+    const text = line.slice(start, end)
+    const message = toMessage(text, tryParse(text))
+    if (message) yield { message, start, end: (from = end) }
+    else if (++misses === MOST_MISSES) return
+  }
 }
 
 export function readFrame(text: string): Reading {

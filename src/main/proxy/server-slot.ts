@@ -6,6 +6,8 @@ import type { Back } from './stdio-front.ts'
 /** Stands between a session and its server's process, in both directions, so that it can replace the process. */
 export interface Keeper extends ServerListener {
   write(bytes: Buffer): boolean
+  /** Set while it has input that only a process yet to start can take. Never rejects. */
+  readonly backlog: Promise<unknown> | undefined
   /** The session is asked to end. */
   leave(): void
 }
@@ -70,6 +72,8 @@ export class ServerSlot implements Back {
   }
 
   stop(): void {
+    const backlog = this.isLeaving ? undefined : this.keeper?.backlog
+    if (backlog) return void backlog.then(() => this.stop())
     this.#leave()
     this.process.stop()
   }
