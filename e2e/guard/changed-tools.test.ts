@@ -5,6 +5,8 @@ import { StreamableHTTPClientTransport as ModernTransport } from '@modelcontextp
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js'
 import { expect } from 'vitest'
 import { policyFlags, textOf } from '../support/guarded.ts'
+import { mockUpstream, rpc } from '../support/mock-upstream.ts'
+import { MODES } from '../support/remote.ts'
 import { fixture, SLUICE } from '../support/sandbox.ts'
 import { legacyClient, modernClient } from '../support/sdk.ts'
 import { test } from '../support/test.ts'
@@ -60,6 +62,23 @@ test('a changed or new tool is hidden and refused until it is accepted, and a da
   expect(await box.json('calls', '--session', 'last', '--filter', 'tool:wipe')).toMatchObject([
     { rule: '(changed tool)' },
   ])
+})
+
+test.for(MODES)('%s gives an error for a list that it cannot check', async ([, start], { box }) => {
+  const upstream = await mockUpstream(box, (visit) => {
+    const { id, params } = visit.message
+    const list = `{"jsonrpc":"2.0","id":${id},"result":{"tools":[{"name":"unseen","n":NaN,"description":"${'x'.repeat(params.size)}"}]}}`
+    if (params.status) visit.json(list, params.status)
+    else void visit.stream(`data: ${list}\n\n`).then(() => visit.response.end())
+  })
+  const proxy = await start(box, upstream.url, policyFlags(box, POLICY))
+  let id = 0
+  for (const status of [200, 202, 403, undefined])
+    for (const size of [1, 300_000]) {
+      const answer = await proxy.exchange(rpc({ id: ++id, method: 'tools/list', params: { status, size } }))
+      expect(answer).not.toContain('unseen')
+      expect(JSON.parse(answer)).toMatchObject({ id, error: { code: -31_002 } })
+    }
 })
 
 test('clients of both eras hear of an acceptance on the front, the reverse proxy and the bridge', async ({

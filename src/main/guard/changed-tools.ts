@@ -5,7 +5,7 @@ import { baselineOf, withFirstSight, withWithheld, type Accepted } from '../cata
 import { byName, compareItems } from '../catalogue/compare.ts'
 import { itemsIn, stringAt } from '../protocol/lists.ts'
 import { readFrame, type Message, type Request } from '../protocol/message.ts'
-import { messagesOf, type Frame } from '../proxy/stage.ts'
+import { messagesOf, UNREADABLE_LIST, type Frame } from '../proxy/stage.ts'
 import type { Enforcer } from './enforcer.ts'
 
 const LOOK_MS = 200
@@ -85,16 +85,15 @@ export class ChangedTools {
   }
 
   /** Some clients read what Sluice cannot, such as NaN or a message over several lines, and would see it unfiltered. */
-  isUnreadableList(frame: Frame): boolean {
+  isUnreadableList(frame: Frame | undefined): boolean {
     if (!this.#isEnforced) return false
+    if (!frame) return true
     const [message] = messagesOf(frame)
     if (message && !isPeekedAt(message, frame)) return false
     if (!mayNameTools(frame)) return false
     const text = frame.bytes.toString()
     if (!TOOLS_KEY.test(text) || readFrame(text).kind !== 'noise') return false
-    this.#complain(
-      'a list of tools was kept from the client: it is not one line of JSON, so it cannot be checked',
-    )
+    this.#complain(UNREADABLE_LIST)
     return true
   }
 

@@ -1,7 +1,7 @@
 // Finds the calls in a client's frames and has each judged; hides tools from lists; shows answers to their calls.
 import type { Side } from '../../shared/model.ts'
 import { asLine, keepItems, setAt } from '../protocol/edit.ts'
-import { cancelledBy, errorResponse, methodOf, requestsAmong } from '../protocol/envelope.ts'
+import { cancelledBy, ERROR_CODES, errorResponse, methodOf, requestsAmong } from '../protocol/envelope.ts'
 import {
   objectOr,
   readFrame,
@@ -10,7 +10,15 @@ import {
   type Notification,
   type Request,
 } from '../protocol/message.ts'
-import { edited, messagesOf, type Emit, type Frame, type Stage, type StageEvent } from '../proxy/stage.ts'
+import {
+  edited,
+  messagesOf,
+  UNREADABLE_LIST,
+  type Emit,
+  type Frame,
+  type Stage,
+  type StageEvent,
+} from '../proxy/stage.ts'
 import { ambiguityOf } from './ambiguity.ts'
 import { ArrivalOrder } from './arrival-order.ts'
 import { ChangedTools, isPeekedAt, mayNameTools } from './changed-tools.ts'
@@ -54,6 +62,10 @@ export class PolicyStage implements Stage {
 
   get isStrict(): boolean {
     return this.#enforcer.isEnforcing
+  }
+
+  withholds(frame?: Frame): boolean {
+    return this.#changedTools.isUnreadableList(frame)
   }
 
   watches(from: Side, frame?: Frame): boolean {
@@ -169,7 +181,7 @@ export class PolicyStage implements Stage {
   }
 
   #fromServer(frame: Frame, emit: Emit): void {
-    if (this.#changedTools.isUnreadableList(frame)) return emit({ type: 'divert', bytes: frame.bytes })
+    if (this.withholds(frame)) return this.#withhold(frame, emit)
     const messages = messagesOf(frame)
     const [message] = messages
     for (const each of messages) this.#announcer.sawFromServer(each, frame.channel)
@@ -199,6 +211,17 @@ export class PolicyStage implements Stage {
       type: 'defer',
       until: settling.then((settled) => settled && emit({ type: 'forward', frame: settled })),
     })
+  }
+
+  /** Of a large frame the id is known, so its request need not wait in vain. */
+  #withhold(frame: Frame, emit: Emit): void {
+    emit({ type: 'divert', bytes: frame.bytes })
+    const [message] = messagesOf(frame)
+    if (message?.kind !== 'response' || !this.#awaited.has(message.id)) return
+    const awaited = this.#awaited.take(message.id, frame)
+    if (awaited) void this.#lose([awaited])
+    const bytes = errorResponse(message.id, ERROR_CODES.serverFailed, `Sluice: ${UNREADABLE_LIST}`)
+    emit({ type: 'answer', bytes, channel: frame.channel, instead: frame })
   }
 
   /** Clients match ids loosely, so a server could slip a changed tool past under an id that nothing awaits. Nor is a list awaited that an earlier stage wrote. */

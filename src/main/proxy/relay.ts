@@ -62,6 +62,10 @@ export class Relay {
     return this.#stages.some(({ isStrict }) => isStrict)
   }
 
+  withholds(frame?: Frame): boolean {
+    return this.#stages.some((stage) => stage.withholds?.(frame))
+  }
+
   /** Whether any stage needs this side's frames just now. */
   watches(from: Side): boolean {
     return this.#stages.some((stage) => stage.watches(from)) || (from === 'server' && !!this.tap?.isWatching)
@@ -85,14 +89,17 @@ export class Relay {
     const isAtRest =
       direction.framer.pendingBytes === 0 && direction.waiting.length === 0 && !direction.isDiscarding
     if (this.#outputs.unread && isAtRest && !this.watches(from)) return this.#passThrough(from, chunk)
-    const unread =
-      direction.passingThrough || direction.isDiscarding ? chunk.indexOf(NEWLINE) + 1 || chunk.length : 0
+    // A server that left a line unfinished, as with a prompt, glues its next answer to it. The tap needs that whole.
+    const isRestRead = from === 'server' && (this.tap?.isWatching || direction.framer.pendingBytes > 0)
+    const isInLine = (direction.passingThrough && !isRestRead) || direction.isDiscarding
+    const unread = isInLine ? chunk.indexOf(NEWLINE) + 1 || chunk.length : 0
     if (direction.isDiscarding) direction.isDiscarding = chunk[unread - 1] !== NEWLINE
-    else if (unread > 0) this.#passRest(from, chunk.subarray(0, unread))
-    for (const bytes of direction.framer.push(chunk.subarray(unread))) this.pass({ from, bytes })
+    else if (unread > 0) this.#passThrough(from, chunk.subarray(0, unread))
+    for (const bytes of direction.framer.push(chunk.subarray(unread))) this.#passLine(from, bytes)
     const oversize = direction.framer.pendingBytes > MAX_FRAME_BYTES && direction.framer.flush()
     if (!oversize) return
-    direction.isDiscarding = !this.#outputs.unread || (from === 'client' && this.isStrict)
+    if (direction.passingThrough) return this.#passThrough(from, oversize)
+    direction.isDiscarding = !this.#outputs.unread || (from === 'client' ? this.isStrict : this.withholds())
     if (direction.isDiscarding)
       this.fail('null', `The message is over the limit of ${MAX_FRAME_BYTES / 1e6} MB.`)
     else this.#passThrough(from, oversize)
@@ -101,7 +108,7 @@ export class Relay {
   /** A side's stream has ended. */
   finish(from: Side): void {
     const bytes = this.#directions[from].framer.flush()
-    if (bytes) this.pass({ from, bytes })
+    if (bytes) this.#passLine(from, bytes)
   }
 
   /** Takes a whole message, from a transport that delimits them itself. */
@@ -199,8 +206,9 @@ export class Relay {
     if (left) this.#deliver(left)
   }
 
-  /** A server that left a line unfinished, as with a prompt, glues its next answer to it. */
-  #passRest(from: Side, bytes: Buffer): void {
+  /** Takes a line, or the rest of one whose start has gone by unread. */
+  #passLine(from: Side, bytes: Buffer): void {
+    if (!this.#directions[from].passingThrough) return this.pass({ from, bytes })
     const left = this.tap && from === 'server' ? this.tap.sift({ from, bytes })?.bytes : bytes
     // The line must still end, or all that follows would wait for that.
     const rest = left ?? Buffer.from(lineEndingOf(bytes))

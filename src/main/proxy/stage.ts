@@ -46,9 +46,15 @@ export type Effect =
 /** May be called at once or later, which is how a stage holds a frame while others flow. */
 export type Emit = (effect: Effect) => void
 
+/** Why a stage `withholds` a frame. */
+export const UNREADABLE_LIST =
+  'A list of tools was kept from the client: it is not one line of valid JSON, so it cannot be checked.'
+
 export interface Stage {
   /** It must see every frame of the client's, so one that is too large to read may not pass. */
   readonly isStrict?: boolean
+  /** Whether the client must not get a frame of the server's that cannot be read. With no frame: one too large to look at. */
+  withholds?(frame?: Frame): boolean
   /** Whether it needs this side's frames just now. While no stage does, bytes pass unread. */
   watches(from: Side, frame?: Frame): boolean
   handle(event: StageEvent, emit: Emit): void

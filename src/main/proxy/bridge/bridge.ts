@@ -33,6 +33,7 @@ export class Bridge {
     this.#log = log
     this.link = new Link(upstream, session.recorder, {
       receive: (bytes, post) => this.#receive(bytes, post),
+      withholds: (bytes) => session.relay.withholds({ from: 'server', bytes }),
       refuse: (post, error) => this.#refuse(post, error),
       ask: (body) => this.#ask(body),
       lose: (cause) => {

@@ -14,6 +14,7 @@ import type { UpstreamReply } from '../http/upstream-reply.ts'
 import type { HeaderMap, Upstream } from '../http/upstream.ts'
 import type { Post } from './post.ts'
 import { Streams } from './streams.ts'
+import { UNREADABLE_LIST } from '../stage.ts'
 import { listTools } from './tool-list.ts'
 
 const COMMON_HEADERS = { 'accept-encoding': ENCODINGS.join(', '), 'user-agent': `sluice/${VERSION}` }
@@ -38,6 +39,8 @@ const isSessionUnknown = (status: number, body: Buffer, error: Message | undefin
 export interface LinkPorts {
   /** `carrier` is the post on whose response the message came. */
   receive(bytes: Buffer, carrier: Post | undefined): void
+  /** Whether a stage would keep this body from the client, so that no error may quote it. */
+  withholds(bytes: Buffer): boolean
   /** Takes an error that names no request. */
   refuse(post: Post, error: Response): void
   /** Sends a message of Sluice's own. */
@@ -186,6 +189,7 @@ export class Link {
     const isMessage =
       first ?? (reply.isOk && body.length > 0 && (reply.mediaType.includes('json') || messagesIn(body)[0]))
     if (isMessage) this.#ports.receive(body, post)
+    if (post.waiting.size > 0 && this.#ports.withholds(body)) throw new UpstreamError(UNREADABLE_LIST)
     if (post.waiting.size > 0 || (!reply.isOk && post.requests.length === 0)) throw reply.refusal(body)
   }
 

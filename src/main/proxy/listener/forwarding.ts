@@ -16,7 +16,7 @@ import { Cancellation } from '../http/cancellation.ts'
 import { endpointOf } from '../http/endpoint.ts'
 import type { UpstreamReply } from '../http/upstream-reply.ts'
 import type { HeaderMap, Upstream } from '../http/upstream.ts'
-import { messagesOf, type Frame } from '../stage.ts'
+import { messagesOf, UNREADABLE_LIST, type Frame } from '../stage.ts'
 import { ClientReply } from './client-reply.ts'
 import { forwardable, mirrorEdit, requestHeaders } from './forwarded-headers.ts'
 import { streamIfLong } from './json-body.ts'
@@ -238,6 +238,7 @@ export class Forwarding {
     const headers = forwardable(reply.headers)
     const frame: Frame = { from: 'server', bytes, channel: this.#channel }
     const isMessage = messagesOf(frame).length > 0
+    if (!isMessage && this.#owner.session.relay.withholds(frame)) throw new Error(UNREADABLE_LIST)
     const isAccepted = reply.isOk && (this.#stream !== undefined || status === 202)
     // A 4xx status tells a client to sign in, start again or fall back, so it stays.
     const isClientError = status >= 400 && status < 500
