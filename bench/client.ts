@@ -5,7 +5,7 @@ import { Agent, request } from 'node:http'
 import { messageIn, SseParser } from '../src/main/protocol/sse.ts'
 import { onLines } from './lines.js'
 
-export class BenchClient {
+class BenchClient {
   send
   #waiting = new Map()
   #lastId = 1000

@@ -85,6 +85,7 @@ async function runTests() {
 async function runChecks() {
   await check('Types', 'typecheck')
   await check('Lint', 'lint')
+  await check('Unused code', 'unused')
   await check('Format', 'format:check')
 }
 

@@ -2,7 +2,7 @@
 import { z } from 'zod'
 import { nothing, takes } from './api-call.ts'
 
-export const MENU_PLACES = ['file', 'view', 'go', 'help'] as const
+const MENU_PLACES = ['file', 'view', 'go', 'help'] as const
 
 /** A group of the page's actions, as the menu bar needs it. */
 const menuGroup = z.object({

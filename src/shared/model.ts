@@ -190,7 +190,7 @@ export type FrameKind =
   /** Any other remark of Sluice's. */
   | 'note'
 
-export interface FrameRow {
+interface FrameRow {
   id: number
   /** Counts from 1 in each session. */
   seq: number
@@ -204,7 +204,7 @@ export interface FrameRow {
 }
 
 /** Some or all of a frame as text, without its line ending. */
-export interface FrameText {
+interface FrameText {
   text: string
   /** There is more than `text` holds. */
   truncated: boolean

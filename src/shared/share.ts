@@ -12,7 +12,7 @@ export const EXTENSIONS: Record<ExportFormat, string> = {
   trace: 'jsonl',
 }
 
-export const SNIPPET_KINDS = ['json', 'curl', 'typescript', 'python'] as const
+const SNIPPET_KINDS = ['json', 'curl', 'typescript', 'python'] as const
 export type SnippetKind = (typeof SNIPPET_KINDS)[number]
 
 /** The TypeScript method, the Python one, and the parameters that Python takes by name. */

@@ -25,7 +25,7 @@ interface Flag {
   help: string
 }
 
-export const PROXY_FLAGS = {
+const PROXY_FLAGS = {
   name: { type: 'string', value: 'NAME', help: "the server's name in the app (default: from the command)" },
   'filter-stdout': {
     type: 'boolean',

@@ -7,7 +7,7 @@ import type { Target } from './targets.ts'
 const quoted = (word: string) => `'${word.replaceAll("'", `'\\''`)}'`
 
 /** Where people have Node, as words of the shell. */
-export const NODE_PLACES = [
+const NODE_PLACES = [
   '"$(command -v node)"',
   '/opt/homebrew/bin/node',
   '/usr/local/bin/node',

@@ -5,7 +5,7 @@ import { countersDeclaredBy, readRule, scopeOf, type Rule } from './rules.ts'
 import type { Value } from './yaml-tree.ts'
 
 /** Money is in microdollars. */
-export interface Spend {
+interface Spend {
   isShadow: boolean
   perCall: number | undefined
   perDay: number | undefined

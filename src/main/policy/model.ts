@@ -11,7 +11,7 @@ export interface CounterName {
 }
 
 /** Asks that a counter rises by `amount` without passing `limit`. */
-export interface Claim extends CounterName {
+interface Claim extends CounterName {
   amount: number
   limit: number
   rule: string
@@ -44,7 +44,7 @@ export interface Pass {
   warning?: string
 }
 
-export interface PricePass extends Pass {
+interface PricePass extends Pass {
   /** Spend has a shadow mode of its own. */
   isShadow: boolean
 }

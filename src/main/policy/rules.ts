@@ -13,7 +13,7 @@ export const APPROVAL_TIMEOUT_MS = 15 * 60_000
 /** `counter` is undefined for a path that names none, which reads 0. */
 export type Condition = { test: Test } & ({ path: Path } | { counter: CounterName | undefined })
 
-export interface Limit extends CounterName {
+interface Limit extends CounterName {
   /** Without one the counter never moves. */
   limit: number | undefined
   increment: number | Path

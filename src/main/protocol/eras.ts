@@ -42,7 +42,7 @@ export function bareParams(request: string): string {
 }
 
 /** Without the members that `resultFor` would add anyway. */
-export function bareResult(result: string): string {
+function bareResult(result: string): string {
   const fields = fieldsOf(result)
   const usual = { resultType: '"complete"', ttlMs: '0', cacheScope: '"private"' }
   for (const [key, value] of Object.entries(usual)) if (fields.get(key) === value) fields.delete(key)

@@ -22,7 +22,7 @@ export type Happening = { frame: RawFrame; call: CallRow | undefined } | { excha
 /** Gives the text of a file, piece by piece. */
 export type Format = (selection: Selection) => Iterable<string>
 
-export const titleOf = ({ method, name }: CallRow): string => (name ? `${method} ${name}` : method)
+const titleOf = ({ method, name }: CallRow): string => (name ? `${method} ${name}` : method)
 
 export function placeOf({ kind, from }: RawFrame, call: CallRow | undefined): string {
   if (call) return `${titleOf(call)}: ${kind}`

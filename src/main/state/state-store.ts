@@ -2,7 +2,7 @@
 // within a few seconds, if the store cannot be reached.
 
 /** One window of one counter. */
-export interface CounterKey {
+interface CounterKey {
   key: string
   /** The end of its window, after which it may be forgotten. */
   expiresAt: number

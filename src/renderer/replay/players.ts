@@ -8,7 +8,7 @@ import { change, ignoredOf, isUnderWay, open, useReplays, type Player } from './
 
 const PAGE = 1000
 const MOST_SESSIONS = 10
-export const MOST_ROWS = 50_000
+const MOST_ROWS = 50_000
 
 const playerOf = (id: string, server: string, session: string, calls?: number[]): Player => ({
   kind: 'player',

@@ -33,7 +33,7 @@ export function ChangeTag({ kind }: Pick<Change, 'kind'>) {
   )
 }
 
-export function HiddenTag() {
+function HiddenTag() {
   return (
     <span
       className="tag toned-tag"

@@ -14,7 +14,7 @@ const LABEL_PIXELS = 96
 export const percent = (fraction: number): string => `${(fraction * 100).toFixed(2)}%`
 
 /** A time with the digits that tell apart moments `stepMs` from each other. */
-export function timeLabel(at: number, stepMs: number): string {
+function timeLabel(at: number, stepMs: number): string {
   const clock = formatTime(at)
   if (stepMs >= DAY || (stepMs >= HOUR && clock.startsWith('00:00'))) return formatDate(at)
   return clock.slice(0, stepMs >= MINUTE ? 5 : stepMs >= 1000 ? 8 : stepMs >= 100 ? 10 : 12)

@@ -3,7 +3,7 @@ import { CALL_STATUSES } from '../model.ts'
 import type { FieldValue } from './api.ts'
 import { filterTerm, IS_VALUES, type NumberField, type TextField } from './parse.ts'
 
-export const FIELD_MEANINGS: Record<TextField | NumberField, string> = {
+const FIELD_MEANINGS: Record<TextField | NumberField, string> = {
   tool: 'The tool that was called',
   server: 'The name of the server',
   status: 'How the call ended',

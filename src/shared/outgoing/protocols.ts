@@ -1,4 +1,4 @@
-export const TCP_PROTOCOLS = ['redis', 'postgres', 'mysql'] as const
+const TCP_PROTOCOLS = ['redis', 'postgres', 'mysql'] as const
 export type TcpProtocol = (typeof TCP_PROTOCOLS)[number]
 
 export const PROTOCOLS = ['http', 'grpc', ...TCP_PROTOCOLS] as const

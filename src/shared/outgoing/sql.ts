@@ -11,7 +11,6 @@ export const sqlRequest = z.strictObject({
   parameters: z.array(cell).optional(),
   database: z.string().optional(),
 })
-export type SqlRequest = z.infer<typeof sqlRequest>
 
 export const sqlColumn = z.strictObject({ name: z.string(), type: z.string().optional() })
 

@@ -5,7 +5,7 @@ import type { CheckMaker, Examined, HttpPhase, Present, SeenFrame } from '../che
 import { Conversation, type Turn } from './conversation.ts'
 
 /** The first three get only what a peer sent: a message of Sluice's is nobody's fault. */
-export interface Watcher {
+interface Watcher {
   request?(turn: Turn<Request>): void
   response?(turn: Turn<Response>): void
   notification?(turn: Turn<Notification>): void

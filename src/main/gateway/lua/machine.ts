@@ -38,7 +38,7 @@ export const TYPE = { nil: 0, boolean: 1, number: 3, string: 4, table: 5, functi
 export const REGISTRY = -1_001_000
 
 /** Values that the prelude makes and the registry holds. All but `null` are metatables. */
-export const MARKS = ['null', 'array', 'toolResult', 'hugeNumber', 'promise'] as const
+const MARKS = ['null', 'array', 'toolResult', 'hugeNumber', 'promise'] as const
 export type Mark = (typeof MARKS)[number]
 const slotOf = (mark: Mark) => BigInt(100 + MARKS.indexOf(mark))
 

@@ -47,7 +47,7 @@ function answerIn(response: string): Outcome {
   return error === 'null' ? outcome : failure(INTERNAL_ERROR, stringAt(response, 'error') ?? error)
 }
 
-export function withMeta(params: string, changes: Record<string, string | undefined>): string {
+function withMeta(params: string, changes: Record<string, string | undefined>): string {
   const fields = fieldsOf(params)
   const meta = unlessEmpty(withFields(fields.get('_meta'), changes))
   if (meta) fields.set('_meta', meta)

@@ -1,6 +1,6 @@
 // All that an agent reads of the gateway on every turn, so each word has to earn its place.
 
-export const GATEWAY_INSTRUCTIONS =
+const GATEWAY_INSTRUCTIONS =
   'This gateway stands for several MCP servers. Find a tool with list-servers, list-server-tools and tool-details, then call it from a Lua script with execute. Combine calls and filter their results in one script.'
 
 export const instructionsFor = (luaNames: string[]): string =>

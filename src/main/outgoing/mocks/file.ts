@@ -11,7 +11,7 @@ import { normalised, readTree, type Fault, type Value } from '../../policy/yaml-
 import { tryParse } from '../../../shared/json-text.ts'
 import type { Facts } from '../tap.ts'
 
-export const OUTGOING_FORMAT = 1
+const OUTGOING_FORMAT = 1
 const MOST_PROBLEMS = 20
 const HOW_TO_EDIT = ` The calls that a program made to its services. Edit them freely, and run the program against them with:
    sluice mock test FILE -- COMMAND

@@ -68,8 +68,7 @@ function readInfo(reader: Reader, terms: Terms): string {
     : textOf(reader.rest())
 }
 
-export const statusOf = (result: MysqlResult): number =>
-  statuses.flagsOf(result.status ?? 'autocommit') & ~IMPLIED
+const statusOf = (result: MysqlResult): number => statuses.flagsOf(result.status ?? 'autocommit') & ~IMPLIED
 
 /** What of a result's status stays with its connection. */
 export const stateAfter = (result: MysqlResult): MysqlResult => ({

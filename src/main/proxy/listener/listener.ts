@@ -8,7 +8,7 @@ import type { Log } from '../../system/log.ts'
 import { http } from '../../system/node-http.ts'
 import { decoded, readWhole, TooLargeError } from '../http/body.ts'
 
-export const MAX_REQUEST_BYTES = 128 * 2 ** 20
+const MAX_REQUEST_BYTES = 128 * 2 ** 20
 /** Longer than clients keep an idle connection, so that it is never we who close one under a request. */
 const KEEP_ALIVE_MS = 15 * 60_000
 /** How long the rest of a refused request is still read, so that the client gets to see the refusal. */

@@ -4,7 +4,7 @@ import type { SessionRow } from '../../../shared/model.ts'
 /** These are how a client ordinarily stops a server. */
 const ORDINARY_SIGNALS = ['SIGTERM', 'SIGINT', 'SIGHUP']
 
-export function endedBadly({ ending }: SessionRow): boolean {
+function endedBadly({ ending }: SessionRow): boolean {
   if (ending?.reason !== 'exited') return ending !== null && ending.reason !== 'closed'
   return ending.signal === null ? ending.exitCode !== 0 : !ORDINARY_SIGNALS.includes(ending.signal)
 }

@@ -5,7 +5,7 @@ import { isInnerCall, isOutgoing, type CallRow } from '../../../shared/model.ts'
 /** More scripts than this at once share the last lane. */
 const LANES = 4
 
-export interface Line {
+interface Line {
   /** The id of the call that it belongs to. */
   parent: number
   lane: number

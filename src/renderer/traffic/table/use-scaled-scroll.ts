@@ -7,7 +7,7 @@ export const HEADER_HEIGHT = 26
 /** Browsers cap an element's height, at less the denser the screen. Past this, a pixel of scrolling moves further. */
 const LONGEST_SCROLL = 6_000_000
 
-export interface ScrolledList {
+interface ScrolledList {
   store: Pick<
     StoreApi<{ top: number; height: number; page: { total: number } | null }>,
     'getState' | 'getInitialState' | 'subscribe'
