@@ -1,6 +1,7 @@
 // How one list of definitions differs from another. No I/O.
 import type { Change, Item } from '../../shared/catalogue.ts'
-import { canonical, membersOf } from '../../shared/json-text.ts'
+import { withoutFields } from '../../shared/json-fields.ts'
+import { canonical } from '../../shared/json-text.ts'
 
 export interface KnownItem extends Item {
   /** Its absence is no change. Servers list some tools only to some clients. */
@@ -14,10 +15,8 @@ function meaningOf(item: Item): string {
   let meaning = meanings.get(item)
   if (meaning === undefined) {
     const { definition } = item
-    const members = membersOf(definition)
-      .filter(({ key }) => key !== '_meta')
-      .map(({ key, start, end }) => `${JSON.stringify(key)}:${definition.slice(start, end)}`)
-    meanings.set(item, (meaning = canonical(definition.startsWith('{') ? `{${members.join()}}` : definition)))
+    meaning = canonical(definition.startsWith('{') ? withoutFields(definition, '_meta') : definition)
+    meanings.set(item, meaning)
   }
   return meaning
 }

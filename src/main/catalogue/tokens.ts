@@ -1,6 +1,7 @@
 // Estimates of what a model is charged for. The tokenizer is large, so only its own worker imports this.
 import { countTokens } from 'gpt-tokenizer/encoding/o200k_base'
-import { membersOf, textAt, tokenEnd, tryParse } from '../../shared/json-text.ts'
+import { entriesOf, objectOf } from '../../shared/json-fields.ts'
+import { textAt, tokenEnd, tryParse } from '../../shared/json-text.ts'
 import type { TokenCount } from '../../shared/servers.ts'
 import { objectOr, stringOr } from '../protocol/message.ts'
 
@@ -40,13 +41,10 @@ function compact(json: string): string {
   return tokens.join('')
 }
 
-const SENT_TO_MODEL: unknown[] = ['name', 'description', 'inputSchema']
+const SENT_TO_MODEL = ['name', 'description', 'inputSchema']
 
 export function tokensOfDefinition(definition: string): TokenCount {
-  const members = membersOf(definition)
-    .filter(({ key }) => SENT_TO_MODEL.includes(key))
-    .map(({ key, start, end }) => `"${key}":${definition.slice(start, end)}`)
-  const json = `{${members.join()}}`
+  const json = objectOf(entriesOf(definition).filter(([key]) => SENT_TO_MODEL.includes(key)))
   return tokensOfText(json.length > 10 * WHOLE_CHARACTERS ? json : compact(json))
 }
 

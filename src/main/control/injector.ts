@@ -1,6 +1,7 @@
 // Puts requests of Sluice's own into a live session, and keeps all that belongs to them from the client.
 import { randomBytes } from 'node:crypto'
 import { UserError } from '../../shared/errors.ts'
+import { objectOf } from '../../shared/json-fields.ts'
 import { isObject, textAt, tryParse } from '../../shared/json-text.ts'
 import { asLine, setAt } from '../protocol/edit.ts'
 import { cancellation, methodOf } from '../protocol/envelope.ts'
@@ -154,11 +155,9 @@ export class Injector implements Tap {
       : [META_KEYS.protocolVersion, META_KEYS.clientCapabilities, META_KEYS.clientInfo, META_KEYS.logLevel]
     const kept = Object.keys(metaOf(params))
       .filter((key) => key !== 'progressToken' && !foreign.includes(key))
-      .map((key) => [key, textAt(template, ['params', '_meta', key])])
-    const members = [...kept, ...meta, ['progressToken', id]].map(
-      ([key, json]) => `${JSON.stringify(key)}:${json}`,
-    )
+      .map((key) => [key, textAt(template, ['params', '_meta', key])] as const)
+    const ownMeta = objectOf([...kept, ...meta, ['progressToken', id]])
     const request = `{"jsonrpc":"2.0","id":${id},"method":${JSON.stringify(method)},"params":${textAt(template, ['params']) ?? '{}'}}`
-    return asLine(setAt(Buffer.from(request), ['params', '_meta'], `{${members.join()}}`)).subarray(0, -1)
+    return asLine(setAt(Buffer.from(request), ['params', '_meta'], ownMeta)).subarray(0, -1)
   }
 }

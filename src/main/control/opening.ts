@@ -1,5 +1,6 @@
 // What a client's first bytes say about how it speaks.
-import { membersOf, textAt } from '../../shared/json-text.ts'
+import { entriesOf } from '../../shared/json-fields.ts'
+import { textAt } from '../../shared/json-text.ts'
 import { messagesIn, methodOf, requestsAmong, statelessVersionOf } from '../protocol/envelope.ts'
 import { LineFramer } from '../protocol/line-framer.ts'
 import { META_KEYS, type Request } from '../protocol/message.ts'
@@ -28,9 +29,7 @@ export function openingOf({ opening, isOpeningFull }: Pick<Relay, 'opening' | 'i
   const initialize = requests.findLast(({ method }) => method === 'initialize')
   const modern = initialize ? undefined : requests.findLast((each) => statelessVersionOf(each) !== null)
   const text = (modern && textAt(modern.text, ['params', '_meta'])) ?? '{}'
-  const meta = membersOf(text)
-    .filter(({ key }) => CLIENTS_KEYS.includes(key))
-    .map(({ key, start, end }): [string, string] => [String(key), text.slice(start, end)])
+  const meta = entriesOf(text).filter(([key]) => CLIENTS_KEYS.includes(key))
   const hasMovedOn = messages.some((message) =>
     message.kind === 'request'
       ? !['initialize', 'ping', 'server/discover'].includes(message.method)

@@ -2,7 +2,7 @@
 import type { CallDiff } from '../../shared/diff/api.ts'
 import { viewOfDiff } from '../../shared/diff/view.ts'
 import { NEVER_COMPARED } from '../../shared/diff/volatile.ts'
-import { membersOf } from '../../shared/json-text.ts'
+import { withoutFields } from '../../shared/json-fields.ts'
 import type { FrameKind } from '../../shared/model.ts'
 import { REDACTED } from '../../shared/secrets.ts'
 import { withRemovalsOf } from '../share/removals.ts'
@@ -19,10 +19,7 @@ export interface Messages {
 
 const NOTHING: Messages = { request: '{}', response: '{}' }
 
-function withoutEnvelope(message: string): string {
-  const members = membersOf(message).filter(({ key }) => key !== 'id' && key !== 'jsonrpc')
-  return `{${members.map(({ key, start, end }) => `${JSON.stringify(key)}:${message.slice(start, end)}`).join()}}`
-}
+const withoutEnvelope = (message: string) => withoutFields(message, 'id', 'jsonrpc')
 
 /** A diff masks by names in JSON, which would miss such secrets as a row's. */
 function partsOfExchange(text: string): Messages {

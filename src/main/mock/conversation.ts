@@ -1,10 +1,10 @@
 // One client's talk with a mock, in whichever era each request is written.
 import { setTimeout as sleep } from 'node:timers/promises'
+import { withFields } from '../../shared/json-fields.ts'
 import type { JsonObject } from '../../shared/json-text.ts'
 import { lacking } from '../diagnose/violations/capabilities.ts'
 import { ERROR_CODES } from '../protocol/envelope.ts'
 import { bareParams, failure, INTERNAL_ERROR } from '../protocol/eras.ts'
-import { withFields } from '../protocol/fields.ts'
 import {
   acceptedSubscriptions,
   inputRequired,

@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto'
 import { rmSync } from 'node:fs'
 import { basename, resolve } from 'node:path'
 import { UserError } from '../../shared/errors.ts'
+import { fieldsOf, unlessEmpty, withFields } from '../../shared/json-fields.ts'
 import type {
   MockCheck,
   MockDraft,
@@ -18,7 +19,6 @@ import { knownMockFiles, yamlFilesIn } from '../outgoing/mocks/folder.ts'
 import { describeProblems } from '../policy/located.ts'
 import { stringAt } from '../protocol/lists.ts'
 import { editTextFile } from '../system/edit-file.ts'
-import { fieldsOf, unlessEmpty, withFields } from '../protocol/fields.ts'
 import { createFile } from './file-names.ts'
 import { readMockText } from './load.ts'
 import { subjectOf, type Entry, type Mock } from './model.ts'

@@ -1,5 +1,6 @@
 // Makes a mock from a recorded session.
 import { UserError } from '../../shared/errors.ts'
+import { fieldsOf, withFields } from '../../shared/json-fields.ts'
 import { canonical, textAt } from '../../shared/json-text.ts'
 import { stringAt } from '../protocol/lists.ts'
 import { META_KEYS } from '../protocol/message.ts'
@@ -7,7 +8,6 @@ import type { Database } from '../store/database.ts'
 import { getSession } from '../store/sessions.ts'
 import { transcriptsOf, type Transcript } from '../store/transcript.ts'
 import { bareParams, outcomeOf } from '../protocol/eras.ts'
-import { fieldsOf, withFields } from '../protocol/fields.ts'
 import { plainEntry, type Entry, type Mock, type Question } from './model.ts'
 
 const OPENINGS = new Set(['initialize', 'server/discover'])

@@ -1,11 +1,11 @@
 // Made-up answers for what a mock lists and has no entry for.
 import { LISTS, type Item, type ListKind } from '../../shared/catalogue.ts'
+import { itemsOf } from '../../shared/json-fields.ts'
 import { textAt, tryParse } from '../../shared/json-text.ts'
 import { ERROR_CODES } from '../protocol/envelope.ts'
 import { itemsIn, stringAt } from '../protocol/lists.ts'
 import { objectOr } from '../protocol/message.ts'
 import { failure } from '../protocol/eras.ts'
-import { itemsOf } from '../protocol/fields.ts'
 import { subjectOf, type Mock, type Outcome } from './model.ts'
 import { checkerOf, sampleOf } from './sample.ts'
 

@@ -1,10 +1,10 @@
 // Finds the entries for a request, or the one that comes nearest.
 import { distance } from 'fastest-levenshtein'
+import { entriesOf } from '../../shared/json-fields.ts'
 import { canonical, tryParse } from '../../shared/json-text.ts'
 import { maskSecrets, REDACTED } from '../../shared/secrets.ts'
 import { removedFrom } from '../share/removals.ts'
 import { bareParams } from '../protocol/eras.ts'
-import { fieldsOf, itemsOf } from '../protocol/fields.ts'
 import { ANY, subjectOf, titleOf, type Entry } from './model.ts'
 
 const WILDCARDS = new Set([ANY, REDACTED].map((text) => JSON.stringify(text)))
@@ -22,9 +22,6 @@ interface Difference {
 const fitsAround = (wanted: string, given: string) =>
   given.startsWith('"') && removedFrom(String(tryParse(wanted)), String(tryParse(given))) !== undefined
 
-const partsOf = (text: string) =>
-  text.startsWith('{') ? fieldsOf(text) : new Map(itemsOf(text).map((item, index) => [String(index), item]))
-
 function differences(
   wanted: string | undefined,
   given: string | undefined,
@@ -34,7 +31,7 @@ function differences(
   if (path.join() === 'arguments') [wanted, given] = [wanted ?? '{}', given ?? '{}']
   if (wanted !== undefined && given !== undefined) {
     if (/^[{[]/.test(wanted) && wanted[0] === given[0] && path.length < DEEPEST) {
-      const [ours, theirs] = [partsOf(wanted), partsOf(given)]
+      const [ours, theirs] = [new Map(entriesOf(wanted)), new Map(entriesOf(given))]
       return [...new Set([...ours.keys(), ...theirs.keys()])].flatMap((key) =>
         differences(ours.get(key), theirs.get(key), [...path, key]),
       )

@@ -1,6 +1,7 @@
 // From the text of a file to a mock, with each mistake at its place.
 import { closest, distance } from 'fastest-levenshtein'
 import { parseDuration } from '../../shared/format.ts'
+import { arrayOf, objectOf } from '../../shared/json-fields.ts'
 import { tryParse, type Span } from '../../shared/json-text.ts'
 import type { PolicyProblem } from '../../shared/policies.ts'
 import { misfits, schemaOf } from '../diagnose/violations/sdk-schemas.ts'
@@ -8,7 +9,6 @@ import type { Finding } from '../policy/fields.ts'
 import { located } from '../policy/located.ts'
 import { normalised, readTree, type Value } from '../policy/yaml-tree.ts'
 import { resultFor } from '../protocol/eras.ts'
-import { arrayOf, objectOf } from '../protocol/fields.ts'
 import { ANY, MOCK_FORMAT, type Entry, type Mock, type Outcome, type Question } from './model.ts'
 import { RAW_KEY } from './write.ts'
 

@@ -1,5 +1,6 @@
 // The server that gets a mock's misses. It starts at the first one, and need not be of the client's era.
 import { formatState } from '../../shared/format.ts'
+import { fieldsOf, objectOf, unlessEmpty, withFields } from '../../shared/json-fields.ts'
 import { textAt } from '../../shared/json-text.ts'
 import { excerpt } from '../protocol/describe.ts'
 import { asLine } from '../protocol/edit.ts'
@@ -18,7 +19,6 @@ import {
   NO_MODERN_META,
   outcomeOf,
 } from '../protocol/eras.ts'
-import { fieldsOf, objectOf, unlessEmpty, withFields } from '../protocol/fields.ts'
 import type { Outcome } from './model.ts'
 
 /** Some servers of earlier revisions ignore `server/discover`. */

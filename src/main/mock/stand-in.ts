@@ -1,9 +1,9 @@
 // What all the clients of one served mock share: its entries, its introduction and the count of what happened.
+import { fieldsOf, withFields } from '../../shared/json-fields.ts'
 import type { JsonObject } from '../../shared/json-text.ts'
 import { tryParse } from '../../shared/json-text.ts'
 import { maskSecrets } from '../../shared/secrets.ts'
 import { objectOr } from '../protocol/message.ts'
-import { fieldsOf, withFields } from '../protocol/fields.ts'
 import { Matcher } from './match.ts'
 import { titleOf, type Entry, type Mock } from './model.ts'
 

@@ -1,9 +1,9 @@
 // From a mock to the text of its file.
 import { Document, isCollection, isMap, isPair, isScalar, isSeq, Scalar, visit, type ScalarTag } from 'yaml'
+import { arrayOf, fieldsOf, itemsOf, objectOf, unlessEmpty } from '../../shared/json-fields.ts'
 import { tryParse } from '../../shared/json-text.ts'
 import { REDACTED } from '../../shared/secrets.ts'
 import { DEEPEST } from '../policy/yaml-tree.ts'
-import { arrayOf, fieldsOf, itemsOf, objectOf, unlessEmpty } from '../protocol/fields.ts'
 import { ANY, MOCK_FORMAT, type Entry, type Mock } from './model.ts'
 
 /** A map with only this key stands for the JSON text under it. It holds what is nested too deeply for YAML. */

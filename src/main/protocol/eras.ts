@@ -1,9 +1,9 @@
 // Takes what belongs to one protocol era off a message, and puts on what another needs.
 import { LISTS } from '../../shared/catalogue.ts'
+import { arrayOf, fieldsOf, itemsOf, objectOf, unlessEmpty, withFields } from '../../shared/json-fields.ts'
 import { textAt } from '../../shared/json-text.ts'
 import { ERROR_CODES } from './envelope.ts'
 import { META_KEYS } from './message.ts'
-import { arrayOf, fieldsOf, itemsOf, objectOf, unlessEmpty, withFields } from './fields.ts'
 
 export const MODERN_REVISION = '2026-07-28'
 /** The newest first. */

@@ -1,8 +1,8 @@
 // The answers that every server owes, whatever else it does.
+import { objectOf, unlessEmpty, withFields } from '../../shared/json-fields.ts'
 import { isObject, tryParse, type JsonObject } from '../../shared/json-text.ts'
 import { ERROR_CODES, statelessVersionOf } from './envelope.ts'
 import { failure, LEGACY_REVISIONS, MODERN_REVISION } from './eras.ts'
-import { objectOf, unlessEmpty, withFields } from './fields.ts'
 import { META_KEYS, metaOf, objectOr, type Request } from './message.ts'
 
 const ACKNOWLEDGED = new Set(['ping', 'logging/setLevel', 'resources/subscribe', 'resources/unsubscribe'])

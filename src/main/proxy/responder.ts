@@ -1,11 +1,11 @@
 // Sluice as the server in one client's talk, in whichever era each request is written. All is JSON text.
 import { messageOf } from '../../shared/errors.ts'
+import { fieldsOf, objectOf, withFields } from '../../shared/json-fields.ts'
 import type { JsonObject } from '../../shared/json-text.ts'
 import { asLine } from '../protocol/edit.ts'
 import { cancelledBy, ERROR_CODES, messagesIn, statelessVersionOf } from '../protocol/envelope.ts'
 import { errorFor, failure, LEGACY_REVISIONS, messageText } from '../protocol/eras.ts'
 import { MODERN_REVISION, resultFor } from '../protocol/eras.ts'
-import { fieldsOf, objectOf, withFields } from '../protocol/fields.ts'
 import { agreedRevision, inSubscription, refusalOf } from '../protocol/housekeeping.ts'
 import { LineFramer } from '../protocol/line-framer.ts'
 import { META_KEYS, metaOf, objectOr } from '../protocol/message.ts'

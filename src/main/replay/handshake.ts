@@ -1,9 +1,10 @@
 // What opens a conversation, where the recording or the selection does not.
+import { entriesOf } from '../../shared/json-fields.ts'
 import { textAt } from '../../shared/json-text.ts'
 import { META_KEYS } from '../protocol/message.ts'
 import { VERSION } from '../system/version.ts'
 import type { Script } from './script.ts'
-import { entriesOf, requestText, withValue } from './text.ts'
+import { requestText, withValue } from './text.ts'
 
 const LAST_WITH_HANDSHAKE = '2025-11-25'
 const FIRST_WITHOUT = '2026-07-28'

@@ -1,8 +1,9 @@
 // A call of 2026-07-28 may take several rounds, each with the server's new state and the client's recorded input.
+import { entriesOf, objectOf } from '../../shared/json-fields.ts'
 import { textAt } from '../../shared/json-text.ts'
 import { stringAt } from '../protocol/lists.ts'
 import type { Round } from '../store/transcript.ts'
-import { entriesOf, objectText, questionOf, withValue } from './text.ts'
+import { questionOf, withValue } from './text.ts'
 
 export const wantsInput = (response: string): boolean =>
   stringAt(response, 'result', 'resultType') === 'input_required'
@@ -38,7 +39,6 @@ export function nextRound(first: string, response: string, inputs: Input[]): str
     return [key, input.answer]
   })
   const state = textAt(response, ['result', 'requestState'])
-  const text =
-    answers.length > 0 ? withValue(first, ['params', 'inputResponses'], objectText(answers)) : first
+  const text = answers.length > 0 ? withValue(first, ['params', 'inputResponses'], objectOf(answers)) : first
   return state === undefined ? text : withValue(text, ['params', 'requestState'], state)
 }

@@ -1,5 +1,6 @@
 // What a replay sends, read from the store. Whole messages are read again when their turn comes.
 import { UserError } from '../../shared/errors.ts'
+import { entriesOf, withoutFields } from '../../shared/json-fields.ts'
 import { isObject, textAt, tryParse } from '../../shared/json-text.ts'
 import { isOutgoing, type SessionDetail } from '../../shared/model.ts'
 import type { ManyCalls, OneCall, PlannedCall, Subject } from '../../shared/replay.ts'
@@ -14,7 +15,7 @@ import { latestListing } from '../store/listings.ts'
 import { getSession, listSessions, storedSession } from '../store/sessions.ts'
 import { transcriptOf, type Transcript } from '../store/transcript.ts'
 import { unmasked } from './blanks.ts'
-import { entriesOf, paramsOf, requestText, withoutKeys, withValue } from './text.ts'
+import { paramsOf, requestText, withValue } from './text.ts'
 
 export interface Step extends PlannedCall {
   /** Round one, as it is to be sent. */
@@ -116,7 +117,7 @@ function roundOne({ turns: [first] }: Transcript): string {
   const text = first?.request ?? ''
   return textAt(text, ['params', 'requestState']) === undefined
     ? text
-    : withValue(text, ['params'], withoutKeys(paramsOf(text), 'requestState', 'inputResponses'))
+    : withValue(text, ['params'], withoutFields(paramsOf(text), 'requestState', 'inputResponses'))
 }
 
 /** What did not run then must not run now, only because the rule that stopped it is gone. */

@@ -1,5 +1,6 @@
-// Builds and changes messages as text, so that numbers keep their digits.
+// The requests of a replay, which stay text so that numbers keep their digits.
 import type { Key } from '../../shared/diff/paths.ts'
+import { withoutFields } from '../../shared/json-fields.ts'
 import { canonical, membersOf, textAt, type Span } from '../../shared/json-text.ts'
 import { setAt } from '../protocol/edit.ts'
 
@@ -13,17 +14,8 @@ export const requestText = (method: string, params: string): string =>
 
 export const paramsOf = (message: string): string => textAt(message, ['params']) ?? '{}'
 
-export const entriesOf = (json: string | undefined = '{}'): [key: string, json: string][] =>
-  membersOf(json).map(({ key, start, end }) => [String(key), json.slice(start, end)])
-
-export const objectText = (entries: [key: string, json: string][]): string =>
-  `{${entries.map(([key, json]) => `${JSON.stringify(key)}:${json}`).join()}}`
-
-export const withoutKeys = (object: string, ...keys: string[]): string =>
-  objectText(entriesOf(object).filter(([key]) => !keys.includes(key)))
-
 /** Equal for two requests that ask the same. */
-export const questionOf = (request: string): string => canonical(withoutKeys(paramsOf(request), '_meta'))
+export const questionOf = (request: string): string => canonical(withoutFields(paramsOf(request), '_meta'))
 
 /** The innermost value around a position. */
 export function valueAround(text: string, at: number): Span & { path: Key[] } {

@@ -1,5 +1,6 @@
 // What a logger around the Python SDK's client writes: its method calls, and its result objects dumped as JSON.
-import { membersOf, textAt } from '../../shared/json-text.ts'
+import { arrayOf, entriesOf, itemsOf, objectOf } from '../../shared/json-fields.ts'
+import { textAt } from '../../shared/json-text.ts'
 
 /** The wire method, and the parameters in the order in which they may be passed by position. */
 export const PYTHON_METHODS = new Map<string, [method: string, ...parameters: string[]]>([
@@ -30,11 +31,12 @@ const DEEPEST_MODEL = 16
 
 /** From the positional and keyword arguments, without those that never reach the wire, such as a time-out. */
 export function paramsOf(line: string, parameters: string[]): string {
-  const members = parameters.flatMap((name, index) => {
-    const value = textAt(line, ['kwargs', name]) ?? textAt(line, ['args', index]) ?? 'null'
-    return value === 'null' ? [] : `"${name}":${value}`
-  })
-  return `{${members.join()}}`
+  return objectOf(
+    parameters.map((name, index) => {
+      const value = textAt(line, ['kwargs', name]) ?? textAt(line, ['args', index])
+      return [name, value === 'null' ? undefined : value] as const
+    }),
+  )
 }
 
 const wireName = (field: string) =>
@@ -45,14 +47,15 @@ const wireName = (field: string) =>
 /** A dumped model as it was on the wire: without its class name, and without the fields that were never set. */
 function undump(json: string, depth: number): string {
   if (depth > DEEPEST_MODEL || !/^[[{]/.test(json)) return json
-  const members = membersOf(json).map(({ key, start, end }) => ({ key, value: json.slice(start, end) }))
-  if (json.startsWith('[')) return `[${members.map(({ value }) => undump(value, depth + 1)).join()}]`
-  const kept = members.flatMap(({ key, value }) => {
-    const name = wireName(String(key))
-    if (key === '_type' || value === 'null') return []
-    return `${JSON.stringify(name)}:${FREE_FORM.has(name) ? value : undump(value, depth + 1)}`
-  })
-  return `{${kept.join()}}`
+  if (json.startsWith('[')) return arrayOf(itemsOf(json).map((item) => undump(item, depth + 1)))
+  return objectOf(
+    entriesOf(json)
+      .filter(([key, value]) => key !== '_type' && value !== 'null')
+      .map(([key, value]) => {
+        const name = wireName(key)
+        return [name, FREE_FORM.has(name) ? value : undump(value, depth + 1)] as const
+      }),
+  )
 }
 
 export function resultOf(dumped: string, method: string): string {

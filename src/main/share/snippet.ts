@@ -1,6 +1,7 @@
 // A call as something to paste: JSON, a curl command, or a program.
 import { UserError } from '../../shared/errors.ts'
-import { membersOf, prettyPrint, textAt, tryParse } from '../../shared/json-text.ts'
+import { withoutFields } from '../../shared/json-fields.ts'
+import { prettyPrint, textAt, tryParse } from '../../shared/json-text.ts'
 import { isOutgoing, type HeaderList, type SessionDetail } from '../../shared/model.ts'
 import { REDACTED } from '../../shared/secrets.ts'
 import type { SnippetKind } from '../../shared/share.ts'
@@ -28,11 +29,7 @@ const LAST_WITH_HANDSHAKE = '2025-11-25'
 const variableFor = (header: string) => `MCP_${header.toUpperCase().replaceAll(/[^A-Z\d]/g, '_')}`
 
 /** Without the protocol's own `_meta`, which an SDK supplies. */
-function ownParams({ text }: Request): string {
-  const params = textAt(text, ['params']) ?? '{}'
-  const members = membersOf(params).filter(({ key }) => key !== '_meta')
-  return `{${members.map(({ key, start, end }) => `${JSON.stringify(String(key))}:${params.slice(start, end)}`).join()}}`
-}
+const ownParams = ({ text }: Request) => withoutFields(textAt(text, ['params']) ?? '{}', '_meta')
 
 function mirroredFor(db: Database, key: number, request: Request): HeaderList {
   if (!statelessVersionOf(request)) return []

@@ -1,5 +1,6 @@
 // A hold as people and other programs get to see it.
 import type { Hold, ShownHold } from '../../shared/holds.ts'
+import { objectOf } from '../../shared/json-fields.ts'
 import { tryParse } from '../../shared/json-text.ts'
 import { findSecrets, maskSecrets } from '../../shared/secrets.ts'
 
@@ -29,7 +30,7 @@ function fieldJson(name: string, value: unknown): string {
 /** One line, with ISO times. What a hold keeps as JSON text goes in as it is, so numbers keep their digits. */
 export function holdJson(hold: Hold, reveal = false): string {
   const fields = Object.entries(showHold(hold, reveal))
-  return `{${fields.map(([name, value]) => `${JSON.stringify(name)}:${fieldJson(name, value)}`).join()}}`
+  return objectOf(fields.map(([name, value]) => [name, fieldJson(name, value)] as const))
 }
 
 /** Why a decision came too late. */

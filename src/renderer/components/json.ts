@@ -1,3 +1,4 @@
+import { withoutFields } from '../../shared/json-fields.ts'
 import { membersOf, tryParse, type Member } from '../../shared/json-text.ts'
 
 /** A JSON value that stays text, so numbers keep their digits. It is read only as far as it is asked about. */
@@ -61,11 +62,7 @@ export class Json {
 
   /** This object less some of its members. */
   without(keys: readonly string[]): Json {
-    if (this.kind !== 'object') return this
-    const kept = this.#spans
-      .filter(({ key }) => !keys.includes(String(key)))
-      .map(({ key, start, end }) => `${JSON.stringify(key)}:${this.text.slice(start, end)}`)
-    return new Json(`{${kept.join()}}`, this.key)
+    return this.kind === 'object' ? new Json(withoutFields(this.text, ...keys), this.key) : this
   }
 
   get #spans(): Member[] {

@@ -1,5 +1,6 @@
 // The paths at which two answers to one request differ as a matter of course.
-import { membersOf, textAt } from '../json-text.ts'
+import { entriesOf } from '../json-fields.ts'
+import { textAt } from '../json-text.ts'
 import { formatPath } from './paths.ts'
 
 /** These differ from run to run, or from client to client, and say nothing about the call. */
@@ -17,11 +18,7 @@ const VOLATILE_VALUE = /^-?\d|^"(?:\d{4}-\d\d-\d\d[T ]\d\d:|[\da-f]{8}-[\da-f-]{
 const OF_A_TASK = ['taskId', 'createdAt', 'lastUpdatedAt', 'pollInterval', 'pollIntervalMs']
 
 function volatileMeta(responses: string[]): string[] {
-  const members = responses
-    .map((text) => textAt(text, ['result', '_meta']) ?? '')
-    .flatMap((meta) =>
-      membersOf(meta).map(({ key, start, end }) => [String(key), meta.slice(start, end)] as const),
-    )
+  const members = responses.flatMap((text) => entriesOf(textAt(text, ['result', '_meta'])))
   const volatile = members.filter(([key, json]) => VOLATILE_NAME.test(key) || VOLATILE_VALUE.test(json))
   // With nothing else in it, it does not matter whether there is a `_meta` at all.
   if (volatile.length === members.length) return ['result._meta']

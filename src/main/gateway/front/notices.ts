@@ -1,7 +1,7 @@
 // What the servers tell a client unasked: list changes, updated resources and log messages.
 import type { ListKind } from '../../../shared/catalogue.ts'
+import { withFields } from '../../../shared/json-fields.ts'
 import type { JsonObject } from '../../../shared/json-text.ts'
-import { withFields } from '../../protocol/fields.ts'
 import { inSubscription } from '../../protocol/housekeeping.ts'
 import { stringAt } from '../../protocol/lists.ts'
 import { META_KEYS, metaOf, stringOr, type Request } from '../../protocol/message.ts'

@@ -1,10 +1,10 @@
 // A client of 2026-07-28 is asked in a result, and answers in a new request. The work goes on in between.
 import { randomUUID } from 'node:crypto'
 import { formatDuration } from '../../../shared/format.ts'
+import { fieldsOf } from '../../../shared/json-fields.ts'
 import { textAt } from '../../../shared/json-text.ts'
 import { ERROR_CODES } from '../../protocol/envelope.ts'
 import { failure } from '../../protocol/eras.ts'
-import { fieldsOf } from '../../protocol/fields.ts'
 import { inputRequired } from '../../protocol/housekeeping.ts'
 import type { Request } from '../../protocol/message.ts'
 import { onAbort } from '../servers/attempts.ts'

@@ -1,12 +1,12 @@
 // One client's talk with the gateway, in whichever era each request is written.
 import { setMaxListeners } from 'node:events'
 import { LISTS, type ListKind } from '../../../shared/catalogue.ts'
+import { withFields } from '../../../shared/json-fields.ts'
 import { textAt, tryParse, type JsonObject } from '../../../shared/json-text.ts'
 import { luaNames, SCRIPT_GLOBALS } from '../../../shared/lua-names.ts'
 import { lacking } from '../../diagnose/violations/capabilities.ts'
 import { ERROR_CODES, statelessVersionOf } from '../../protocol/envelope.ts'
 import { failure, INTERNAL_ERROR, outcomeOf } from '../../protocol/eras.ts'
-import { withFields } from '../../protocol/fields.ts'
 import { acceptedSubscriptions, METHODS_WITH_ROUNDS, ownResult } from '../../protocol/housekeeping.ts'
 import type { Presentation } from '../../protocol/housekeeping.ts'
 import { idAt, META_KEYS, objectOr, type Request } from '../../protocol/message.ts'

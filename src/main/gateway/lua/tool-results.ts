@@ -1,6 +1,6 @@
 // Between tool results and what a script sees of them. All values are JSON text.
+import { arrayOf, fieldsOf, itemsOf, objectOf, withFields } from '../../../shared/json-fields.ts'
 import { isObject, tryParse } from '../../../shared/json-text.ts'
-import { arrayOf, fieldsOf, itemsOf, objectOf, withFields } from '../../protocol/fields.ts'
 import type { Answer } from './messages.ts'
 
 const RESULT_KEYS = new Set(['content', 'structuredContent', 'isError', '_meta', 'resultType'])

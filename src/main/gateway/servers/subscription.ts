@@ -1,7 +1,7 @@
 // One `subscriptions/listen`, which is opened again when it ends.
 import { setTimeout as sleep } from 'node:timers/promises'
+import { objectOf } from '../../../shared/json-fields.ts'
 import { textAt } from '../../../shared/json-text.ts'
-import { objectOf } from '../../protocol/fields.ts'
 import { Backoff } from '../../system/backoff.ts'
 import type { Outcome } from './backend.ts'
 import type { Sender } from './wire.ts'

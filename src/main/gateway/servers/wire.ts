@@ -1,10 +1,10 @@
 // JSON-RPC with one copy of a server: pairs answers with requests, and finds the call that a message belongs to.
 import { messageOf } from '../../../shared/errors.ts'
+import { fieldsOf, objectOf, unlessEmpty, withFields } from '../../../shared/json-fields.ts'
 import { textAt } from '../../../shared/json-text.ts'
 import type { JournalEvent } from '../../journal/record.ts'
 import { bytesOf, cancellation, cancelledBy, ERROR_CODES, errorCodeOf } from '../../protocol/envelope.ts'
 import { failure, INTERNAL_ERROR, messageText, outcomeOf } from '../../protocol/eras.ts'
-import { fieldsOf, objectOf, unlessEmpty, withFields } from '../../protocol/fields.ts'
 import { stringAt } from '../../protocol/lists.ts'
 import { idAt, META_KEYS, type Notification, type Request, type Response } from '../../protocol/message.ts'
 import { startCopy, type Copy, type CopyOptions } from '../../proxy/own-copy.ts'

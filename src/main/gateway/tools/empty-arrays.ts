@@ -1,6 +1,6 @@
 // In Lua `{}` is both an empty object and an empty array. The tool's schema says which one was meant.
+import { arrayOf, fieldsOf, itemsOf, objectOf } from '../../../shared/json-fields.ts'
 import { tryParse, type JsonObject } from '../../../shared/json-text.ts'
-import { arrayOf, fieldsOf, itemsOf, objectOf } from '../../protocol/fields.ts'
 import { objectOr } from '../../protocol/message.ts'
 
 const DEEPEST = 20

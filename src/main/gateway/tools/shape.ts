@@ -1,7 +1,7 @@
 // A value's shape, as the paths by which a script reaches its parts.
 import { plural } from '../../../shared/format.ts'
+import { fieldsOf, itemsOf } from '../../../shared/json-fields.ts'
 import { luaKey } from '../../../shared/lua-names.ts'
-import { fieldsOf, itemsOf } from '../../protocol/fields.ts'
 import { clipped } from './describe.ts'
 
 const DEEPEST = 10

@@ -1,3 +1,4 @@
+import { objectOf } from '../../../shared/json-fields.ts'
 import { textAt } from '../../../shared/json-text.ts'
 import { META_KEYS, objectOr, stringOr, type Request, type Response } from '../../protocol/message.ts'
 
@@ -9,13 +10,12 @@ export async function listTools(
   request: Request,
   ask: (body: Buffer) => Promise<Response | undefined>,
 ): Promise<void> {
-  const meta = COPIED_META.flatMap((key) => {
-    const value = textAt(request.text, ['params', '_meta', key])
-    return value ? `"${key}":${value}` : []
-  })
+  const meta = objectOf(
+    COPIED_META.map((key) => [key, textAt(request.text, ['params', '_meta', key])] as const),
+  )
   let paging = ''
   for (let page = 0; page < MOST_PAGES; page++) {
-    const params = `{${paging}"_meta":{${meta.join()}}}`
+    const params = `{${paging}"_meta":${meta}}`
     const answer = await ask(Buffer.from(`{"jsonrpc":"2.0","id":0,"method":"tools/list","params":${params}}`))
     const cursor = stringOr(objectOr(answer?.value.result).nextCursor)
     if (cursor === null) return

@@ -1,4 +1,6 @@
 // Changes one member of a JSON object or array, and leaves the text of the others as it is.
+import { messageOf } from '../../../shared/errors.ts'
+import { arrayOf, objectOf } from '../../../shared/json-fields.ts'
 import type { Json } from '../../components/json.ts'
 import { childrenOf } from '../../servers/parameters.ts'
 
@@ -11,8 +13,8 @@ export function withMember(parent: Json, key: string | number, text: string | un
       ? members.filter((member) => member.key !== key)
       : members.toSpliced(at < 0 ? members.length : at, 1, { key, text })
   return parent.kind === 'array'
-    ? `[${kept.map((member) => member.text).join()}]`
-    : `{${kept.map((member) => `${JSON.stringify(member.key)}:${member.text}`).join()}}`
+    ? arrayOf(kept.map((member) => member.text))
+    : objectOf(kept.map((member) => [String(member.key), member.text] as const))
 }
 
 export const pathTo = (parent: string, key: string | number): string =>
@@ -25,7 +27,7 @@ export function syntaxFault(text: string): string | undefined {
   try {
     JSON.parse(text)
   } catch (error) {
-    return `This is not JSON: ${error instanceof Error ? error.message : String(error)}`
+    return `This is not JSON: ${messageOf(error)}`
   }
   return text.trimStart().startsWith('{') ? undefined : 'This must be a JSON object, in { }.'
 }

@@ -1,23 +1,27 @@
 // Takes JSON text apart and puts it together, so that numbers keep their digits.
-import { membersOf } from '../../shared/json-text.ts'
+import { membersOf } from './json-text.ts'
 
 export type Fields = Map<string, string>
 
-const partsOf = (text: string) =>
-  membersOf(text).map(({ key, start, end }) => [String(key), text.slice(start, end)] as const)
+type Entry = [key: string, json: string]
+
+/** An object's members or an array's items, in order and with any repeated keys. */
+export const entriesOf = (text = '{}'): Entry[] =>
+  membersOf(text).map(({ key, start, end }) => [String(key), text.slice(start, end)])
 
 /** Empty for anything but an object. */
 export const fieldsOf = (text: string | undefined): Fields =>
-  new Map(text?.trimStart().startsWith('{') ? partsOf(text) : [])
+  new Map(text?.trimStart().startsWith('{') ? entriesOf(text) : [])
 
 /** Empty for anything but an array. */
 export const itemsOf = (text: string | undefined): string[] =>
-  text?.trimStart().startsWith('[') ? partsOf(text).map(([, item]) => item) : []
+  text?.trimStart().startsWith('[') ? entriesOf(text).map(([, item]) => item) : []
 
-type Members = Fields | Record<string, string | undefined>
+type Members = Fields | (readonly [string, string | undefined])[] | Record<string, string | undefined>
 
+/** Members given as undefined are left out. */
 export function objectOf(members: Members): string {
-  const pairs = members instanceof Map ? [...members] : Object.entries(members)
+  const pairs = members instanceof Map || Array.isArray(members) ? [...members] : Object.entries(members)
   return `{${pairs.flatMap(([key, text]) => (text === undefined ? [] : `${JSON.stringify(key)}:${text}`)).join()}}`
 }
 
@@ -31,6 +35,10 @@ export function withFields(text: string | undefined, changes: Record<string, str
     else fields.set(key, value)
   return objectOf(fields)
 }
+
+/** Unlike `withFields`, this keeps both of a repeated key. */
+export const withoutFields = (object: string, ...keys: readonly string[]): string =>
+  objectOf(entriesOf(object).filter(([key]) => !keys.includes(key)))
 
 export const unlessEmpty = (text: string): string | undefined =>
   text === '{}' || text === '[]' ? undefined : text
