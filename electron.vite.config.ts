@@ -1,8 +1,10 @@
 import react from '@vitejs/plugin-react'
 import { defineConfig } from 'electron-vite'
+import { requireBuiltins } from './scripts/require-builtins.ts'
 
 export default defineConfig({
   main: {
+    plugins: [requireBuiltins],
     build: {
       // The wrapper runs on whatever Node the client finds, which may be as old as 20.
       target: 'node20',
@@ -22,6 +24,8 @@ export default defineConfig({
           'demo-client': 'src/main/demo/client.ts',
           'demo-server': 'src/main/demo/server.ts',
         },
+        // All that the wrapper needs to start is one file, since each file costs it time.
+        output: { codeSplitting: { groups: [{ name: 'wrapper', test: /cli[\\/]proxy\.ts$/ }] } },
       },
     },
   },

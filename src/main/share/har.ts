@@ -1,10 +1,10 @@
 // HAR 1.2: an entry for each HTTP exchange, and a made-up one for each request that had none. It has no place
 // for a database's calls.
+import { STATUS_CODES } from 'node:http'
 import { isOutgoing, type CallRow, type HeaderList, type SessionDetail } from '../../shared/model.ts'
 import { callRow } from '../store/calls.ts'
 import type { NumberedExchange } from '../store/exchanges.ts'
 import type { RawFrame } from '../store/frames.ts'
-import { http } from '../system/node-http.ts'
 import { VERSION } from '../system/version.ts'
 import { outgoingEntryOf, type Content } from './har-outgoing.ts'
 import type { Selection } from './selection.ts'
@@ -65,7 +65,7 @@ function entryOf(exchange: Exchange, request: Body, response: Body, extra: objec
     },
     response: {
       status: status ?? 0,
-      statusText: http.STATUS_CODES[status ?? 0] ?? '',
+      statusText: STATUS_CODES[status ?? 0] ?? '',
       ...common,
       headers: pairs(responseHeaders),
       content: {

@@ -1,7 +1,7 @@
 // The HTTP requests behind calls.
+import { STATUS_CODES } from 'node:http'
 import type { HeaderList, HttpExchange } from '../../shared/model.ts'
 import type { HttpEvent } from '../journal/record.ts'
-import { http } from '../system/node-http.ts'
 import type { Database } from './database.ts'
 import { fromJson } from './rows.ts'
 
@@ -75,7 +75,7 @@ export function continueExchange(
         JSON.stringify(headers),
         at,
       )
-      return line(stored, status !== 202 && `${status} ${http.STATUS_CODES[status] ?? ''}`.trim())
+      return line(stored, status !== 202 && `${status} ${STATUS_CODES[status] ?? ''}`.trim())
     }
     case 'http-event': {
       const { name = null, id = null, retry = null, bytes } = event

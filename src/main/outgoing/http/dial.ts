@@ -1,12 +1,11 @@
 // Connections to a real service, through the user's own proxy where there is one.
 import { once } from 'node:events'
-import type { IncomingMessage } from 'node:http'
+import { request as httpRequest, type IncomingMessage } from 'node:http'
 import { connect, isIP, type Socket } from 'node:net'
 import { unescape } from 'node:querystring'
 import tls from 'node:tls'
 import { codeOf, messageOf } from '../../../shared/errors.ts'
 import { targetOf } from '../../../shared/outgoing/protocols.ts'
-import { http } from '../../system/node-http.ts'
 import { destinationOf, type Destination, type Run } from './call.ts'
 import type { Pairs } from './headers.ts'
 
@@ -48,7 +47,7 @@ async function tunnelled(run: Run, proxy: URL, to: Destination): Promise<Socket>
   const socket = await dial(run, destinationOf(proxy), undefined).catch((error: unknown) => {
     throw new Error(`your proxy ${proxy.host} failed with ${codeOf(error) || messageOf(error)}`)
   })
-  const request = http.request({
+  const request = httpRequest({
     method: 'CONNECT',
     path: targetOf(to),
     headers: { Host: targetOf(to), ...Object.fromEntries(loginTo(proxy)) },

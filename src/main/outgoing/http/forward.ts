@@ -1,9 +1,9 @@
 // Passes a call to the real service and its response back, as streams, and tells the witness of both.
+import { STATUS_CODES } from 'node:http'
 import { PassThrough } from 'node:stream'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { messageOf } from '../../../shared/errors.ts'
 import type { HttpResponse } from '../../../shared/outgoing/http.ts'
-import { http } from '../../system/node-http.ts'
 import {
   bodyOf,
   breakOff,
@@ -72,7 +72,7 @@ class Transcript {
     const { kept } = this.#answer
     const response: HttpResponse = {
       status,
-      reason: reason === http.STATUS_CODES[status] ? undefined : reason,
+      reason: reason === STATUS_CODES[status] ? undefined : reason,
       headers: keptHeaders(headers),
       spelling: spellingOf(headers),
       ...kept.content(),

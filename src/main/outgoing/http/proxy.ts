@@ -1,12 +1,11 @@
 // The port that a program's proxy variables name. It is on loopback and asks for a password that is new for each
 // run, which keeps out web pages and other users. What reads the calls is loaded with the first of them.
 import { createHash, randomBytes, timingSafeEqual } from 'node:crypto'
-import type { IncomingMessage } from 'node:http'
+import { createServer as createHttpServer, STATUS_CODES, type IncomingMessage } from 'node:http'
 import type { Socket } from 'node:net'
 import type { Duplex } from 'node:stream'
 import { messageOf, UserError } from '../../../shared/errors.ts'
 import { listen } from '../../system/addresses.ts'
-import { http } from '../../system/node-http.ts'
 import type { Tap } from '../tap.ts'
 import { authorityOf } from './authority.ts'
 import { destinationOf, type Destination, type Run } from './call.ts'
@@ -28,7 +27,7 @@ export interface ProxyOptions {
 const digestOf = (text: string) => createHash('sha256').update(text).digest()
 
 const refusal = (status: 400 | 407) =>
-  `HTTP/1.1 ${status} ${http.STATUS_CODES[status]}\r\n${status === 407 ? 'Proxy-Authenticate: Basic realm="Sluice"\r\n' : ''}Connection: close\r\nContent-Length: 0\r\n\r\n`
+  `HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\n${status === 407 ? 'Proxy-Authenticate: Basic realm="Sluice"\r\n' : ''}Connection: close\r\nContent-Length: 0\r\n\r\n`
 
 async function filesFor({ home, env, command = [] }: ProxyOptions) {
   try {
@@ -86,7 +85,7 @@ export async function openProxy(
   }
   let tunnels: Promise<Tunnels> | undefined
 
-  const server = http.createServer({ ...SERVER_LIMITS, requireHostHeader: false })
+  const server = createHttpServer({ ...SERVER_LIMITS, requireHostHeader: false })
   server.on('connection', (socket) => run.track(socket))
   for (const event of ['request', 'checkExpectation'] as const)
     server.on(event, (request, response) =>

@@ -1,11 +1,10 @@
 // Sends a call on to the real service. Each connection of the program's has its own, which end with it.
 import type { EventEmitter } from 'node:events'
-import type { Agent, IncomingMessage } from 'node:http'
+import { Agent, request as httpRequest, type IncomingMessage } from 'node:http'
 import http2, { type ClientHttp2Session } from 'node:http2'
 import type { Socket } from 'node:net'
 import { Writable, type Readable } from 'node:stream'
 import { targetOf } from '../../../shared/outgoing/protocols.ts'
-import { http } from '../../system/node-http.ts'
 import { destinationOf, originOf, type Call, type Head, type Run } from './call.ts'
 import { dial, loginTo } from './dial.ts'
 import { forHttp2, MOST_HEADER_BYTES, pairsOf, valueOf, without, type Pairs } from './headers.ts'
@@ -46,7 +45,7 @@ function linkFor(run: Run, call: Call): Link {
       }
     })
   links.set(owner, known)
-  const link = known.get(originOf(to)) ?? { agent: new http.Agent(POOL) }
+  const link = known.get(originOf(to)) ?? { agent: new Agent(POOL) }
   known.set(originOf(to), link)
   link.agent.createConnection = (_, done) => {
     const { spare } = link
@@ -159,7 +158,7 @@ function http1Headers({ request, headers: given, to }: Call): Pairs {
 function overHttp1(run: Run, call: Call, agent: Agent, body: Readable, signal: AbortSignal) {
   const proxy = proxyFor(run, call)
   const isHandedOver = proxy && !call.to.isSecure
-  const request = http.request({
+  const request = httpRequest({
     agent,
     signal,
     method: call.request.method,

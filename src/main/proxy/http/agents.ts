@@ -1,10 +1,10 @@
 // How connections to an upstream are made: kept alive, through a proxy where the environment names one.
 import { existsSync } from 'node:fs'
+import { Agent, request } from 'node:http'
 import type { RequestOptions } from 'node:https'
 import { messageOf, UserError } from '../../../shared/errors.ts'
 import { isLoopback } from '../../system/addresses.ts'
 import { readTextFile } from '../../system/files.ts'
-import { http } from '../../system/node-http.ts'
 
 export interface TlsOptions {
   /** A PEM file of authorities to trust beside the usual ones. */
@@ -14,7 +14,7 @@ export interface TlsOptions {
 }
 
 export interface Connector {
-  request: typeof http.request
+  request: typeof request
   options: RequestOptions
   /** The proxy's host, if there is one. */
   via?: string
@@ -78,10 +78,8 @@ export async function connectorFor(
 ): Promise<Connector> {
   const proxy = await proxyFor(url)
   if (url.protocol === 'http:') {
-    const agent = proxy
-      ? new (await import('http-proxy-agent')).HttpProxyAgent(proxy, POOL)
-      : new http.Agent(POOL)
-    return { request: http.request, options: { agent }, via: proxy?.host }
+    const agent = proxy ? new (await import('http-proxy-agent')).HttpProxyAgent(proxy, POOL) : new Agent(POOL)
+    return { request, options: { agent }, via: proxy?.host }
   }
   const { default: https } = await import('node:https')
   const trust = await trustOptions(authorities, insecure)

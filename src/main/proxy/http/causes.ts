@@ -1,7 +1,7 @@
 // Plain words for why an HTTP exchange failed.
+import { STATUS_CODES } from 'node:http'
 import { codeOf, messageOf } from '../../../shared/errors.ts'
 import { excerpt } from '../../protocol/describe.ts'
-import { http } from '../../system/node-http.ts'
 
 /** Recordings hold these words, and diagnosis finds the cause of a failure by them. */
 export const WORDS = {
@@ -52,8 +52,7 @@ export function networkError(subject: string, error: unknown): UpstreamError {
   return new UpstreamError([`${subject} ${first}${code && ` (${code})`}.`, ...rest].join(' ') + advice)
 }
 
-export const statusText = (status: number): string =>
-  `HTTP ${status} ${http.STATUS_CODES[status] ?? ''}`.trim()
+export const statusText = (status: number): string => `HTTP ${status} ${STATUS_CODES[status] ?? ''}`.trim()
 
 /** What a body that is no JSON-RPC says, in a line: a page's title, or the start of its text. */
 export function gistOf(body: string): string {

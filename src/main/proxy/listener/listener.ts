@@ -1,11 +1,10 @@
 // The door that HTTP clients come through. What it lets in is whole, within the size limit, and from a caller
 // that may be here: any web page can send requests to loopback, so Host and Origin are checked before all else.
-import type { IncomingMessage, ServerResponse } from 'node:http'
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http'
 import { messageOf, UserError } from '../../../shared/errors.ts'
 import { ERROR_CODES, errorResponse } from '../../protocol/envelope.ts'
 import { isLoopback, listen } from '../../system/addresses.ts'
 import type { Log } from '../../system/log.ts'
-import { http } from '../../system/node-http.ts'
 import { decoded, readWhole, TooLargeError } from '../http/body.ts'
 
 const MAX_REQUEST_BYTES = 128 * 2 ** 20
@@ -100,7 +99,7 @@ export async function startListener(
   if (!isLocal && !token)
     throw new UserError(`Listening on ${bind} lets other machines in, so it needs --token.`, 'usage')
   const hasToken = await tokenCheck(token)
-  const server = http.createServer({
+  const server = createServer({
     keepAliveTimeout: KEEP_ALIVE_MS,
     requestTimeout: 0,
     keepAlive: true,
