@@ -20,7 +20,8 @@ async function ask<Answer>(store: Store, question: Question<Answer>): Promise<An
   const { query, scan, about, meanwhile } = question
   const attempt = (db: Database) => {
     const listing = listingOf(db)
-    if (!listing.catchUp()) return meanwhile && { answer: meanwhile(db) }
+    const isReady = (listing.isLoaded || !meanwhile) && listing.catchUp()
+    if (!isReady) return meanwhile && { answer: meanwhile(db) }
     const matches = listing.match(query, scan === 'none' ? 0 : undefined, about)
     return matches.scan && scan === 'all' ? undefined : { answer: question.answer(listing, matches) }
   }

@@ -16,6 +16,8 @@ const RETRY_MS = 500
 const LIVENESS_MS = 1000
 const RETENTION_MS = 60_000
 const LOCKED_AFTER_MS = 5000
+/** Unless it is asked for, the listing leaves the processor to a window that is opening. */
+const LISTING_AFTER_MS = 1000
 
 export class Upkeep {
   readonly #store: Store
@@ -23,6 +25,7 @@ export class Upkeep {
   #current:
     { db: Database; feed: ChangeFeed; diagnoser: Diagnoser; pass?: Generator<void, boolean> } | undefined
   #due = { batch: 0, liveness: 0, retention: 0 }
+  readonly #listingAt = performance.now() + LISTING_AFTER_MS
   #unlockedAt = performance.now()
   #notices = '[]'
   #timer: NodeJS.Timeout | undefined
@@ -82,7 +85,7 @@ export class Upkeep {
     const isPruning = this.#isDue('retention', RETENTION_MS) && this.#store.pruneSome()
     if (isPruning) this.pruneSoon()
     if (isIngesting) return true
-    const isLoading = !listingOf(db).catchUp()
+    const isLoading = performance.now() >= this.#listingAt && !listingOf(db).catchUp()
     const isDiagnosing = current.diagnoser.step(Date.now())
     return isPruning || isLoading || indexSome(db) || isDiagnosing
   }

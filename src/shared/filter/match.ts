@@ -1,7 +1,7 @@
 // A filter applied to one call in hand. The store applies the same language in SQL, with these same text matchers.
 import { textAt, tryParse } from '../json-text.ts'
 import type { Comparison, Filter, TextField } from './parse.ts'
-import { fitsPattern } from './wildcard.ts'
+import { fitsPattern, patternTest } from './wildcard.ts'
 
 export interface Subject {
   id?: number
@@ -41,14 +41,30 @@ export const searchText = (body: string): string =>
     .replaceAll(ESCAPE, (escape) => String(tryParse(`"${escape}"`)))
     .toLowerCase()
 
-export const bodyHas = (body: string, pattern: string): boolean =>
-  fitsPattern(searchText(body), `*${pattern}*`)
-
-export function argumentFits(request: string, path: string[], pattern: string): boolean {
-  const at = (steps: (string | number)[]) => textAt(request, ['params', 'arguments', ...steps])
-  const value = at(path) ?? at(path.map((key) => (/^\d+$/.test(key) ? Number(key) : key)))
-  return value !== undefined && fitsPattern(value.startsWith('"') ? String(tryParse(value)) : value, pattern)
+export function bodyTest(pattern: string): (body: string) => boolean {
+  const fits = patternTest(`*${pattern}*`)
+  return (body) => fits(searchText(body))
 }
+
+export const bodyHas = (body: string, pattern: string): boolean => bodyTest(pattern)(body)
+
+const SHORT_REQUEST = 4000
+
+export function argumentTest(path: string[], pattern: string): (request: string) => boolean {
+  const [fits, holds] = [patternTest(pattern), patternTest(`*${pattern}*`)]
+  const byKey = ['params', 'arguments', ...path]
+  const byIndex = byKey.map((key) => (/^\d+$/.test(key) ? Number(key) : key))
+  const hasIndex = byIndex.some((step) => typeof step === 'number')
+  return (request) => {
+    // With no escapes a value stands in the text as it is, and looking for it costs less than finding its place.
+    if (request.length < SHORT_REQUEST && !request.includes('\\') && !holds(request)) return false
+    const value = textAt(request, byKey) ?? (hasIndex ? textAt(request, byIndex) : undefined)
+    return value !== undefined && fits(value.startsWith('"') ? String(tryParse(value)) : value)
+  }
+}
+
+export const argumentFits = (request: string, path: string[], pattern: string): boolean =>
+  argumentTest(path, pattern)(request)
 
 const SIGNS: Record<Comparison, number[]> = { '<': [-1], '<=': [-1, 0], '=': [0], '>=': [0, 1], '>': [1] }
 

@@ -1,15 +1,20 @@
 // What is known so far of one term about bodies. Calls are decided by the text index where it can, and otherwise
 // by reading them.
-import { argumentFits, bodyHas } from '../../../shared/filter/match.ts'
+import { argumentTest, bodyTest } from '../../../shared/filter/match.ts'
 import type { Database } from '../database.ts'
 import { hitsOf, lookupOf } from '../text-index.ts'
 import { grown, type Columns } from './columns.ts'
 import { NO, UNDECIDED, YES, type BodyTerm } from './verdicts.ts'
 
+const TEXTS = 'SELECT CAST(body AS TEXT) FROM frames'
+const REQUEST = `${TEXTS} WHERE id = ?`
+const LATER_FRAMES = `${TEXTS} WHERE call = ? AND call != id AND id > ?`
+
 export class BodyScan {
   readonly #db: Database
   readonly #columns: Columns
   readonly #term: BodyTerm
+  readonly #test: (text: string) => boolean
   #verdicts = new Uint8Array(0)
   #length = 0
   /** Of calls that did not match and have grown since, the last frame that need not be read again. */
@@ -20,6 +25,7 @@ export class BodyScan {
     this.#db = db
     this.#columns = columns
     this.#term = term
+    this.#test = term.kind === 'body' ? bodyTest(term.pattern) : argumentTest(term.path, term.pattern)
     const lookup = term.kind === 'body' && lookupOf(term.pattern)
     this.#lookup = lookup ? this.#consultIndex(lookup) : undefined
   }
@@ -52,16 +58,19 @@ export class BodyScan {
   }
 
   #fits(slot: number): boolean {
-    const term = this.#term
     const id = this.#columns.id[slot] ?? 0
-    const texts = (where: string) =>
-      this.#db.prepare(`SELECT CAST(body AS TEXT) FROM frames WHERE ${where}`).pluck()
     const after = this.#readThrough.get(slot)
-    const request = after === undefined ? (texts('id = ?').get(id) as string | undefined) : undefined
-    if (term.kind === 'argument') return argumentFits(request ?? '', term.path, term.pattern)
-    if (request !== undefined && bodyHas(request, term.pattern)) return true
-    const others = texts('call = ? AND call != id AND id > ?').all(id, after ?? 0) as string[]
-    return others.some((body) => bodyHas(body, term.pattern))
+    if (after === undefined) {
+      const request = this.#db.prepare(REQUEST).pluck().get(id) as string | undefined
+      if (request !== undefined && this.#test(request)) return true
+    }
+    if (this.#term.kind === 'argument') return false
+    return (
+      this.#db
+        .prepare(LATER_FRAMES)
+        .pluck()
+        .all(id, after ?? 0) as string[]
+    ).some(this.#test)
   }
 
   /** Goes from the newest frame to the oldest, so a call's frames have all been seen once its first one has. */
@@ -77,11 +86,17 @@ export class BodyScan {
         if (isExact) verdicts[slot] = YES
         else mustBeRead.add(slot)
       }
-      for (let slot = columns.slotFrom(low + 1), end = columns.slotFrom(high + 1); slot < end; slot++) {
-        const isCovered = columns.lastFrameOf(slot) <= indexed && !mustBeRead.has(slot)
-        if (isCovered && verdicts[slot] === UNDECIDED) verdicts[slot] = NO
-      }
+      this.#ruleOut(columns.slotFrom(low + 1), columns.slotFrom(high + 1), indexed, mustBeRead)
       yield
+    }
+  }
+
+  /** Of these slots, the index has named all that match, as far as it has seen their frames. */
+  #ruleOut(first: number, end: number, indexed: number, mustBeRead: Set<number>): void {
+    const [verdicts, { lastFrame }] = [this.#verdicts, this.#columns]
+    for (let slot = first; slot < end; slot++) {
+      if (verdicts[slot] !== UNDECIDED || (lastFrame[slot] ?? 0) > indexed) continue
+      if (mustBeRead.size === 0 || !mustBeRead.has(slot)) verdicts[slot] = NO
     }
   }
 }

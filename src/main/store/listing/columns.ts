@@ -1,7 +1,7 @@
 // What calls are filtered and sorted by, in memory: about 70 bytes a call. A call's index in the columns is its
 // slot. Slots are in order of id, and a deleted call keeps its slot.
 import type { Database } from '../database.ts'
-import { Dictionary, firstNotBefore } from './dictionary.ts'
+import { Dictionary } from './dictionary.ts'
 
 const CHUNK_CALLS = 2000
 /** The status code of a deleted call. */
@@ -12,21 +12,16 @@ export const STILL_OPEN = Infinity
 /** How many calls may begin between a request and its answer for the two to be linked without the database. */
 const NEARBY_CALLS = 128
 
-const SELECT = `SELECT id, session, requester, method, name, status, started_at, duration_ms, request_bytes + response_bytes,
-  (SELECT max(id) FROM frames WHERE call = calls.id AND call != frames.id), target FROM calls`
-type Row = [
-  number,
-  number,
-  string,
-  string,
-  string | null,
-  string,
-  number,
-  number | null,
-  number,
-  number | null,
-  string | null,
-]
+/** Names are put in order so many at a time while loading, since sorting them all at once would take long. */
+const UNRANKED_NAMES = 3000
+
+// A text costs far more than a null to bring out of SQLite, so the usual ones come as null.
+const USUAL = { requester: 'client', method: 'tools/call', status: 'ok' }
+const SELECT = `SELECT id, session, nullif(requester, '${USUAL.requester}'), nullif(method, '${USUAL.method}'), name,
+  nullif(status, '${USUAL.status}'), started_at, duration_ms, request_bytes + response_bytes, target FROM calls`
+const LAST_FRAME = 'SELECT max(id) FROM frames WHERE call = ? AND call != id'
+type Text = string | null
+type Row = [number, number, Text, Text, Text, Text, number, number | null, number, Text]
 
 export interface KnownSession {
   id: string
@@ -59,6 +54,7 @@ export class Columns {
   start = new Float64Array(0)
   duration = new Float64Array(0)
   size = new Float64Array(0)
+  lastFrame = new Float64Array(0)
   readonly texts = {
     requester: new Dictionary(),
     method: new Dictionary(),
@@ -69,7 +65,6 @@ export class Columns {
   /** By key. */
   readonly sessions = new Map<number, KnownSession>()
   lastSessionKey = 0
-  #lastFrames = new Float64Array(0)
   #revision = -1
   #changesAfter = 0
   readonly #db: Database
@@ -80,23 +75,31 @@ export class Columns {
     this.#onChange = onChange
   }
 
+  /** It has got to the end at least once. */
+  get isLoaded(): boolean {
+    return this.#revision >= 0
+  }
+
   /** Follows what any process has changed, until the deadline. Gives whether it got to the end. Needs a transaction. */
   catchUp(deadline: number): boolean {
     const revision = this.#db.number('SELECT revision FROM counters')
     if (revision === this.#revision) return true
     // Calls are loaded as they are now, so earlier changes are no news.
-    if (this.length === 0) this.#changesAfter = revision
+    if (this.length === 0) {
+      this.#changesAfter = revision
+      this.#makeRoom(this.#db.number('SELECT sum(calls) FROM sessions'))
+    }
     while (this.#loadChunk()) {
       if (performance.now() < deadline) continue
-      // A little at a time, since sorting every name at once would take long.
-      this.texts.name.ranks()
+      if (this.texts.name.unranked > UNRANKED_NAMES) this.texts.name.ranks()
       return false
     }
     for (const row of this.#rows('WHERE revision > ?', this.#changesAfter)) {
       const slot = this.slotOf(row[0])
-      const previous = this.#lastFrames[slot] ?? 0
+      const previous = this.lastFrame[slot] ?? 0
       this.#set(slot, row)
-      if (this.#lastFrames[slot] !== previous) this.#onChange(slot, previous)
+      this.lastFrame[slot] = this.#db.number(LAST_FRAME, row[0]) || row[0]
+      if (this.lastFrame[slot] !== previous) this.#onChange(slot, previous)
     }
     this.#followSessions()
     this.#revision = this.#changesAfter = revision
@@ -106,7 +109,14 @@ export class Columns {
   /** The first slot whose id is not less. */
   slotFrom(id: number): number {
     const ids = this.id
-    return firstNotBefore(this.length, (slot) => (ids[slot] ?? 0) < id)
+    // Written out, as a search comes here for each of its hits.
+    let low = 0
+    for (let high = this.length; low < high;) {
+      const middle = (low + high) >>> 1
+      if ((ids[middle] ?? 0) < id) low = middle + 1
+      else high = middle
+    }
+    return low
   }
 
   /** -1 if there never was such a call. */
@@ -120,12 +130,8 @@ export class Columns {
     const next = this.slotFrom(frame)
     if (this.id[next] === frame) return next
     for (let slot = next - 1; slot >= next - NEARBY_CALLS && slot >= 0; slot--)
-      if (this.#lastFrames[slot] === frame) return slot
+      if (this.lastFrame[slot] === frame) return slot
     return this.slotOf(this.#db.number('SELECT call FROM frames WHERE id = ?', frame) || -1)
-  }
-
-  lastFrameOf(slot: number): number {
-    return this.#lastFrames[slot] ?? 0
   }
 
   #rows(rest: string, ...values: number[]): Row[] {
@@ -135,31 +141,52 @@ export class Columns {
   /** Gives whether there may be more. */
   #loadChunk(): boolean {
     const rows = this.#rows('WHERE id > ? ORDER BY id LIMIT ?', this.id[this.length - 1] ?? 0, CHUNK_CALLS)
-    const length = this.length + rows.length
-    for (const key of ['id', 'start', 'duration', 'size'] as const) this[key] = grown(this[key], length)
-    for (const key of ['session', 'requester', 'method', 'name', 'status', 'target'] as const)
-      this[key] = grown(this[key], length)
-    this.#lastFrames = grown(this.#lastFrames, length)
+    if (rows.length === 0) return false
+    const first = this.length
+    this.#makeRoom(first + rows.length)
     for (const row of rows) {
       this.#set(this.length++, row)
       this.#sessionAt(row[1]).loaded++
     }
+    this.#findLastFrames(first, this.length - 1)
     return rows.length === CHUNK_CALLS
   }
 
+  #makeRoom(length: number): void {
+    for (const key of ['id', 'start', 'duration', 'size', 'lastFrame'] as const)
+      this[key] = grown(this[key], length)
+    for (const key of ['session', 'requester', 'method', 'name', 'status', 'target'] as const)
+      this[key] = grown(this[key], length)
+  }
+
   #set(slot: number, row: Row): void {
-    const [id, session, requester, method, name, status, start, duration, size, last, target] = row
-    this.id[slot] = id
+    const [id, session, requester, method, name, status, start, duration, size, target] = row
+    this.id[slot] = this.lastFrame[slot] = id
     this.session[slot] = session
-    this.requester[slot] = this.texts.requester.codeOf(requester)
-    this.method[slot] = this.texts.method.codeOf(method)
+    this.requester[slot] = this.texts.requester.codeOf(requester ?? USUAL.requester)
+    this.method[slot] = this.texts.method.codeOf(method ?? USUAL.method)
     this.name[slot] = this.texts.name.codeOf(name)
-    this.status[slot] = this.texts.status.codeOf(status)
+    this.status[slot] = this.texts.status.codeOf(status ?? USUAL.status)
     this.target[slot] = this.texts.target.codeOf(target)
     this.start[slot] = start
     this.duration[slot] = duration ?? (status === 'pending' || status === 'held' ? STILL_OPEN : NO_DURATION)
     this.size[slot] = size
-    this.#lastFrames[slot] = last ?? id
+  }
+
+  /** One pass over the index for a run of slots is much quicker than a look-up for each. */
+  #findLastFrames(first: number, last: number): void {
+    const lists = this.#db
+      .prepare(
+        `SELECT json_group_array(call), json_group_array(id) FROM frames INDEXED BY frames_by_call
+         WHERE call BETWEEN ? AND ? AND call != id`,
+      )
+      .raw()
+      .get(this.id[first], this.id[last]) as string[]
+    const [calls = [], frames = []] = lists.map((list) => JSON.parse(list) as number[])
+    for (let at = 0, slot = first; at < calls.length; at++) {
+      while ((this.id[slot] ?? Infinity) < (calls[at] ?? 0)) slot++
+      if (this.id[slot] === calls[at]) this.lastFrame[slot] = frames[at] ?? 0
+    }
   }
 
   #sessionAt(key: number): KnownSession {

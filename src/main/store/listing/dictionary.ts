@@ -3,7 +3,7 @@ import { patternTest } from '../../../shared/filter/wildcard.ts'
 const REMEMBERED_PATTERNS = 32
 
 /** The first index below `length` that is not before, in a list where all that are come first. */
-export function firstNotBefore(length: number, isBefore: (index: number) => boolean): number {
+function firstNotBefore(length: number, isBefore: (index: number) => boolean): number {
   let [low, high] = [0, length]
   while (low < high) {
     const middle = (low + high) >>> 1
@@ -23,6 +23,11 @@ export class Dictionary {
 
   get size(): number {
     return this.#texts.length
+  }
+
+  /** How many texts the next `ranks` has to compare. */
+  get unranked(): number {
+    return this.#texts.length - this.#sorted.length
   }
 
   codeOf(text: string | null): number {

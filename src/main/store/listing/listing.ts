@@ -5,9 +5,9 @@ import { parseFilter } from '../../../shared/filter/parse.ts'
 import { callsById, placeOfPage, type CallSelection } from '../calls.ts'
 import type { Database } from '../database.ts'
 import { BodyScan } from './body-scan.ts'
-import { Columns } from './columns.ts'
+import { Columns, grown } from './columns.ts'
 import { Order } from './order.ts'
-import { bodyTermsOf, slotsWith, UNDECIDED, verdictsOf, YES, type BodyTerm } from './verdicts.ts'
+import { bodyTermsOf, countOf, slotsWith, UNDECIDED, verdictsOf, YES, type BodyTerm } from './verdicts.ts'
 
 const LOAD_MS = 6
 const SCAN_MS = 45
@@ -16,6 +16,7 @@ const LOOKUP_SHARE = 0.85
 const REMEMBERED_SCANS = 8
 const TOLERATED_DELETIONS = 100_000
 
+/** Good until the next match. */
 export interface Matches {
   slots: Uint32Array
   scan: ScanProgress | undefined
@@ -35,10 +36,16 @@ export class Listing {
   /** By term, the last used last. */
   readonly #scans = new Map<string, BodyScan>()
   #columns: Columns
+  /** Kept, since getting fresh memory takes longer than filling it. */
+  #slots = new Uint32Array(0)
 
   constructor(db: Database) {
     this.#db = db
     this.#columns = this.#emptyColumns()
+  }
+
+  get isLoaded(): boolean {
+    return this.#columns.isLoaded
   }
 
   /** Takes one short step. Gives whether the listing is now up to date. */
@@ -68,6 +75,7 @@ export class Listing {
       if (performance.now() > began + scanMs * LOOKUP_SHARE) break
     }
     let verdicts = judge()
+    let left = 0
     if (scans.size > 0 && verdicts.includes(UNDECIDED)) {
       if (first !== undefined) read(columns.slotOf(first))
       const deadline = Math.max(began + scanMs, performance.now() + scanMs * (1 - LOOKUP_SHARE))
@@ -77,9 +85,10 @@ export class Listing {
         if (performance.now() > deadline) break
       }
       verdicts = judge()
+      left = countOf(verdicts, UNDECIDED)
     }
-    const left = scans.size > 0 ? slotsWith(verdicts, UNDECIDED).length : 0
-    return { slots: slotsWith(verdicts, YES), scan: left > 0 ? { left } : undefined }
+    this.#slots = grown(this.#slots, verdicts.length)
+    return { slots: slotsWith(verdicts, YES, this.#slots), scan: left > 0 ? { left } : undefined }
   }
 
   position({ slots }: Matches, query: CallQuery, id: number): number | null {

@@ -51,8 +51,14 @@ export class Order {
   rankOf(slot: number): number | null {
     const slots = this.#slots
     if (!slots.includes(slot)) return null
+    const keys = this.#keys
+    const bound = keys[slot] ?? 0
     let rank = 0
-    for (let at = 0; at < slots.length; at++) rank += this.#precedes(slots[at] ?? 0, slot)
+    for (let at = 0; at < slots.length; at++) {
+      const other = slots[at] ?? 0
+      const key = keys[other] ?? 0
+      rank += key === bound ? this.#precedes(other, slot) : Number(key < bound)
+    }
     return rank
   }
 
@@ -77,12 +83,16 @@ export class Order {
   /** A bound of -1 is none. */
   #between(slots: Uint32Array, low: number, high: number): { before: number; kept: Uint32Array } {
     const kept = new Uint32Array(slots.length)
+    const keys = this.#keys
+    const lowKey = low < 0 ? Number.NaN : (keys[low] ?? 0)
+    const highKey = high < 0 ? Number.NaN : (keys[high] ?? 0)
     let count = 0
     let before = 0
     for (let at = 0; at < slots.length; at++) {
       const slot = slots[at] ?? 0
-      const isLow = low < 0 ? 0 : this.#precedes(slot, low)
-      const isHigh = high < 0 ? 0 : this.#precedes(high, slot)
+      const key = keys[slot] ?? 0
+      const isLow = key === lowKey ? this.#precedes(slot, low) : Number(key < lowKey)
+      const isHigh = key === highKey ? this.#precedes(high, slot) : Number(key > highKey)
       before += isLow
       kept[count] = slot
       count += 1 - isLow - isHigh

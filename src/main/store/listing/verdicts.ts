@@ -171,9 +171,14 @@ export function verdictsOf(
   return verdicts
 }
 
-export function slotsWith(verdicts: Uint8Array, wanted: number): Uint32Array {
-  if (!verdicts.includes(wanted)) return new Uint32Array(0)
-  const slots = new Uint32Array(verdicts.length)
+export function countOf(verdicts: Uint8Array, wanted: number): number {
+  let count = 0
+  for (let slot = 0; slot < verdicts.length; slot++) count += Number(verdicts[slot] === wanted)
+  return count
+}
+
+/** Gives a part of `slots`, which must be as long as the verdicts. */
+export function slotsWith(verdicts: Uint8Array, wanted: number, slots: Uint32Array): Uint32Array {
   let count = 0
   for (let slot = 0; slot < verdicts.length; slot++) {
     // Without a branch, which the processor would often guess wrong.
