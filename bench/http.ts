@@ -28,6 +28,12 @@ const overHttp = (commandFor, withLarge) => async (box) => {
 const bridged = (commandFor, withLarge) => async (box) =>
   figuresOf(stdioClient(box, commandFor(urlAt(await upstream(box)))), withLarge)
 
+const bareProxy = (kind) =>
+  overHttp(async (box) => {
+    const upstreamPort = await upstream(box)
+    return (port) => benchFixture('bare-proxy.js', kind, port, upstreamPort)
+  })
+
 export async function http(rounds) {
   const [remote, gateway, proxy] = ['mcp-remote', 'supergateway', 'mcp-proxy'].map(peer)
   const gatewayFlags = ['--outputTransport', 'streamableHttp', '--stateful', '--logLevel', 'none']
@@ -69,6 +75,8 @@ export async function http(rounds) {
         const url = urlAt(await upstream(box))
         return (port) => sluice('--transport', 'http', '--port', port, '--upstream', url)
       }, true),
+      'bare HTTP proxy': bareProxy('http'),
+      'TCP pipe': bareProxy('tcp'),
     },
     Math.ceil(rounds / 2),
   )
@@ -88,6 +96,8 @@ export async function http(rounds) {
     row('bridge', 'latency', 'mcp-remote', 0.6),
     row('front', 'latency', 'supergateway', 0.8),
     row('reverse proxy', 'latency', 'direct HTTP', 2),
+    row('reverse proxy', 'latency', 'bare HTTP proxy'),
+    row('reverse proxy', 'latency', 'TCP pipe'),
     row('bridge', 'memory', 'mcp-remote', 0.5),
     row('front', 'memory', 'supergateway', 0.5),
     row('front', 'memory', 'mcp-proxy', 0.5),

@@ -29,6 +29,14 @@ export function storableHeader(name: string, value: string, isRedacting: boolean
   return URLS.has(name) ? redactUrl(value) : maskSecrets(redactUrlsIn(value), REDACTED)
 }
 
+/** A session's requests mostly go to one address, and searching it costs more than the rest of their record. */
+let lastUrl = { given: '', storable: '' }
+
+function storableUrl(given: string): string {
+  if (given !== lastUrl.given) lastUrl = { given, storable: redactUrl(given) }
+  return lastUrl.storable
+}
+
 /** The calls that an HTTP exchange is about, and where to record it. */
 export interface Trace {
   recorder: Recorder
@@ -64,7 +72,7 @@ export class ExchangeLog {
         ids,
         channel,
         method,
-        url: redactUrl(url),
+        url: storableUrl(url),
         headers: this.#list(headers),
       }),
       true,

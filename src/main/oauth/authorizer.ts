@@ -12,6 +12,8 @@ import { QUIET_MS, SignInGate } from './sign-in-gate.ts'
 
 /** A token this close to its end is refreshed first. */
 const EARLY_MS = 10_000
+/** While nobody has signed in anywhere, this is how often a request looks again. A refusal always does. */
+const LOOK_MS = 250
 
 const authorizationOf = (stored: Credentials | undefined) => stored && `Bearer ${stored.tokens.access_token}`
 const isEnding = (stored: Credentials | undefined) =>
@@ -23,6 +25,7 @@ export class OAuthAuthorizer implements Authorizer {
   readonly #waitsWithoutBrowser: boolean
   readonly #gate = new SignInGate()
   #file: CredentialFile | undefined
+  #lookedAt = -Infinity
   #refreshing: Promise<boolean> | undefined
   /** A refresh of this token has been tried ahead of its end. */
   #refreshedEarly: string | undefined
@@ -35,7 +38,7 @@ export class OAuthAuthorizer implements Authorizer {
   }
 
   async authorization(recorder: Recorder): Promise<string | undefined> {
-    if (!this.#file && !existsSync(oauthFolder(this.#options.home))) return undefined
+    if (!this.#file && !this.#findsSignIns()) return undefined
     const file = this.#file ?? (await this.#openFile())
     const stored = file.read()
     const current = authorizationOf(stored)
@@ -66,6 +69,14 @@ export class OAuthAuthorizer implements Authorizer {
         cause: error,
       })
     }
+  }
+
+  #findsSignIns(): boolean {
+    const now = process.uptime() * 1000
+    if (now - this.#lookedAt < LOOK_MS) return false
+    if (existsSync(oauthFolder(this.#options.home))) return true
+    this.#lookedAt = now
+    return false
   }
 
   async #openFile(): Promise<CredentialFile> {

@@ -33,6 +33,13 @@ export interface UpstreamRequest {
   isOptional?: boolean
 }
 
+/** Where one attempt at a request goes, and with which headers. */
+interface Hop {
+  url: URL
+  origin: string
+  headers: HeaderMap
+}
+
 export interface Refusal {
   status: number
   challenge: string | undefined
@@ -132,9 +139,13 @@ export class Upstream {
   async sendAsIs(request: UpstreamRequest, trace: Trace): Promise<UpstreamReply> {
     const first = request.url ?? this.url
     for (let url = first, hops = 0; ; hops++) {
-      const own = url.origin === first.origin ? request.headers : withoutCredentials(request.headers)
-      const headers = url.origin === this.url.origin ? { ...own, ...this.labels, ...this.#headers } : own
-      const reply = await this.#exchange({ ...request, url, headers }, trace)
+      const { origin } = url
+      const own =
+        hops === 0 || origin === first.origin ? request.headers : withoutCredentials(request.headers)
+      const isHome = url === this.url || origin === this.url.origin
+      const headers = Object.assign({}, own, isHome && this.labels, isHome && this.#headers)
+      if (request.body) headers['content-length'] = String(request.body.length)
+      const reply = await this.#exchange(request, { url, origin, headers }, trace)
       const { location } = reply.headers
       if (reply.status < 300 || reply.status > 399 || location === undefined) return reply
       reply.discard()
@@ -162,25 +173,25 @@ export class Upstream {
       )
   }
 
-  #connectorFor(url: URL): Promise<Connector> {
-    let connector = this.#connectors.get(url.origin)
+  #connectorFor({ url, origin }: Hop): Promise<Connector> {
+    let connector = this.#connectors.get(origin)
     if (!connector) {
-      connector = connectorFor(url, this.#authorities, this.#insecure && url.origin === this.url.origin)
-      this.#connectors.set(url.origin, connector)
+      connector = connectorFor(url, this.#authorities, this.#insecure && origin === this.url.origin)
+      this.#connectors.set(origin, connector)
     }
     return connector
   }
 
-  async #exchange(request: UpstreamRequest & { url: URL }, trace: Trace): Promise<UpstreamReply> {
-    const { method, url, body, cancellation } = request
-    const headers = body ? { ...request.headers, 'content-length': String(body.length) } : request.headers
+  async #exchange(request: UpstreamRequest, hop: Hop, trace: Trace): Promise<UpstreamReply> {
+    const { method, cancellation } = request
+    const { url, headers } = hop
     const log = new ExchangeLog(trace, method, url.href, headers, this.#secretNames)
-    let subject = `The upstream ${url.origin}`
+    let subject = `The upstream ${hop.origin}`
     try {
-      const connector = await this.#connectorFor(url)
+      const connector = await this.#connectorFor(hop)
       if (connector.via) subject += `, through the proxy ${connector.via},`
       if (cancellation?.isCancelled) throw new UpstreamError('The request was cancelled before it was sent.')
-      const message = await transmit(connector, { ...request, headers })
+      const message = await transmit(connector, request, hop)
       log.response(message.statusCode ?? 0, message.headers)
       return new UpstreamReply(message, {
         url,
@@ -217,7 +228,8 @@ const withoutCredentials = (headers: HeaderMap): HeaderMap =>
 
 function transmit(
   { request, options }: Connector,
-  { method, url, headers, body, cancellation }: UpstreamRequest & { url: URL },
+  { method, body, cancellation }: UpstreamRequest,
+  { url, headers }: Hop,
 ) {
   return new Promise<IncomingMessage>((resolve, reject) => {
     const hostname = hostnameOf(url)

@@ -15,7 +15,8 @@ const NOT_FORWARDED = new Set(
 const itemsOf = (list: string) => list.toLowerCase().split(/\s*,\s*/)
 
 export function forwardable(headers: IncomingHttpHeaders): HeaderMap {
-  const named = itemsOf(headers.connection ?? '')
+  const { connection = 'keep-alive' } = headers
+  const named = connection === 'keep-alive' ? [] : itemsOf(connection)
   const kept: HeaderMap = {}
   for (const name in headers) {
     const value = headers[name]
