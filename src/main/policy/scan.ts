@@ -5,6 +5,7 @@ import { LISTS, type ListKind } from '../../shared/catalogue.ts'
 import { messageOf, UserError } from '../../shared/errors.ts'
 import { formatDuration } from '../../shared/format.ts'
 import { maskSecrets } from '../../shared/secrets.ts'
+import { timeLimit } from '../system/time-limit.ts'
 import { VERSION } from '../system/version.ts'
 import { byName } from './scaffold.ts'
 import { ScanTransport, type ScanTarget } from './scan-transport.ts'
@@ -65,9 +66,10 @@ async function listAll(client: Client, kind: Kind, limits: Limits): Promise<Offe
 
 /** However it ends, nothing that it started is left running. */
 export async function scan(target: ScanTarget, { kinds, timeoutMs, signal }: ScanOptions): Promise<Offer> {
-  const deadline = AbortSignal.timeout(timeoutMs)
+  const deadline = timeLimit(timeoutMs, 'The time is up.', signal)
+  deadline.onClock(true)
   // The SDK's own clock must not be the first to run out.
-  const limits = { signal: AbortSignal.any([signal, deadline]), timeout: timeoutMs + 1000 }
+  const limits = { signal: deadline.signal, timeout: timeoutMs + 1000 }
   let transport = new ScanTransport(target)
   const stop = () => void transport.close()
   limits.signal.addEventListener('abort', stop)
@@ -104,13 +106,14 @@ export async function scan(target: ScanTarget, { kinds, timeoutMs, signal }: Sca
     if (signal.aborted) throw new UserError('The scan was stopped.')
     const cause =
       transport.failure ??
-      (deadline.aborted
+      (deadline.signal.aborted
         ? `The server did not finish answering within ${formatDuration(timeoutMs)}.`
         : `The scan failed: ${maskSecrets(messageOf(error)).replace(/^Sluice: /, '')}`)
     const words = transport.lastWords.map((line) => `  ${line}`)
     const lines = words.length > 0 ? [cause, 'Its last lines on stderr:', ...words] : [cause]
     throw new UserError(lines.map((line) => line.replaceAll(/\p{Cc}/gu, ' ')).join('\n'))
   } finally {
+    deadline.end()
     limits.signal.removeEventListener('abort', stop)
     await transport.close()
   }
