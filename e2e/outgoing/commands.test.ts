@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from 'node:fs'
-import { basename, join } from 'node:path'
+import { basename, dirname, join } from 'node:path'
 import { expect } from 'vitest'
 import { mockUpstream } from '../support/mock-upstream.ts'
 import { mockRecord, mockTest } from '../support/outgoing.ts'
@@ -44,6 +44,20 @@ test.skipIf(isWindows)(
     )
     expect(basename(file)).toBe('http-weather.yaml')
     expect(readFileSync(file, 'utf8')).toContain('21')
+    expect(readdirSync(dirname(file))).toEqual([basename(file)])
+
+    // The program kills Sluice itself, once there is a file.
+    const impatient = script(`fetch('${api.origin}/weather').then((response) => response.text()).then(() => {
+      process.on('SIGTERM', () => setInterval(() => {
+        if (!require('fs').readdirSync('early').some((name) => require('fs').statSync('early/' + name).size)) return
+        process.kill(process.ppid, 'SIGKILL')
+        process.exit()
+      }, 20))
+      setInterval(() => {}, 1000)
+      process.kill(process.ppid, 'SIGTERM')
+    })`)
+    expect((await box.run('mock', 'record', '--path', 'early', '--', ...impatient)).code).toBe('SIGKILL')
+    expect(readFileSync(join(box.folder, 'early/http-weather.yaml'), 'utf8')).toContain('21')
   },
 )
 

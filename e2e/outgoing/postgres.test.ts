@@ -264,6 +264,7 @@ describe.skipIf(!hasPostgres)('PostgreSQL', () => {
       const missed = await mockTest(box, file, program('changed'), flags)
       expect(missed).toMatchObject({ success: false, appExitCode: 0, mocksReplayed: 4, mocksMissed: 3 })
       expect(missed.printed).toMatch(/Zoë.*no entry for INSERT.*Ada.*"IITEIIII"/s)
+      expect(/not sent on.*cannot be reached \(ECONNREFUSED\)/.test(missed.printed)).toBe(flags.length > 0)
       expect(missed.misses[1].nearest.call).toBe('SELECT id, name FROM users WHERE id = $1 [1]')
     }
     if (!byPsql) return

@@ -1,12 +1,13 @@
 // `mock record`: runs a program, and saves its outgoing calls.
 import { accessSync, constants, statSync } from 'node:fs'
 import { resolve } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { messageOf, UserError } from '../../../shared/errors.ts'
 import { formatBytes, plural } from '../../../shared/format.ts'
 import type { Exchange } from '../../../shared/outgoing/exchange.ts'
 import { PROTOCOLS, type Protocol, type TcpService } from '../../../shared/outgoing/protocols.ts'
 import { createFile } from '../../mock/file-names.ts'
-import { makeFolder } from '../../system/files.ts'
+import { makeFolder, replaceFile } from '../../system/files.ts'
 import { withoutSecrets } from '../dialects.ts'
 import type { Witness } from '../tap.ts'
 import { outgoingMockText, type OutgoingMock } from './file.ts'
@@ -18,6 +19,7 @@ const MOST_CALLS = 50_000
 const MOST_CHARACTERS = 100_000_000
 /** Reading YAML takes about a kilobyte of memory for each, so a file with many more could not be opened. */
 const MOST_VALUES = 1_000_000
+const EARLY_SAVE_MS = 200
 const SAW_NOTHING =
   'No outgoing call was seen. The program may ignore the proxy variables, as docs/outgoing.md lists, and a database must be reached through a --tcp port.'
 
@@ -90,6 +92,15 @@ function writableFolder(path: string): string {
   }
 }
 
+function createMock(program: Program, folder: string, name: string, text: string): string {
+  try {
+    return createFile(folder, name, text)
+  } catch (error) {
+    program.warn(`Cannot save the mock in ${folder}: ${messageOf(error)}.`)
+    return createFile(usualMockFolder(program.home), name, text)
+  }
+}
+
 function endingOf({ stoppedBy, exitCode }: Outcome): string | false {
   if (stoppedBy === 'duration') return 'The command was stopped when its time was up.'
   if (stoppedBy) return 'The command was interrupted.'
@@ -103,22 +114,29 @@ export async function recordMock(
   const { home } = program
   const folder = writableFolder(path ?? usualMockFolder(home))
   const collector = new Collector(services)
-  const outcome = await runTapped(program, services, { witness: collector })
+  let file: string | undefined
+  const save = () => {
+    const calls = collector.calls.map(withoutSecrets)
+    const text = outgoingMockText({ services: collector.services, calls: reveal ? collector.calls : calls })
+    if (file) replaceFile(file, text)
+    else rememberMock(home, (file = createMock(program, folder, derivedName(calls), text)))
+    return { mockFilePath: file, calls }
+  }
+  let isRunning = true
+  // Whoever asked may kill Sluice before a slow program has ended.
+  void program.interrupted
+    .then(() => sleep(EARLY_SAVE_MS, undefined, { ref: false }))
+    .then(() => isRunning && save())
+    .catch((error: unknown) => program.warn(`Cannot save the mock: ${messageOf(error)}.`))
+  const outcome = await runTapped(program, services, { witness: collector }).finally(
+    () => (isRunning = false),
+  )
   const appExitCode = outcome.exitCode
   if (outcome.failure !== undefined) {
     const nothing = { mockFilePath: null, mockCount: 0, protocols: [] }
     return { report: { success: false, ...nothing, appExitCode, message: outcome.failure }, calls: [] }
   }
-  const calls = collector.calls.map(withoutSecrets)
-  const text = outgoingMockText({ services: collector.services, calls: reveal ? collector.calls : calls })
-  let mockFilePath: string
-  try {
-    mockFilePath = createFile(folder, derivedName(calls), text)
-  } catch (error) {
-    program.warn(`Cannot save the mock in ${folder}: ${messageOf(error)}.`)
-    mockFilePath = createFile(usualMockFolder(home), derivedName(calls), text)
-  }
-  rememberMock(home, mockFilePath)
+  const { mockFilePath, calls } = save()
   const protocols = PROTOCOLS.filter((protocol) => calls.some((call) => call.protocol === protocol))
   const sentences = [
     `Saved ${plural(calls.length, 'call')}${calls.length > 0 ? ` (${protocols.join(', ')})` : ''} to ${mockFilePath}.`,

@@ -3,7 +3,7 @@ import type { Socket } from 'node:net'
 import { serialize } from 'pg-protocol'
 import { messageOf } from '../../../shared/errors.ts'
 import type { Line } from '../tap.ts'
-import { readParameterTypes } from './answers.ts'
+import { readParameterTypes, readReport } from './answers.ts'
 import { warnIfTlsIsWanted } from './opening.ts'
 import type { StepOf } from './steps.ts'
 import { Framer, LARGEST_MESSAGE, message, text, type Message } from './wire.ts'
@@ -58,6 +58,7 @@ export class Fallback {
   readonly #framer = new Framer(LARGEST_MESSAGE)
   #question: Question | undefined
   #ending: Message | undefined
+  #cause: string | undefined
   #wake: (() => void) | undefined
 
   constructor(line: Line, socket: Socket) {
@@ -65,6 +66,7 @@ export class Fallback {
     this.#socket = socket
     line.client.once('close', () => socket.destroySoon())
     socket.on('data', (chunk: Buffer) => this.#read(chunk))
+    socket.on('error', (error) => (this.#cause ??= messageOf(error)))
     socket.once('close', () => {
       // The client has part of an answer, so its connection cannot go on. Otherwise the mock still answers.
       if (this.#question) line.client.destroySoon()
@@ -76,6 +78,10 @@ export class Fallback {
 
   get isGone(): boolean {
     return this.#socket.destroyed
+  }
+
+  get whyGone(): string {
+    return `The connection to ${this.#line.target} has ended${this.#cause ? `: ${this.#cause}` : ''}.`
   }
 
   logIn(opening: Buffer): void {
@@ -110,11 +116,13 @@ export class Fallback {
         const question = this.#question
         if (question ? !question.hidden?.includes(type) : UNASKED.includes(type)) passed.push(asSent(answer))
         question?.see?.(answer)
+        if (!question && type === 'E') this.#cause = readReport(type, answer.body).message
         if (type === 'W') throw new Error('replication cannot pass through a mock')
         if (type === 'G' || type === 'E') this.isCopyingIn = type === 'G'
         if (question?.until.includes(type)) [this.#question, this.#ending] = [undefined, answer]
       }
     } catch (error) {
+      this.#cause = messageOf(error)
       tap.warn(`postgres: The connection to ${target} was dropped: ${messageOf(error)}.`)
       this.#socket.destroy()
     }

@@ -50,6 +50,8 @@ export interface Seat {
   processId: number
   steps: AsyncIterator<Step, void>
   fallback?: Fallback
+  /** Why there is no fallback, though one was asked for. */
+  whyNoServer?: string
   /** The first entry that ran this SQL, with any parameters. */
   runOf(sql: string): Entry | undefined
 }
@@ -89,6 +91,11 @@ export class Player {
 
   get #real(): Fallback | undefined {
     return this.#seat.fallback?.isGone ? undefined : this.#seat.fallback
+  }
+
+  get #whyGone(): string {
+    const { fallback, whyNoServer = '' } = this.#seat
+    return fallback?.whyGone ?? whyNoServer
   }
 
   async #next(): Promise<Step | undefined> {
@@ -171,7 +178,7 @@ export class Player {
     const words = this.#seat.mocks.miss(this.#call(request))
     if (this.#real) return this.#ask(question)
     if (!this.#seat.mocks.fallsBack) throw new Refusal({ code: MISS_CODE, message: words })
-    const gone = `A miss was not sent on, since the connection has no link to ${this.#seat.line.target}.`
+    const gone = `A miss was not sent on. ${this.#whyGone}`
     this.#seat.line.tap.warn(`postgres: ${gone}`)
     this.#seat.mocks.strand(this.#call(request), gone)
     throw new Refusal({ code: MISS_CODE, message: `${words} ${gone}` })
@@ -179,7 +186,7 @@ export class Player {
 
   async #ask(question: Question): Promise<void> {
     const real = this.#real
-    if (!real) throw new Refusal({ code: '08006', message: 'Sluice: The real server has gone.' })
+    if (!real) throw new Refusal({ code: '08006', message: `Sluice: ${this.#whyGone}` })
     real.ask(question)
     let ending = await real.answer()
     while (real.isCopyingIn) {

@@ -77,11 +77,12 @@ async function* stepsOf({ client, tap }: Line, mostBytes: number): AsyncGenerato
   }
 }
 
-/** Entries must answer even if the server's host is silent. */
-async function reach(line: Line): Promise<Socket | undefined> {
-  const connecting = line.connect().catch(() => undefined)
-  const server = await Promise.race([connecting, sleep(CONNECT_WAIT_MS, undefined, { ref: false })])
-  if (!server) void connecting.then((late) => late?.destroy())
+/** Gives the real server, or why it is not there. Entries must answer even if its host is silent. */
+async function reach(line: Line): Promise<Socket | string> {
+  const connecting = line.connect().catch(messageOf)
+  const silence = `${line.target} did not accept a connection within ${CONNECT_WAIT_MS / 1000} s.`
+  const server = await Promise.race([connecting, sleep(CONNECT_WAIT_MS, silence, { ref: false })])
+  if (server === silence) void connecting.then((late) => typeof late !== 'string' && late.destroy())
   return server
 }
 
@@ -93,7 +94,8 @@ export async function replay(line: Line, mocks: Mocks, opening: Opening): Promis
     client.resume().end(fatalMessage('08P01', words))
     return
   }
-  const server = mocks.fallsBack ? await reach(line) : undefined
+  const reached = mocks.fallsBack ? await reach(line) : undefined
+  const [server, whyNoServer] = typeof reached === 'string' ? [undefined, reached] : [reached]
   if (client.destroyed) return void server?.destroy()
   if (opening.kind === 'cancel') {
     // An entry is answered at once, so only the real server can have something to cancel.
@@ -117,6 +119,7 @@ export async function replay(line: Line, mocks: Mocks, opening: Opening): Promis
     processId,
     steps,
     fallback,
+    whyNoServer,
     runOf: (sql) => runsOf(mocks, target).get(keyOfSql(sql)),
   }).play()
   client.destroySoon()
