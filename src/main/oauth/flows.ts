@@ -12,11 +12,10 @@ import { gistOf } from '../proxy/http/causes.ts'
 import type { Upstream } from '../proxy/http/upstream.ts'
 import { isSafeToOpen, openInBrowser } from '../system/browser.ts'
 import { makeFolder } from '../system/files.ts'
-import { openCallback, type Callback } from './callback.ts'
+import { openCallback, SIGN_IN_MS, type Callback } from './callback.ts'
 import type { CredentialFile, Credentials } from './credentials.ts'
 import { fetchThrough, providerFor, type Draft } from './provider.ts'
 
-const SIGN_IN_MS = 5 * 60_000
 const POLL_MS = 200
 /** A client id that was registered by hand has a fixed callback, so it needs a port that is known ahead. */
 const FIXED_CALLBACK_PORT = 47_615
@@ -24,6 +23,8 @@ const FIXED_CALLBACK_PORT = 47_615
 export interface OAuthOptions {
   home: string
   clientId?: string
+  /** How the user gives a client id, where that is no flag. */
+  clientIdAdvice?: string
   clientSecret?: string
   scope?: string
   callbackPort?: number
@@ -77,7 +78,7 @@ async function unlessDone(
 }
 
 async function runAuth(
-  { upstream, recorder }: Flow,
+  { upstream, recorder, options }: Flow,
   draft: Draft,
   more: Partial<Parameters<typeof auth>[1]>,
 ) {
@@ -98,7 +99,7 @@ async function runAuth(
       told,
     )
     const hint = /registration/i.test(text)
-      ? '. If the server does not register clients, give --client-id'
+      ? `. If the server does not register clients, ${options.clientIdAdvice ?? 'give --client-id'}`
       : ''
     throw new Error(gistOf(text).replace(/^this body: /, '') + hint, { cause: error })
   }
@@ -197,7 +198,7 @@ export async function signIn(flow: Flow, wanted: Wanted): Promise<void> {
   let callback: Callback | undefined
   try {
     const given = givenClient(flow)
-    callback = await openCallback(flow.options.callbackPort ?? given?.callbackPort ?? 0)
+    callback = await openCallback(flow.options.home, flow.options.callbackPort ?? given?.callbackPort ?? 0)
     await authorize(flow, wanted, callback, {
       client: given?.client,
       isClientGiven: given !== undefined,

@@ -223,7 +223,10 @@ export class Replay {
     if (!('kind' in server)) return server
     const { home } = this.#setting
     const upstream = upstreamOf(server)
-    const oauth = oauthOptionsOf(home, server, (url) => this.#setting.onSignInUrl(url))
+    const oauth = {
+      ...oauthOptionsOf(home, server, (url) => this.#setting.onSignInUrl(url)),
+      clientIdAdvice: 'give --client-id to sluice login',
+    }
     upstream.authorizer = new OAuthAuthorizer(upstream, oauth, true)
     return upstream
   }

@@ -40,6 +40,7 @@ export const oauthOptionsOf = (
 ): OAuthOptions => ({
   home,
   clientId: clientId || undefined,
+  clientIdAdvice: 'set "clientId" in its settings',
   scope: scope || undefined,
   opensBrowser: true,
   onSignInUrl,
