@@ -4,6 +4,9 @@ import { toNodeHandler } from '@modelcontextprotocol/node'
 import { SSEServerTransport } from '@modelcontextprotocol/sdk/server/sse.js'
 import { createMcpHandler } from '@modelcontextprotocol/server'
 import { expect } from 'vitest'
+import { examine } from '../../src/main/diagnose/examine.ts'
+import { listSessions } from '../../src/main/store/sessions.ts'
+import { createLog } from '../../src/main/system/log.ts'
 import { Recorder } from '../../src/main/journal/recorder.ts'
 import { policyFile } from '../../src/main/policy/files.ts'
 import { legacyServer } from '../fixtures/legacy-server.js'
@@ -199,7 +202,9 @@ test('a server that fails says why, leaves the others working, and is tried agai
     },
     slow: script(slow),
   }
-  const fleet = await fleetOf(box, servers, { times: { patienceMs: 50, limitMs: 100_000 } })
+  const fleet = await fleetOf(box, servers, {
+    times: { patienceMs: 50, shortPatienceMs: 50, limitMs: 100_000 },
+  })
   const client = clientOf(fleet)
   await expect(call(client.absent, 'any')).rejects.toThrow('command not found')
   await expect(call(client.dies, 'any')).rejects.toThrow('code 3. Its last stderr: bad [REDACTED]')
@@ -211,6 +216,8 @@ test('a server that fails says why, leaves the others working, and is tried agai
   expect(await request(client.slow, 'tools/call', { name: 'raw', arguments: { json } })).toEqual({
     result: json,
   })
+  for (const odd of ['"done"', '[1]', 'null'])
+    expect(await call(client.slow, 'raw', { json: odd })).toBe(`The server's result is not an object: ${odd}`)
   const params = '{"name":"mirror","arguments":{"n":9007199254740993},"_meta":{"progressToken":"theirs"}}'
   expect((await request(client.slow, 'tools/call', params)).result).toMatch(/9007199254740993}}}/)
   expect(await call(client.slow, 'blob', { bytes: 400_000 })).toHaveLength(400_000)
@@ -246,7 +253,7 @@ test('endless rounds and lists are cut off, and a subscription that ends is open
       sseEvent({ method: 'notifications/subscriptions/acknowledged', params: acknowledged }),
     )
   })
-  const times = { patienceMs: 100_000, limitMs: 100_000 }
+  const times = { patienceMs: 100_000, shortPatienceMs: 100_000, limitMs: 100_000 }
   const servers = { endless: upstream.url, lister: fixture('listing-server.js', 'endless') }
   const { endless, lister, heard } = clientOf(await fleetOf(box, servers, { times }))
   expect(await call(endless, 'asks')).toMatch('after 20 rounds')
@@ -316,9 +323,56 @@ test('a server that was opened before the client introduced itself is greeted ag
 
 test('a handshake that hangs is given up', async ({ box }) => {
   const silent = await mockUpstream(box, () => {})
-  const times = { patienceMs: 60_000, limitMs: 30 }
+  const times = { patienceMs: 60_000, shortPatienceMs: 60_000, limitMs: 30 }
   const { hung } = clientOf(await fleetOf(box, { hung: silent.url }, { times }))
   await expect(hung.about()).rejects.toThrow('did not answer its handshake within 30')
+})
+
+test('a server that hangs is waited for once, whichever list or client asks next', async ({ box }) => {
+  let hangs = /./
+  const upstream = await mockUpstream(box, (visit) => {
+    const { method = '' } = visit.message
+    if (hangs.test(method)) return undefined
+    const capabilities = { tools: {}, prompts: {} }
+    return method === 'initialize'
+      ? visit.answer({ ...INITIALIZE_RESULT, capabilities }, { 'mcp-session-id': 'one' })
+      : behave(visit)
+  })
+  const times = { patienceMs: 1, shortPatienceMs: 1, limitMs: 1e7 }
+  const fleet = await fleetOf(box, { hung: upstream.url }, { times })
+  const listed = (kind, patienceMs) => {
+    times.patienceMs = patienceMs
+    const { hung } = clientOf(fleet)
+    return { atOnce: () => hung.list(kind), onceStarted: () => call(hung, 'any').then(() => hung.list(kind)) }
+  }
+  // The second wait of each pair would outlast the test, if it were a full one.
+  await expect(listed('tools', 1).atOnce()).rejects.toThrow('may still be starting')
+  await expect(listed('tools', 1e7).atOnce()).rejects.toThrow('may still be starting')
+  hangs = /list/
+  await expect(listed('tools', 1).onceStarted()).rejects.toThrow('tools/list')
+  await expect(listed('prompts', 1e7).onceStarted()).rejects.toThrow('prompts/list')
+  hangs = /prompts/
+  const { hung } = clientOf(fleet)
+  await expect.poll(() => hung.list('tools').catch(String)).toEqual([])
+  await expect(hung.list('prompts')).rejects.toThrow('prompts/list')
+  expect(await listed('tools', 1e7).atOnce()).toEqual([])
+})
+
+test('a refusal is logged once, in words that fit the gateway', async ({ box }) => {
+  const auth = await startAuthServer(box, { registers: false })
+  const said = []
+  const fleet = await fleetOf(
+    box,
+    { locked: auth.url },
+    { log: createLog('warn', (line) => said.push(line)) },
+  )
+  for (const session of ['one', 'two'])
+    await expect(clientOf(fleet, session).locked.about()).rejects.toThrow('401')
+  expect(said).toEqual([expect.stringMatching(/locked: .*401.*set "clientId"/)])
+  await fleet.close()
+  expect(
+    JSON.stringify(openStore(box).read((db) => examine(db, listSessions(db)[0].id, Date.now()))),
+  ).not.toContain('--header')
 })
 
 test('each client has an HTTP session of its own, which is renewed and ended', async ({ box }) => {

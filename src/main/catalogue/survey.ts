@@ -136,7 +136,8 @@ export class Survey {
   }
 
   #firstListing(sessions: ServerSession[]): Listing | undefined {
-    for (const listing of listingsIn(this.#db, keysOf(sessions), 'tools', 'oldest'))
+    const keys = keysOf(sessions.filter(({ isGateway }) => !isGateway))
+    for (const listing of listingsIn(this.#db, keys, 'tools', 'oldest'))
       if (listing.items.length > 0)
         return listing.isComplete || Date.now() - listing.seen.at > PAGING_MS ? listing : undefined
     return undefined
@@ -148,8 +149,9 @@ export class Survey {
     const known = this.#comparisons.get(key)
     if (known?.basis === basis && known.accepted === accepted) return known
     const tools = this.#db.read(() => latestListing(this.#db, keysOf(sessions), 'tools'))
+    // A gateway's tools are Sluice's own, or are compared under the names of their servers.
     const found =
-      tools && accepted?.baselines.length
+      tools && accepted?.baselines.length && !sessions[0]?.isGateway
         ? compareItems(baselineOf(accepted, source), tools.items, tools.isComplete)
         : []
     const changes = found.map((change) => ({

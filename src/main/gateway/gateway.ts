@@ -49,6 +49,7 @@ export async function openGateway(config: GatewayConfig, options: GatewayOptions
     redact,
     log,
     guard: UNGUARDED,
+    isGateway: true,
     filterStdout: false,
     stderr() {},
   }

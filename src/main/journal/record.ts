@@ -44,6 +44,8 @@ export interface SessionStart {
   replayOf?: string
   /** The id of the gateway's session for whose client this one was opened. */
   behind?: string
+  /** The server is Sluice's gateway. */
+  isGateway?: true
   writer: ProcessIdentity
 }
 
@@ -74,6 +76,7 @@ export interface Intervention {
     | 'held'
     | 'released'
     | 'denied'
+    | 'deferred'
     | 'shadow-denied'
     | 'reused'
     | 'edited'

@@ -48,6 +48,7 @@ export interface ProxyContext {
   redact: boolean
   log: Log
   guard: Guardian
+  isGateway?: true
   observer?: Observer
   control?: Controller
   capture?: Capturer
@@ -79,7 +80,11 @@ export function startSession(
   outputs: Omit<RelayOutputs, 'stderr'>,
   slot?: ServerSlot,
 ): Session {
-  const recorder = startRecording(context, { ...facts, filtersStdout: context.filterStdout || undefined })
+  const recorder = startRecording(context, {
+    ...facts,
+    filtersStdout: context.filterStdout || undefined,
+    isGateway: context.isGateway,
+  })
   const stages: Stage[] = context.filterStdout ? [new NoiseFilter()] : []
   const observe = context.observer?.addStages(stages, recorder)
   const client = (frame: Frame) => {

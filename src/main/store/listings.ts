@@ -38,6 +38,7 @@ export interface ServerSession {
   command: string | null
   upstream: string | null
   isLive: number
+  isGateway: number | null
   /** The call that last listed its tools, or 0. */
   lastListing: number
 }
@@ -46,6 +47,7 @@ export interface ServerSession {
 export const serverSessions = (db: Database, server: string | null): ServerSession[] =>
   db.all(
     `SELECT key, id, name, start ->> 'command' AS command, start ->> 'upstream' AS upstream, ending IS NULL AS isLive,
+       start ->> 'isGateway' AS isGateway,
        coalesce((SELECT calls.id FROM calls INDEXED BY catalogue_calls
          WHERE ${ANSWERED} AND session = key AND method = 'tools/list' ORDER BY calls.id DESC LIMIT 1), 0) AS lastListing
      FROM sessions WHERE NOT hidden AND imported_at IS NULL AND start ->> 'replayOf' IS NULL

@@ -13,11 +13,19 @@ export function onAbort(signal: AbortSignal | undefined, listener: () => void): 
 export interface AttemptsOptions<T> {
   attempt(): Promise<T>
   /** How long after an attempt's start those who are in a hurry still wait for it. */
-  patienceMs: number
+  patienceMs(): number
   /** What they are told after that. */
   lateness: string
+  /** Someone has waited that long in vain. */
+  onLate(): void
+  onSuccess(): void
   /** It has succeeded, after someone had to do without it. */
   onBack(): void
+}
+
+interface Attempt<T> {
+  result: Promise<T>
+  startedAt: number
 }
 
 export class Attempts<T> {
@@ -25,7 +33,7 @@ export class Attempts<T> {
   value: T | undefined
   readonly #options: AttemptsOptions<T>
   readonly #backoff = new Backoff()
-  #running: { result: Promise<T>; lateAt: number } | undefined
+  #running: Attempt<T> | undefined
   #failure: { error: Error; until: number } | undefined
   #isMissed = false
 
@@ -38,18 +46,22 @@ export class Attempts<T> {
     signal?.throwIfAborted()
     if (this.value !== undefined) return this.value
     if (this.#failure && performance.now() < this.#failure.until) throw this.#failure.error
-    const { result, lateAt } = this.#running ?? this.#begin()
+    const attempt = this.#running ?? this.#begin()
+    const lateAt = attempt.startedAt + this.#options.patienceMs()
     return new Promise<T>((resolve, reject) => {
       const giveUp = (reason: unknown) => {
         this.#isMissed = true
         stopWatching()
         reject(reason)
       }
-      const tire = () => giveUp(new Error(this.#options.lateness))
+      const tire = () => {
+        this.#options.onLate()
+        giveUp(new Error(this.#options.lateness))
+      }
       const timer = isInHurry ? setTimeout(tire, Math.max(0, lateAt - performance.now())) : undefined
       const unlisten = onAbort(signal, () => giveUp(signal?.reason))
       const stopWatching = () => (clearTimeout(timer), unlisten())
-      void result.then(resolve, reject).finally(stopWatching)
+      void attempt.result.then(resolve, reject).finally(stopWatching)
     })
   }
 
@@ -66,8 +78,8 @@ export class Attempts<T> {
     this.#failure = { error: new Error(messageOf(cause)), until: now + this.#backoff.fail(now) }
   }
 
-  #begin(): { result: Promise<T>; lateAt: number } {
-    const running = { result: this.#options.attempt(), lateAt: performance.now() + this.#options.patienceMs }
+  #begin(): Attempt<T> {
+    const running = { result: this.#options.attempt(), startedAt: performance.now() }
     running.result.then(
       (value) => {
         if (this.#running !== running) return
@@ -75,6 +87,7 @@ export class Attempts<T> {
         this.drop()
         this.value = value
         this.#isMissed = false
+        this.#options.onSuccess()
         if (wasMissed) this.#options.onBack()
       },
       (error: unknown) => this.#running === running && this.fail(error),

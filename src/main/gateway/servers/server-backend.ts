@@ -41,7 +41,7 @@ export class ServerBackend implements Backend {
     const { patienceMs } = server.times
     this.#connection = new Attempts({
       attempt: () => this.#connect(),
-      patienceMs,
+      ...server.patienceWith('start'),
       lateness: `The server has not answered within ${formatDuration(patienceMs)} of its start. It may still be starting.`,
       onBack: () => this.#startOver(),
     })
@@ -159,7 +159,7 @@ export class ServerBackend implements Backend {
     const list = new Attempts({
       attempt: async () =>
         (await connection.list(kind)).filter(({ name }) => kind !== 'tools' || this.#server.allows(name)),
-      patienceMs,
+      ...this.#server.patienceWith(kind),
       lateness: `The server has not answered ${LISTS[kind].method} within ${formatDuration(patienceMs)}.`,
       onBack: () => this.#owner.onListChanged(this.name, kind),
     })

@@ -1,4 +1,5 @@
 // What all clients of one server share: its policy, its sign-in, and which era it speaks.
+import { LISTS, type ListKind } from '../../../shared/catalogue.ts'
 import type { GatewayServer } from '../../../shared/gateway-config.ts'
 import { isSecretName } from '../../../shared/secrets.ts'
 import { Guard } from '../../guard/guard.ts'
@@ -12,6 +13,7 @@ import { oauthOptionsOf, pathOf, upstreamOf, type RemoteServer } from '../../rou
 import type { StateOptions } from '../../state/state-store.ts'
 import type { Installation } from '../../system/installation.ts'
 import type { Log } from '../../system/log.ts'
+import type { AttemptsOptions } from './attempts.ts'
 import type { Era } from './handshake.ts'
 
 const SESSION_HEADER = 'sluice-session'
@@ -21,10 +23,14 @@ const SHORTEST_SECRET = 6
 export interface Times {
   /** How long `about` and `list` wait for a start or a list, counted from its beginning. */
   patienceMs: number
+  /** The same for a server that has been late, until it has answered again. */
+  shortPatienceMs: number
   /** When that start or list itself is given up. */
   limitMs: number
 }
-const TIMES: Times = { patienceMs: 15_000, limitMs: 180_000 }
+const TIMES: Times = { patienceMs: 15_000, shortPatienceMs: 500, limitMs: 180_000 }
+
+type Awaited = 'start' | ListKind
 
 export interface FleetOptions {
   home: string
@@ -47,6 +53,10 @@ export class SharedServer {
   era: Era | undefined
   readonly #config: GatewayServer
   readonly #context: ProxyContext
+  readonly #log: Log
+  /** What it has been late with for any client, and has not answered since. */
+  readonly #overdue = new Set<Awaited>()
+  #lastWarning: string | undefined
   #signIn: { upstream: Upstream; authorizer: OAuthAuthorizer } | undefined
 
   constructor(config: GatewayServer, options: FleetOptions, control: Controller) {
@@ -67,7 +77,9 @@ export class SharedServer {
     const filterStdout = config.server.kind === 'command'
     const stderr = (bytes: Buffer) => options.stderr(name, bytes)
     const capture = capturerFor({ home, name, log })
-    this.#context = { home, name, redact, log, guard, control, capture, filterStdout, stderr }
+    this.#log = log
+    const named = { ...log, warn: (problem: string) => this.warn(problem) }
+    this.#context = { home, name, redact, log: named, guard, control, capture, filterStdout, stderr }
   }
 
   allows(tool: string): boolean {
@@ -80,8 +92,28 @@ export class SharedServer {
     await this.guard.loading
   }
 
+  /** Each greeting and each client meets the same refusal, which is said once. */
   warn(problem: string): void {
-    this.#context.log.warn(`${this.name}: ${problem}`)
+    if (problem !== this.#lastWarning) this.#log.warn(`${this.name}: ${problem}`)
+    this.#lastWarning = problem
+  }
+
+  /** A server that hangs is waited for once, and not again by each list, client and attempt. */
+  patienceWith(what: Awaited): Pick<AttemptsOptions<unknown>, 'patienceMs' | 'onLate' | 'onSuccess'> {
+    const { patienceMs, shortPatienceMs } = this.times
+    return {
+      patienceMs: () => (this.#overdue.has(what) ? Math.min(patienceMs, shortPatienceMs) : patienceMs),
+      onLate: () => {
+        // A list that has answered since the first lateness has shown that it does not hang.
+        if (this.#overdue.has(what)) return
+        for (const each of what === 'start' ? [what] : (Object.keys(LISTS) as ListKind[]))
+          this.#overdue.add(each)
+      },
+      onSuccess: () => {
+        this.#overdue.delete(what)
+        this.#lastWarning = undefined
+      },
+    }
   }
 
   /** For the client with this session. */

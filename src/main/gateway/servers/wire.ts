@@ -3,6 +3,7 @@ import { messageOf } from '../../../shared/errors.ts'
 import { fieldsOf, objectOf, unlessEmpty, withFields } from '../../../shared/json-fields.ts'
 import { textAt } from '../../../shared/json-text.ts'
 import type { JournalEvent } from '../../journal/record.ts'
+import { excerpt } from '../../protocol/describe.ts'
 import { bytesOf, cancellation, cancelledBy, ERROR_CODES, errorCodeOf } from '../../protocol/envelope.ts'
 import { failure, INTERNAL_ERROR, messageText, outcomeOf } from '../../protocol/eras.ts'
 import { stringAt } from '../../protocol/lists.ts'
@@ -29,6 +30,7 @@ export interface WireListener {
 }
 
 interface OpenCall {
+  method: string
   sender: Sender
   isDelivered: boolean
   isHeld: boolean
@@ -36,15 +38,20 @@ interface OpenCall {
   settle(outcome: Outcome | Error): void
 }
 
+const HAS_EMPTY_RESULT = /^(?:ping|logging\/setLevel|resources\/(?:un)?subscribe|subscriptions\/listen)$/
+
 const isWaiting = ({ isHeld, questions }: OpenCall) => isHeld || questions > 0
 const paramsOf = ({ text }: Request | Notification) => textAt(text, ['params']) ?? '{}'
 
-/** An error that is no object must not pass for an empty success. */
-function answerIn(response: string): Outcome {
+/** An error or a result that is no object must not pass for an empty success. */
+function answerIn(response: string, method: string): Outcome {
   const outcome = outcomeOf(response)
   if ('error' in outcome || outcome.result !== '{}') return outcome
-  const error = fieldsOf(response).get('error') ?? 'null'
-  return error === 'null' ? outcome : failure(INTERNAL_ERROR, stringAt(response, 'error') ?? error)
+  const [error = 'null', result = 'null'] = ['error', 'result'].map((key) => textAt(response, [key]))
+  if (error !== 'null') return failure(INTERNAL_ERROR, stringAt(response, 'error') ?? error)
+  return result.startsWith('{') || (result === 'null' && HAS_EMPTY_RESULT.test(method))
+    ? outcome
+    : failure(INTERNAL_ERROR, `The server's result is not an object: ${excerpt(result)}`)
 }
 
 function withMeta(params: string, changes: Record<string, string | undefined>): string {
@@ -119,7 +126,7 @@ export class Wire {
         if (outcome instanceof Error) reject(outcome)
         else resolve(outcome)
       }
-      const call: OpenCall = { sender, isDelivered: false, isHeld: false, questions: 0, settle }
+      const call: OpenCall = { method, sender, isDelivered: false, isHeld: false, questions: 0, settle }
       this.#calls.set(id, call)
       const own = withMeta(params, { ...meta, progressToken: sender.onProgress && id })
       this.#copy.send(messageText(id, method, own), mark ? { type: 'caused', id, mark } : undefined)
@@ -178,7 +185,7 @@ export class Wire {
       // Of a large result the message holds only the id.
       const text = bytesOf(response, bytes).toString()
       call?.sender.onResponse?.(text)
-      return call?.settle(answerIn(text))
+      return call?.settle(answerIn(text, call.method))
     }
     const cause = new Error(stringAt(response.text, 'error', 'message')?.replace(/^Sluice: /, ''))
     if (response.id !== 'null') return call?.settle(cause)
