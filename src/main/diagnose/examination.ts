@@ -11,6 +11,7 @@ import { unfinishedLineOf, type RawFrame } from '../store/frames.ts'
 import { provenanceOf, toSessionDetail, type StoredSession } from '../store/rows.ts'
 import { sessionsBeside } from '../store/sessions.ts'
 import type { Check, CheckMaker, Examined, Fault, Present, Report, SeenFrame } from './check.ts'
+import { CODES_OF_A_LOG } from './checks/index.ts'
 import { History, type Happening } from './history.ts'
 import { Tally, type Place } from './tally.ts'
 
@@ -36,6 +37,7 @@ export class Examination implements Examined {
   isProvisional = false
   readonly #db: Database
   readonly #key: number
+  readonly #isLog: boolean
   readonly #history: History
   readonly #checks: Set<Check>
   readonly #peers: Introductions = { clientInfo: null, serverInfo: null, protocolVersion: null }
@@ -50,8 +52,8 @@ export class Examination implements Examined {
     this.session = toSessionDetail(stored)
     this.#place = { at: stored.started_at, frame: null, call: null, evidence: () => [] }
     this.#history = new History(db, stored.key)
-    // A log does not show what was on the wire, so its faults would be those of the rebuilding.
-    this.#checks = new Set(provenanceOf(stored)?.rebuilt ? [] : makers.map((make) => make(this)))
+    this.#isLog = provenanceOf(stored)?.rebuilt === true
+    this.#checks = new Set(makers.map((make) => make(this)))
   }
 
   get revision(): string | null {
@@ -63,7 +65,7 @@ export class Examination implements Examined {
   }
 
   report(fault: Fault, report: Report): void {
-    this.#tally.add(fault, report, this.#place)
+    if (!this.#isLog || CODES_OF_A_LOG.has(fault.code)) this.#tally.add(fault, report, this.#place)
   }
 
   /** Examines a few more frames. Gives whether they were the last so far. */

@@ -430,3 +430,24 @@ test("a Python client's log is paired by method, oldest first", async ({ box }) 
   })
   expect(there.read(examine, session, Date.now())).toEqual([])
 })
+
+test('a log is diagnosed for what it can show, and not for what it lacks', async ({ box }) => {
+  const { there, take } = twoStores(box)
+  const inputSchema = { type: 'object', required: ['path'] }
+  const exchange = (method, kwargs, outcome) => [
+    { type: 'request', method, kwargs },
+    { type: 'response', method, ...outcome },
+  ]
+  const lines = [
+    ...exchange('initialize', {}, { result: { protocolVersion: '2025-11-25' } }),
+    ...exchange('list_tools', {}, { result: { tools: [{ name: 'read', inputSchema }] } }),
+    ...[1, 2, 3, 4, 5].flatMap(() => exchange('call_tool', { name: 'read' }, { error: 'No path' })),
+  ]
+  const file = join(box.folder, 'client.jsonl')
+  writeFileSync(file, lines.map((line, at) => JSON.stringify({ ...line, timestamp: 1e9 + at })).join('\n'))
+  const { session } = await take(file)
+  expect(there.read(examine, session, Date.now()).map(({ code }) => code)).toEqual([
+    'arguments-invalid',
+    'retry-loop',
+  ])
+})

@@ -15,6 +15,7 @@ export interface HttpFailure {
   hasWorked: boolean
   /** The request was `server/discover`. */
   isProbe: boolean
+  isBehindGateway: boolean
   url: string
 }
 
@@ -140,11 +141,14 @@ const BY_CAUSE: [signs: string[], Fault, subject: string, fix?: string][] = [
   [[WORDS.badCompression, '(HPE_'], NOT_MCP, ''],
 ]
 
-function refusedEntry({ cause, status, header, hadCredentials, url }: HttpFailure): Verdict {
+function refusedEntry({ cause, status, header, hadCredentials, isBehindGateway, url }: HttpFailure): Verdict {
   const challenge = header('www-authenticate') ?? ''
   const scope = /insufficient_scope/.test(challenge) && (/scope="([^"]*)"/.exec(challenge)?.[1] ?? '…')
   const login = `sluice login ${url}`
-  const byHeader = 'If the server takes an API key instead, give it with --header-env or --bearer-env.'
+  const means = isBehindGateway
+    ? `in its "headers" in the gateway's config`
+    : 'with --header-env or --bearer-env'
+  const byHeader = `If the server takes an API key instead, give it ${means}.`
   const fix = cause.includes('Signing in failed')
     ? `Run "${login}" in a terminal, with --client-id if the server registers no clients. ${byHeader}`
     : scope

@@ -69,6 +69,7 @@ export const http: CheckMaker = (examined) => {
     const hadCredentials = valueIn(exchange?.requestHeaders, 'authorization') !== undefined
     const isProbe = request?.method === 'server/discover'
     const { fault, report } = explain({
+      isBehindGateway: examined.session.behind !== undefined,
       cause,
       status,
       header,
