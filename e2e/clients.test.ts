@@ -185,6 +185,13 @@ test('the commands show first, ask, and keep to what was chosen', async ({ box }
     { server: 'b', wrapped: true },
   ])
   expect(readFileSync(own, 'utf8')).toBe(text)
+
+  put(box, '.cursor/mcp.json', '{ "mcpServers": {')
+  expect(await box.run('unwrap', '--all', '--yes')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining(`${own}: It is not valid JSON`),
+  })
+  expect(readFileSync(project, 'utf8')).toBe(text)
 })
 
 test("the bridge's variables must be set, and a wrong one is never repeated", async ({ box }) => {

@@ -6,7 +6,16 @@ export type Requester = Side | 'sluice'
 export type Origin = Requester | 'stderr'
 export type Transport = 'stdio' | 'http' | 'sse'
 
-export const CALL_STATUSES = ['pending', 'held', 'ok', 'error', 'denied', 'cancelled', 'unanswered'] as const
+export const CALL_STATUSES = [
+  'pending',
+  'held',
+  'ok',
+  'error',
+  'denied',
+  'deferred',
+  'cancelled',
+  'unanswered',
+] as const
 export type CallStatus = (typeof CALL_STATUSES)[number]
 
 /** Of a finding, the gravest first. */

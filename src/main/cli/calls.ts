@@ -34,6 +34,7 @@ const STATUS_COLOURS: Record<CallStatus, Colour> = {
   denied: 'red',
   pending: 'yellow',
   held: 'yellow',
+  deferred: 'yellow',
   cancelled: 'dim',
   unanswered: 'yellow',
 }

@@ -298,6 +298,7 @@ export class GuardedCall {
     if (outcome.kind === 'withdrawn') this.#withdraw(outcome.reason)
     if (outcome.kind === 'denied')
       this.#refuse({ rule: approval.rule, message: outcome.message, isSpend: approval.price !== null })
+    this.passage.record({ kind: 'deferred' })
     this.passage.answer(refusal(message, pendingText(outcome.hold)))
     throw new Stopped()
   }

@@ -14,7 +14,7 @@ export interface Links {
   /** While it is held: since when, and what its status was. */
   hold?: { since: number; before: CallStatus }
   /** What the answer that Sluice is about to give means. */
-  verdict?: 'denied' | 'cancelled'
+  verdict?: 'denied' | 'deferred' | 'cancelled'
   /** For a call that waits for the client's next round: what that round will repeat. */
   retry?: { state: string | null; arguments?: string }
 }

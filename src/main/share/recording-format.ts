@@ -74,6 +74,8 @@ const call = z.object({
   target: cut(1000).optional(),
   summary: cut(1000).optional(),
   status: z.enum(CALL_STATUSES),
+  /** Goes with the status `error`, which is what a Sluice that knows no `deferred` can read. */
+  isDeferred: z.literal(true).optional(),
   problem: text.default(null),
   durationMs: span.nullable().default(null),
   requestBytes: count,

@@ -58,7 +58,8 @@ function factsOf(selection: Selection, given: CallRow) {
   return {
     requester,
     method,
-    status,
+    status: status === 'deferred' ? ('error' as const) : status,
+    isDeferred: status === 'deferred' || undefined,
     requestBytes,
     responseBytes,
     rounds,

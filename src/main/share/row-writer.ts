@@ -126,6 +126,7 @@ export class RowWriter {
     const request = frame.body.length > SHORT_REQUEST_BYTES ? readFrame(frame.body.toString()) : undefined
     const isOutgoing = frame.kind === 'outgoing'
     const summary = request?.kind === 'request' ? summaryOf(request) : null
+    const status = call.isDeferred ? 'deferred' : call.status
     this.#ids.set(frame.id, id)
     this.#calls.push([
       id,
@@ -134,7 +135,7 @@ export class RowWriter {
       call.method,
       call.name && maskSecrets(call.name),
       frame.at,
-      call.status === 'pending' || call.status === 'held' ? 'unanswered' : call.status,
+      status === 'pending' || status === 'held' ? 'unanswered' : status,
       call.durationMs,
       call.requestBytes,
       call.responseBytes,
@@ -153,8 +154,8 @@ export class RowWriter {
     if (call.starred || call.note)
       this.#db.run('INSERT INTO annotations VALUES (?, ?, ?)', id, Number(call.starred), call.note)
     session[isOutgoing ? 'outgoing' : 'calls']++
-    if (call.status === 'error' && !isOutgoing) session.errors++
-    if (call.status === 'denied') session.denied++
+    if (status === 'error' && !isOutgoing) session.errors++
+    if (status === 'denied') session.denied++
   }
 
   #exchange(session: number, exchange: ExchangeLine): void {

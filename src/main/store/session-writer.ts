@@ -236,7 +236,7 @@ export class SessionWriter {
     if (isAnswered) pairing.reopen(call, id, channel)
     if (kind === 'held') pairing.hold(call, session.last_at)
     else if (kind === 'released') pairing.release(call, session.last_at)
-    else if (kind !== 'denied' && kind !== 'cancelled') flag(call, [kind])
+    else if (kind !== 'denied' && kind !== 'deferred' && kind !== 'cancelled') flag(call, [kind])
     else if (call.links) call.links.verdict = kind
     // An answer that is about to be replaced no longer counts.
     if (isAnswered && kind === 'denied') call.status = 'pending'

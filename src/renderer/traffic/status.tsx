@@ -5,6 +5,7 @@ import {
   CircleSlash,
   CircleX,
   Hand,
+  Hourglass,
   LoaderCircle,
   type LucideIcon,
 } from 'lucide-react'
@@ -19,6 +20,7 @@ export const STATUS_LOOKS: Record<
   ok: { icon: Check, tone: 'ok' },
   error: { icon: CircleX, tone: 'error' },
   denied: { icon: Ban, tone: 'error' },
+  deferred: { icon: Hourglass, tone: 'warning' },
   cancelled: { icon: CircleSlash, tone: 'warning' },
   unanswered: { icon: CircleDashed, tone: 'warning' },
 }

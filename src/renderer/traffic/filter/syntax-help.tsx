@@ -5,7 +5,7 @@ import { addFilterTerm } from '../view.ts'
 const EXAMPLES = {
   timeout: 'A word in a request or response',
   'tool:write_*': 'A tool; * stands for any text',
-  'status:error': 'Or ok, pending, held, denied, cancelled, unanswered',
+  'status:error': 'Or ok, pending, held, denied, deferred, cancelled, unanswered',
   'duration:>500ms': 'Slow calls',
   'size:>1mb': 'Large calls',
   'args.path:"/etc/*"': 'The value of an argument',

@@ -79,7 +79,7 @@ export function Subject({ call }: Props) {
     .filter((flag) => !FLAG_TAGS[flag])
     .map((flag) => FLAGS[flag])
     .join('\n')
-  const isStopped = rule !== null && (status === 'denied' || status === 'held')
+  const isStopped = rule !== null && (status === 'denied' || status === 'held' || status === 'deferred')
   const remark = isStopped ? rule : problem
   return (
     <>
