@@ -15,6 +15,10 @@ export type JsonObject = Record<string, unknown>
 export const isObject = (value: unknown): value is JsonObject =>
   typeof value === 'object' && value !== null && !Array.isArray(value)
 
+/** As `String`, which throws at parsed JSON that has a key "toString" or nests deeply. */
+export const scalarText = (value: unknown): string =>
+  isObject(value) ? '{…}' : Array.isArray(value) ? '[…]' : String(value)
+
 /** The value of a JSON text, or undefined. Large numbers are rounded. */
 export function tryParse(text: string): unknown {
   try {

@@ -2,7 +2,7 @@
 import { existsSync, statSync } from 'node:fs'
 import type { FoundServer } from '../../shared/clients.ts'
 import { messageOf } from '../../shared/errors.ts'
-import { isObject, type JsonObject } from '../../shared/json-text.ts'
+import { isObject, scalarText, type JsonObject } from '../../shared/json-text.ts'
 import { MASK, REDACTED } from '../../shared/secrets.ts'
 import { checkedHeaders } from '../proxy/http/headers.ts'
 import { nameFromCommand } from '../proxy/server-name.ts'
@@ -71,7 +71,7 @@ function remoteObstacle({ value, dialect }: Entry): string | undefined {
     if (!isObject(map) || Object.values(map).some((item) => typeof item !== 'string'))
       return `Its "${key}" must map names to strings.`
   }
-  if (Object.values(objectAt(body, 'env_http_headers')).some((name) => !/^\w+$/.test(String(name))))
+  if (Object.values(objectAt(body, 'env_http_headers')).some((name) => !/^\w+$/.test(scalarText(name))))
     return 'Its "env_http_headers" must name variables.'
   try {
     checkedHeaders(Object.keys(objectAt(body, dialect.headersKey)).map((name) => [name, '']))
@@ -193,7 +193,8 @@ export function sessionNameOf(entry: Entry): string {
   if (gateway) return flagValues(gateway, 'name')[0] ?? 'gateway'
   if (!call) return entry.name
   return (
-    flagValues(call, 'name')[0] ?? defaultName(String(upstreamOf(call, bodyOf(entry.value))), call.command)
+    flagValues(call, 'name')[0] ??
+    defaultName(scalarText(upstreamOf(call, bodyOf(entry.value))), call.command)
   )
 }
 

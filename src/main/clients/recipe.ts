@@ -1,6 +1,6 @@
 // How an entry's server is reached, with no client and no wrapper in between.
 import { resolve } from 'node:path'
-import { isObject } from '../../shared/json-text.ts'
+import { isObject, scalarText } from '../../shared/json-text.ts'
 import type { RemoteServer } from '../routes/routes.ts'
 import type { StateOptions } from '../state/state-store.ts'
 import { readTextFile } from '../system/files.ts'
@@ -50,7 +50,7 @@ export function recipeOf(
 ): Recipe {
   const expanded = (map: object) =>
     Object.entries(map).flatMap(([name, value]): [string, string][] =>
-      value === null ? [] : [[name, expand(String(value))]],
+      value === null ? [] : [[name, expand(scalarText(value))]],
     )
   const [body, call] = [bodyOf(entry.value), callOf(entry)]
   const flag = (...names: string[]) =>
@@ -73,7 +73,7 @@ export function recipeOf(
   if (words.length > 0) return { ...common, command: words.map(expand) }
 
   const plain = call ? fromBridge(call, body, entry.dialect) : body
-  const variable = (name: unknown) => machine.env[String(name)]
+  const variable = (name: unknown) => machine.env[scalarText(name)]
   const bearer = plain.bearer_token_env_var
   const headers = Object.fromEntries([
     ...expanded(objectAt(plain, entry.dialect.headersKey)),
@@ -86,7 +86,7 @@ export function recipeOf(
   ]) as Record<string, string>
   const remote: RemoteServer = {
     kind: 'remote',
-    url: expand(String(plain[urlKeyOf(plain) ?? ''])),
+    url: expand(scalarText(plain[urlKeyOf(plain) ?? ''])),
     headers,
     caFile: pathOf(flag('ca-file')),
     insecure: flag('insecure') !== undefined,

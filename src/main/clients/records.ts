@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { z } from 'zod'
 import { UserError } from '../../shared/errors.ts'
-import { isObject, tryParse } from '../../shared/json-text.ts'
+import { isObject, scalarText, tryParse } from '../../shared/json-text.ts'
 import { replaceFile } from '../system/files.ts'
 import { digest } from './config.ts'
 
@@ -42,7 +42,7 @@ function load<T>(file: string, schema: z.ZodType<T>): T | undefined {
   } catch {
     return undefined
   }
-  if (isObject(stored) && Number(stored.format) > FORMAT)
+  if (isObject(stored) && Number(scalarText(stored.format)) > FORMAT)
     throw new UserError(`${file} was written by a newer Sluice. Upgrade this one.`)
   return schema.safeParse(stored).data
 }

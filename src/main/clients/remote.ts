@@ -1,5 +1,5 @@
 // A remote entry as the stdio bridge, and back. Values go to `env`, where the client still expands their variables.
-import { isObject, type JsonObject } from '../../shared/json-text.ts'
+import { isObject, scalarText, type JsonObject } from '../../shared/json-text.ts'
 import { findSecrets, REDACTED } from '../../shared/secrets.ts'
 import { redactCommand, redactUrl } from '../journal/redact.ts'
 import type { Dialect } from './catalog.ts'
@@ -47,7 +47,7 @@ export function toBridge(body: JsonObject, dialect: Dialect): { flags: string[];
       '--header-env',
       `${name}=${put(`SLUICE_HEADER_${name.toUpperCase().replaceAll(/\W/g, '_')}`, value)}`,
     )
-  const url = String(body[urlKeyOf(body) ?? ''])
+  const url = scalarText(body[urlKeyOf(body) ?? ''])
   const isPlain = PLAIN_URL.test(url) && findSecrets(url).length === 0
   flags.unshift(...(isPlain ? ['--upstream', url] : ['--upstream-env', put(URL_VARIABLE, url)]))
 
@@ -55,8 +55,8 @@ export function toBridge(body: JsonObject, dialect: Dialect): { flags: string[];
   const moved = [...URL_KEYS, dialect.headersKey]
   if (dialect.namesVariables) {
     for (const [name, variable] of Object.entries(objectAt(body, 'env_http_headers'))) {
-      flags.push('--header-env', `${name}=${String(variable)}?`)
-      passed.add(String(variable))
+      flags.push('--header-env', `${name}=${scalarText(variable)}?`)
+      passed.add(scalarText(variable))
     }
     if (typeof body.bearer_token_env_var === 'string') {
       flags.push('--bearer-env', body.bearer_token_env_var)
@@ -113,7 +113,7 @@ export function fromBridge(
     else named[name] = variable
   }
   const [bearer] = flagValues(call, 'bearer-env')
-  if (bearer && bearer in env) headers.Authorization = `Bearer ${String(env[bearer])}`
+  if (bearer && bearer in env) headers.Authorization = `Bearer ${scalarText(env[bearer])}`
   const used = [
     ...headerVariables(call).map(([, name]) => name),
     ...flagValues(call, 'upstream-env'),

@@ -2,6 +2,7 @@
 import type { Socket } from 'node:net'
 import { messageOf, UserError } from '../../shared/errors.ts'
 import type { JsonObject } from '../../shared/json-text.ts'
+import { scalarText } from '../../shared/json-text.ts'
 import { MAX_FRAME_BYTES } from '../protocol/line-framer.ts'
 import type { LiveSession } from '../proxy/context.ts'
 import { isToken } from '../system/tokens.ts'
@@ -32,7 +33,7 @@ function admit({ format, token, session }: JsonObject, own: string, sessions: Ma
       'This session runs in an older version of Sluice. To upgrade it, restart the server from its client.',
       'unavailable',
     )
-  const found = sessions.get(String(session))
+  const found = sessions.get(scalarText(session))
   if (!found) throw new UserError('This session has ended.', 'unavailable')
   return found
 }

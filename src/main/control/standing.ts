@@ -1,5 +1,6 @@
 // What a server process holds for its client, and so what a new one must be told and what is lost with the old.
 import type { JsonObject } from '../../shared/json-text.ts'
+import { scalarText } from '../../shared/json-text.ts'
 import type { Side } from '../../shared/model.ts'
 import { cancelledBy } from '../protocol/envelope.ts'
 import { objectOr, type Message, type Request } from '../protocol/message.ts'
@@ -42,7 +43,7 @@ export class Standing {
 
   #granted(request: Request, result: JsonObject): void {
     const { method, params } = request
-    const resource = `resource ${String(params.uri)}`
+    const resource = `resource ${scalarText(params.uri)}`
     if (method === 'initialize')
       [this.initialize, this.capabilities] = [request, objectOr(result.capabilities)]
     else if (method === 'logging/setLevel') this.settings.set(method, request)

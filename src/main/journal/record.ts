@@ -157,6 +157,9 @@ export interface Decoded {
   damaged: boolean
 }
 
+/** Up to the year 9999. */
+const isTime = (value: unknown) => typeof value === 'number' && Math.abs(value) < 2.534e14
+
 export function decodeRecords(bytes: Buffer): Decoded {
   const records: JournalRecord[] = []
   let consumed = 0
@@ -166,7 +169,7 @@ export function decodeRecords(bytes: Buffer): Decoded {
     const size = HEAD_BYTES + bytes.readUInt32LE(consumed + 4)
     const number = bytes.readDoubleLE(consumed + 8)
     const at = bytes.readDoubleLE(consumed + 16)
-    if (bytes[consumed] !== MARK || !kind || !from || !Number.isSafeInteger(number) || !Number.isFinite(at))
+    if (bytes[consumed] !== MARK || !kind || !from || !Number.isSafeInteger(number) || !isTime(at))
       return { records, consumed, nextBytes: undefined, damaged: true }
     if (consumed + size > bytes.length) return { records, consumed, nextBytes: size, damaged: false }
     const channel = bytes.readUInt32LE(consumed + 24)
@@ -191,7 +194,7 @@ export function parseHeader(record: JournalRecord | undefined): SegmentHeader | 
   const isWhole =
     isObject(session) &&
     [session.id, session.name, session.transport].every((field) => typeof field === 'string') &&
-    typeof session.startedAt === 'number' &&
+    isTime(session.startedAt) &&
     isObject(session.writer)
   return isWhole || value.format > JOURNAL_FORMAT ? (value as unknown as SegmentHeader) : undefined
 }

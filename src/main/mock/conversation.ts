@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { withFields } from '../../shared/json-fields.ts'
 import type { JsonObject } from '../../shared/json-text.ts'
+import { scalarText } from '../../shared/json-text.ts'
 import { lacking } from '../diagnose/violations/capabilities.ts'
 import { ERROR_CODES } from '../protocol/envelope.ts'
 import { bareParams, failure, INTERNAL_ERROR } from '../protocol/eras.ts'
@@ -78,7 +79,7 @@ export class Conversation implements Talk {
 
   /** A later round names its entry and its place in the state, so that it uses up no further entry. */
   async #replay(group: Group, request: Request, isModern: boolean, signal: AbortSignal): Promise<Outcome> {
-    const [, resumed, done = '0'] = ROUND_STATE.exec(String(request.params.requestState)) ?? []
+    const [, resumed, done = '0'] = ROUND_STATE.exec(scalarText(request.params.requestState)) ?? []
     const turn = Math.min(Number(resumed ?? this.#turns.get(group) ?? 0), group.entries.length - 1)
     const entry = group.entries[turn]
     if (!entry) return failure(INTERNAL_ERROR, 'Sluice: The entry is gone.')

@@ -2,7 +2,7 @@
 import { keyInScan, LISTS, type Catalogue, type ListKind } from '../../shared/catalogue.ts'
 import { UserError } from '../../shared/errors.ts'
 import { arrayOf, fieldsOf, itemsOf, objectOf } from '../../shared/json-fields.ts'
-import { isObject, tryParse, type JsonObject } from '../../shared/json-text.ts'
+import { isObject, scalarText, tryParse, type JsonObject } from '../../shared/json-text.ts'
 import { stringAt } from '../protocol/lists.ts'
 import { nameFromCommand } from '../proxy/server-name.ts'
 import { plainEntry, type Mock } from './model.ts'
@@ -34,8 +34,8 @@ export const mockOfCatalogue = (name: string, catalogue: Catalogue): Mock =>
 
 /** As the proxy would name it, so that a fallback finds the same policy. */
 function nameOf({ command, url }: JsonObject): string {
-  if (Array.isArray(command) && command.length > 0) return nameFromCommand(command.map(String))
-  return URL.canParse(String(url)) ? new URL(String(url)).host : 'mock'
+  if (Array.isArray(command) && command.length > 0) return nameFromCommand(command.map(scalarText))
+  return URL.canParse(scalarText(url)) ? new URL(scalarText(url)).host : 'mock'
 }
 
 /** From what `scan --format json` wrote. Undefined for any other text. */

@@ -1,7 +1,9 @@
 // Made-up answers for what a mock lists and has no entry for.
+import { createRequire } from 'node:module'
+import type * as Re2 from 're2js'
 import { LISTS, type Item, type ListKind } from '../../shared/catalogue.ts'
 import { itemsOf } from '../../shared/json-fields.ts'
-import { textAt, tryParse } from '../../shared/json-text.ts'
+import { scalarText, textAt, tryParse } from '../../shared/json-text.ts'
 import { ERROR_CODES } from '../protocol/envelope.ts'
 import { itemsIn, stringAt } from '../protocol/lists.ts'
 import { objectOr } from '../protocol/message.ts'
@@ -59,9 +61,12 @@ function toolAnswer({ name, definition }: Item, input: unknown): Outcome {
 function promptAnswer({ name, definition }: Item, input: unknown): Outcome {
   const missing = itemsOf(textAt(definition, ['arguments']))
     .map((text) => objectOr(tryParse(text)))
-    .find((argument) => argument.required === true && !(String(argument.name) in objectOr(input)))
+    .find((argument) => argument.required === true && !(scalarText(argument.name) in objectOr(input)))
   if (missing)
-    return failure(ERROR_CODES.invalidParams, `${MARK} ${name} needs the argument ${String(missing.name)}.`)
+    return failure(
+      ERROR_CODES.invalidParams,
+      `${MARK} ${name} needs the argument ${scalarText(missing.name)}.`,
+    )
   return generated({
     messages: [{ role: 'user', content: textBlock(`${MARK} A placeholder for the prompt ${name}.`) }],
   })
@@ -78,10 +83,12 @@ function resourceAnswer({ definition }: Item, uri: string): Outcome {
 
 function fitsTemplate(template: string, uri: string): boolean {
   const parts = template.split(/(\{[^}]*\})/).map((part, index) => {
-    if (index % 2 === 0) return part.replaceAll(/[^\w]/g, '\\$&')
+    if (index % 2 === 0) return part.replaceAll(/[\\^$.*+?()[\]{}|]/g, '\\$&')
     return /^\{[+#/.;?&]|\*/.test(part) ? '.*' : '[^/]+'
   })
-  return new RegExp(`^${parts.join('')}$`).test(uri)
+  // A native pattern would try every way of sharing the URI among the variables.
+  const { RE2JS } = createRequire(import.meta.url)('re2js') as typeof Re2
+  return RE2JS.matches(parts.join(''), uri)
 }
 
 export function generatedAnswer(mock: Mock, method: string, params: string): Outcome | undefined {

@@ -1,5 +1,6 @@
 // Strings that fit a schema's format, pattern and length.
 import type { JsonObject } from '../../shared/json-text.ts'
+import { scalarText } from '../../shared/json-text.ts'
 
 const FORMATS = new Map(
   Object.entries({
@@ -64,7 +65,7 @@ function textFor(tokens: string[], extra: number): string {
 /** A higher `variant` gives another string, where the schema leaves room. */
 export function sampleText(schema: JsonObject, name: string, variant: number): string {
   const least = Math.min(Number(schema.minLength ?? 0), LONGEST)
-  const formatted = FORMATS.get(String(schema.format))
+  const formatted = FORMATS.get(scalarText(schema.format))
   if (formatted !== undefined) return formatted
   if (typeof schema.pattern === 'string') {
     const tokens = schema.pattern.match(TOKEN) ?? []

@@ -1,5 +1,5 @@
 // Makes up a value that fits a JSON Schema. The same schema always gives the same value.
-import { isObject, tryParse, type JsonObject } from '../../shared/json-text.ts'
+import { isObject, scalarText, tryParse, type JsonObject } from '../../shared/json-text.ts'
 import { objectOr } from '../protocol/message.ts'
 import { compileSchema } from '../system/json-schema.ts'
 import { sampleText } from './sample-text.ts'
@@ -117,7 +117,7 @@ class Sampler {
 
   #object(schema: JsonObject, depth: number, variant: number): JsonObject | undefined {
     const properties = objectOr(schema.properties)
-    const required = listOr(schema.required).map(String)
+    const required = listOr(schema.required).map(scalarText)
     const least = Math.min(numberOr(schema.minProperties, 0), 100)
     const fillers = Array.from({ length: least }, (_, index) => `key${index + 1}`)
     const members = new Map<string, unknown>()
@@ -150,10 +150,16 @@ class Sampler {
   }
 }
 
-/** What is wrong with a value. A schema that cannot be used finds nothing. */
+/** What is wrong with a value. A schema that cannot be used, or takes too long, finds nothing. */
 export function checkerOf(schemaText: string, name: string): (value: unknown) => string[] {
   const schema = compileSchema(schemaText)
-  return (value) => ('misfits' in schema ? schema.misfits(value, name, CHECK_MS) : [])
+  return (value) => {
+    try {
+      return 'misfits' in schema ? schema.misfits(value, name, CHECK_MS) : []
+    } catch {
+      return []
+    }
+  }
 }
 
 /** Tries fuller values before barer ones, and gives the first that passes validation. */

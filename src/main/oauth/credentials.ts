@@ -8,7 +8,7 @@ import type {
   StoredOAuthTokens,
 } from '@modelcontextprotocol/client'
 import { UserError } from '../../shared/errors.ts'
-import { isObject, tryParse } from '../../shared/json-text.ts'
+import { isObject, scalarText, tryParse } from '../../shared/json-text.ts'
 import { redactUrl } from '../journal/redact.ts'
 import { replaceFile } from '../system/files.ts'
 import { oauthFolder } from '../system/home.ts'
@@ -55,7 +55,7 @@ export class CredentialFile {
     } catch {
       return undefined
     }
-    if (isObject(stored) && Number(stored.format) > FORMAT)
+    if (isObject(stored) && Number(scalarText(stored.format)) > FORMAT)
       throw new UserError(
         `${this.path} was written by a newer Sluice. Upgrade Sluice, or sign out and in again.`,
       )

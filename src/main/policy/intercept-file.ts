@@ -1,7 +1,7 @@
 // The Intercept settings, which the app writes and every proxy reads.
 import { existsSync } from 'node:fs'
 import type { Intercept } from '../../shared/holds.ts'
-import { isObject } from '../../shared/json-text.ts'
+import { isObject, scalarText } from '../../shared/json-text.ts'
 import type { Override } from '../../shared/overrides.ts'
 import { replaceFile } from '../system/files.ts'
 import { readJsonFile } from '../system/json-file.ts'
@@ -32,7 +32,8 @@ export function readIntercept(home: string): StoredIntercept {
   const file = interceptFile(home)
   if (!existsSync(file)) return NONE
   const stored: unknown = readJsonFile(file)
-  if (isObject(stored) && Number(stored.format) > FORMAT) throw new Error('it was written by a newer Sluice')
+  if (isObject(stored) && Number(scalarText(stored.format)) > FORMAT)
+    throw new Error('it was written by a newer Sluice')
   const merged = { ...NONE, ...(isObject(stored) ? stored : { ask: undefined }) }
   const isWhole =
     ['off', 'all', 'writes'].includes(merged.ask ?? '') &&

@@ -143,7 +143,7 @@ describe('errors', () => {
       (_, n) => `x-${n + 1}: &a${n + 1} [${Array(9).fill(`*a${n}`).join()}]`,
     )
     expect(messagesOf(['version: 1', 'x-0: &a0 a', ...levels].join('\n'))).toEqual([
-      'aliases expand to too much; use fewer of them',
+      'aliases expand to too much (over 100000 values); use fewer of them',
     ])
     const long = ['version: 1', `x-0: &a0 ${'a'.repeat(10_000)}`, ...levels.slice(0, 4)]
     expect(parsePolicy(long.join('\n')).policy).toBeUndefined()

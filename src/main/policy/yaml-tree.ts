@@ -3,6 +3,7 @@ import { isAlias, isMap, isNode, isScalar, isSeq, parseDocument } from 'yaml'
 import type { Alias, ParsedNode, Scalar, YAMLMap } from 'yaml'
 import { messageOf } from '../../shared/errors.ts'
 import type { Span } from '../../shared/json-text.ts'
+import { isStackOverflow } from '../system/nesting.ts'
 
 export interface Entry {
   key: Span
@@ -36,6 +37,7 @@ export interface Tree {
 
 export const DEEPEST = 40
 const MOST_ALIASED_VALUES = 100_000
+const TOO_DEEP = `values are nested more than ${DEEPEST} deep`
 
 const spanOf = (node: unknown, otherwise: Span): Span =>
   isNode(node) && node.range ? { start: node.range[0], end: node.range[1] } : otherwise
@@ -97,7 +99,7 @@ class Resolver {
       const items = node.items.map((item) => this.resolve(item, span))
       value = { ...around(span, items), kind: 'list', items }
     } else value = scalarValue(node, span)
-    if (value.depth > DEEPEST) value = this.#fail(span, `values are nested more than ${DEEPEST} deep`)
+    if (value.depth > DEEPEST) value = this.#fail(span, TOO_DEEP)
     if (node.anchor) value.hasAnchor = true
     anchor.value = value
     return value
@@ -110,24 +112,27 @@ class Resolver {
     if (this.#aliasedValues > MOST_ALIASED_VALUES) return nullAt(span)
     this.#aliasedValues += value.size
     if (this.#aliasedValues > MOST_ALIASED_VALUES)
-      return this.#fail(span, 'aliases expand to too much; use fewer of them')
+      return this.#fail(
+        span,
+        `aliases expand to too much (over ${MOST_ALIASED_VALUES} values); use fewer of them`,
+      )
     this.aliases.push({ alias: span, target: node, value })
     return value
   }
 
   #entries(node: YAMLMap.Parsed, span: Span): Map<string, Entry> {
     const entries = new Map<string, Entry>()
-    const merged: Value[] = []
+    const merged: Value[][] = []
     for (const pair of node.items) {
       const key = spanOf(pair.key, span)
       const name = this.resolve(pair.key, span)
       const value = this.resolve(pair.value, key)
-      if (isMergeKey(pair.key)) merged.push(...(value.kind === 'list' ? value.items : [value]))
+      if (isMergeKey(pair.key)) merged.push(value.kind === 'list' ? value.items : [value])
       else if (!('text' in name)) this.#fail(key, 'a key must be a name, not a list or a map')
       else if (entries.has(name.text)) this.#fail(key, `the key ${JSON.stringify(name.text)} is given twice`)
       else entries.set(name.text, { key, value })
     }
-    for (const source of merged) {
+    for (const source of merged.flat()) {
       if (source.kind !== 'map') this.#fail(source, '"<<" takes a map or a list of maps')
       else for (const [name, entry] of source.entries) if (!entries.has(name)) entries.set(name, entry)
     }
@@ -167,6 +172,8 @@ export function readTree(text: string, what = 'policy'): Tree {
       uniqueKeys: false,
       prettyErrors: false,
     })
+    const overflow = errors.find(({ code }) => code === 'RESOURCE_EXHAUSTION')
+    if (overflow) return failed([{ start: overflow.pos[0], end: overflow.pos[0], message: TOO_DEEP }])
     for (const [pattern, message] of errors.length > 0 ? SLIPS : []) {
       const start = text.search(pattern)
       if (start >= 0) return failed([{ start, end: start + 1, message }])
@@ -186,6 +193,8 @@ export function readTree(text: string, what = 'policy'): Tree {
     const root = resolver.resolve(contents, top)
     return { root, contents, aliases: resolver.aliases, faults: resolver.faults }
   } catch (error) {
-    return failed([{ ...top, message: `invalid YAML: ${messageOf(error)}` }])
+    return failed([
+      { ...top, message: isStackOverflow(error) ? TOO_DEEP : `invalid YAML: ${messageOf(error)}` },
+    ])
   }
 }

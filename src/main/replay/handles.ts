@@ -1,5 +1,5 @@
 // Values that only the old server knew: cursors, task ids, and ids of what a call made. Later calls get the new ones.
-import { textAt, tryParse } from '../../shared/json-text.ts'
+import { scalarText, textAt, tryParse } from '../../shared/json-text.ts'
 import { objectOr, stringOr } from '../protocol/message.ts'
 import { inString, paramsOf, withValue } from './text.ts'
 
@@ -57,7 +57,7 @@ export class Handles {
         )
     for (const parameter of this.#parameters.size > 0 ? ['cursor', 'taskId'] : []) {
       const now = this.#parameters.get(
-        `${parameter} ${String(tryParse(textAt(request, ['params', parameter]) ?? ''))}`,
+        `${parameter} ${scalarText(tryParse(textAt(request, ['params', parameter]) ?? ''))}`,
       )
       if (now !== undefined) text = withValue(text, ['params', parameter], JSON.stringify(now))
     }

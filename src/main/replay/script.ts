@@ -1,7 +1,7 @@
 // What a replay sends, read from the store. Whole messages are read again when their turn comes.
 import { UserError } from '../../shared/errors.ts'
 import { entriesOf, withoutFields } from '../../shared/json-fields.ts'
-import { isObject, textAt, tryParse } from '../../shared/json-text.ts'
+import { isObject, scalarText, textAt, tryParse } from '../../shared/json-text.ts'
 import { isOutgoing, type SessionDetail } from '../../shared/model.ts'
 import type { ManyCalls, OneCall, PlannedCall, Subject } from '../../shared/replay.ts'
 import { REDACTED } from '../../shared/secrets.ts'
@@ -93,7 +93,7 @@ function readOnlyTools(db: Database, { id, name }: SessionDetail): Set<string> {
 function stepOf(text: string, readOnly: Set<string>, recorded?: Transcript): Step {
   const request = requestIn(text)
   const { method = recorded?.method ?? '', params = {} } = request ?? {}
-  const tool = method === 'tools/call' ? String(params.name) : null
+  const tool = method === 'tools/call' ? scalarText(params.name) : null
   const { startedAt = 0, durationMs = null } = recorded ?? {}
   const isEndless = durationMs === null || method === 'subscriptions/listen'
   return {

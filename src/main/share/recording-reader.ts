@@ -1,6 +1,6 @@
 import { UserError } from '../../shared/errors.ts'
 import { plural } from '../../shared/format.ts'
-import { isObject, tryParse } from '../../shared/json-text.ts'
+import { isObject, scalarText, tryParse } from '../../shared/json-text.ts'
 import { exchangeSchema } from '../../shared/outgoing/exchange.ts'
 import { MAX_FRAME_BYTES } from '../protocol/line-framer.ts'
 import { holdsExchange } from '../store/exchange-text.ts'
@@ -28,7 +28,12 @@ export function* entriesOf(file: LineFile, name: string): Generator<Entry> {
   let [hasBegun, hasEnded] = [false, false]
   for (const text of file.lines()) {
     const value = tryParse(text)
-    if (!hasBegun && isObject(value) && value.type === 'sluice' && Number(value.format) > RECORDING_FORMAT)
+    if (
+      !hasBegun &&
+      isObject(value) &&
+      value.type === 'sluice' &&
+      Number(scalarText(value.format)) > RECORDING_FORMAT
+    )
       throw new UserError(
         `${name} was written by a newer Sluice (format ${Number(value.format)}; this one reads up to ${RECORDING_FORMAT}). ` +
           'Nothing was imported. Upgrade Sluice to open it.',

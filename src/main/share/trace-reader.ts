@@ -1,5 +1,5 @@
 // Rebuilds messages from a log of requests and responses.
-import { isObject, textAt, tryParse, type JsonObject } from '../../shared/json-text.ts'
+import { isObject, scalarText, textAt, tryParse, type JsonObject } from '../../shared/json-text.ts'
 import type { Side } from '../../shared/model.ts'
 import type { LineFile } from './line-file.ts'
 import { paramsOf, PYTHON_METHODS, resultOf, withoutNaN } from './python-log.ts'
@@ -61,8 +61,8 @@ export function* messagesOf(file: LineFile): Generator<Rebuilt> {
       file.reject(`has a missing or wrong "${wrong}".`)
       continue
     }
-    const python = PYTHON_METHODS.get(String(value.method))
-    const [method, ...parameters] = python ?? [String(value.method)]
+    const python = PYTHON_METHODS.get(scalarText(value.method))
+    const [method, ...parameters] = python ?? [scalarText(value.method)]
     const isNotification = !givenId && method.startsWith('notifications/')
     const from = (value.requester === 'server') === isRequest ? 'server' : 'client'
     const waiting = open.get(method) ?? []

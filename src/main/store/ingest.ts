@@ -11,6 +11,7 @@ import {
   type Segment,
   type SegmentRead,
 } from '../journal/segments.ts'
+import { isWholeStart } from '../journal/shapes.ts'
 import type { Pairing } from '../protocol/pairing.ts'
 import { isAlive, SILENCE_LIMIT_MS } from '../system/liveness.ts'
 import type { Database } from './database.ts'
@@ -130,17 +131,18 @@ export class Ingester {
       this.newerSessions.set(id, header.format)
       return idle
     }
+    const start = isWholeStart(header?.session) ? header?.session : undefined
     const hasLater = segments.some((segment) => segment.index > index)
     const isAbandoned = writerIsDead || (read.records.length === 0 && offset === 0 && isStale(read))
     const hasEnd = read.records.slice(-1).some((record) => parseEvent(record)?.type === 'end')
     const isComplete = read.state !== 'open' || hasLater || hasEnd || isAbandoned
-    const isDamaged = read.damaged || (offset === 0 && !header && read.records.length > 0)
+    const isDamaged = read.damaged || (offset === 0 && !start && read.records.length > 0)
     const isFinished = isDamaged || (read.exhausted && isComplete)
     if (!isFinished && read.records.length === 0) return idle
     const file = segmentFile(this.#folder, { session: id, index, state: read.state })
     if (isDamaged) copyFileSync(file, `${file}.damaged`)
 
-    session ??= header && this.#createSession({ ...header.session, id })
+    session ??= start && this.#createSession({ ...start, id })
     if (!session) return { more: hasLater, segment: index + 1, reached: 0 }
     session.segment = isFinished ? index + 1 : index
     session.segment_offset = isFinished ? 0 : offset + read.consumed

@@ -2,6 +2,7 @@
 import { isUtf8 } from 'node:buffer'
 import type { Ending, Flag, FrameKind, Origin, PeerInfo, Requester } from '../../shared/model.ts'
 import { parseEvent, type JournalEvent, type JournalRecord, type OutgoingEvent } from '../journal/record.ts'
+import { isWholeEvent } from '../journal/shapes.ts'
 import { clientTitle, noteIntroductions, type Introductions } from '../protocol/introductions.ts'
 import { readFrame, type Message, type Request } from '../protocol/message.ts'
 import { flag, Pairing, type Call } from '../protocol/pairing.ts'
@@ -18,6 +19,7 @@ export const GAP_REASONS = {
   dropped: 'Traffic is missing here: the journal reached its size cap before anything read it.',
   unwritten: 'Traffic is missing here: it could not be written, most likely because the disk was full.',
   damaged: 'Traffic is missing here: a journal file was damaged. It has been set aside.',
+  unreadable: 'Something is missing here: a record in the journal was damaged.',
   unknown: 'Traffic is missing here: it was not recorded, or its files were removed.',
 }
 
@@ -83,7 +85,8 @@ export class SessionWriter {
     session.last_at = record.at
     // A writer that was taken for dead has spoken again.
     session.ending = session.ended_at = null
-    if (event) return this.#event(event)
+    if (event && isWholeEvent(event)) return this.#event(event)
+    if (record.kind === 'event') return this.gap(GAP_REASONS.unreadable)
     session.in_gap = 0
     const { kind, from, channel, payload } = record
     if (kind === 'chunk') for (const frame of this.#assembler.chunk(from, payload)) this.#frame(frame)

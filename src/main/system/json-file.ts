@@ -3,6 +3,7 @@ import type { ParseError } from 'jsonc-parser'
 import { tryParse } from '../../shared/json-text.ts'
 import { readTextFile } from './files.ts'
 import { causeOf, jsonc, LENIENT } from './jsonc.ts'
+import { withinDepth } from './nesting.ts'
 
 function parseLeniently(text: string): unknown {
   const errors: ParseError[] = []
@@ -20,5 +21,5 @@ function parseLeniently(text: string): unknown {
 export function readJsonFile(file: string): unknown {
   if (!existsSync(file)) return {}
   const text = readTextFile(file)
-  return tryParse(text) ?? parseLeniently(text)
+  return withinDepth(() => tryParse(text) ?? parseLeniently(text))
 }

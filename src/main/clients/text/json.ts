@@ -2,6 +2,7 @@
 import type { Node, ParseError } from 'jsonc-parser'
 import { isObject, membersOf, tryParse, type Member, type Span } from '../../../shared/json-text.ts'
 import { causeOf, jsonc, LENIENT } from '../../system/jsonc.ts'
+import { withinDepth } from '../../system/nesting.ts'
 import { rewrite } from './rewrite.ts'
 import {
   newTree,
@@ -61,7 +62,9 @@ const PASTED: [RegExp, string][] = [
   [/^\u00a0/, 'a no-break space in place of a plain one'],
 ]
 
-function read(text: string): unknown {
+const read = (text: string): unknown => withinDepth(() => parseValue(text))
+
+function parseValue(text: string): unknown {
   const strict = tryParse(text)
   if (strict !== undefined) return strict
   const errors: ParseError[] = []

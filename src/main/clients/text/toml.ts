@@ -1,6 +1,7 @@
 // TOML, where one entry may be spread over headers, dotted keys and inline tables.
 import { ParseError, parseTOML, type AST } from 'toml-eslint-parser'
 import type { Span } from '../../../shared/json-text.ts'
+import { withinDepth } from '../../system/nesting.ts'
 import { rewrite } from './rewrite.ts'
 import {
   newTree,
@@ -71,7 +72,7 @@ const syntax: Syntax = {
 }
 
 export const toml: Format = {
-  read: (text) => parse(text).value,
+  read: (text) => withinDepth(() => parse(text).value),
   change(text, changes) {
     const texts = new Map<EntryChange, Texts>()
     for (const change of changes) {

@@ -1,4 +1,5 @@
 // The headers and statuses of Streamable HTTP.
+import { scalarText } from '../../../shared/json-text.ts'
 import { REDACTED } from '../../../shared/secrets.ts'
 import { ERROR_CODES, errorCodeOf } from '../../protocol/envelope.ts'
 import { MirroredHeaders } from '../../protocol/mirrored-headers.ts'
@@ -176,8 +177,8 @@ export const http: Family = (talk) => {
         talk.report(
           STATUS,
           side,
-          `The server sent error ${String(code)} with status ${exchange.status} in place of ${due}. Clients and gateways decide by the status whether to retry or fall back.`,
-          { subject: String(code), ...responseEvidence(exchange) },
+          `The server sent error ${scalarText(code)} with status ${exchange.status} in place of ${due}. Clients and gateways decide by the status whether to retry or fall back.`,
+          { subject: scalarText(code), ...responseEvidence(exchange) },
         )
     },
     http(phase, exchange) {

@@ -1,5 +1,5 @@
 // Params and results under their revision's schema. Unknown methods and extra fields are allowed.
-import { isObject, type JsonObject } from '../../../shared/json-text.ts'
+import { isObject, scalarText, type JsonObject } from '../../../shared/json-text.ts'
 import { META_KEYS, metaOf, objectOr, stringOr } from '../../protocol/message.ts'
 import type { Message, Notification, Request } from '../../protocol/message.ts'
 import { resultOf, type Turn } from './conversation.ts'
@@ -43,7 +43,7 @@ function newerContent(content: unknown, place: string, revision: string): string
   const first = Array.isArray(content) ? '2025-11-25' : CONTENT_SINCE.get(type)
   if (first === undefined || first <= revision) return []
   return [
-    `${place} is ${Array.isArray(content) ? 'a list' : `of type "${String(type)}"`}, which came with ${first}`,
+    `${place} is ${Array.isArray(content) ? 'a list' : `of type "${scalarText(type)}"`}, which came with ${first}`,
   ]
 }
 

@@ -1,7 +1,7 @@
 // One value of a config file, which knows its place and reports what is wrong with it. No message quotes a value.
 import { distance } from 'fastest-levenshtein'
 import type { ConfigProblem } from '../../../shared/gateway-config.ts'
-import { isObject } from '../../../shared/json-text.ts'
+import { isObject, scalarText } from '../../../shared/json-text.ts'
 import { maskSecrets } from '../../../shared/secrets.ts'
 import { positionOf, type Tree } from '../../clients/text/tree.ts'
 
@@ -84,7 +84,7 @@ export class Field {
   }
 
   oneOf<Choice extends string>(...choices: Choice[]): Choice | undefined {
-    const given = String(this.value).trim().toLowerCase()
+    const given = scalarText(this.value).trim().toLowerCase()
     return (
       choices.find((choice) => choice === given) ??
       this.fail(`It must be ${choices.map((choice) => `"${choice}"`).join(' or ')}.`)

@@ -9,7 +9,7 @@ import {
   type GatewayServer,
   type ScriptLimits,
 } from '../../../shared/gateway-config.ts'
-import { isObject } from '../../../shared/json-text.ts'
+import { isObject, scalarText } from '../../../shared/json-text.ts'
 import type { Machine } from '../../clients/catalog.ts'
 import { absolutePath, thisMachine } from '../../clients/sources.ts'
 import { json, syntax } from '../../clients/text/json.ts'
@@ -136,9 +136,9 @@ export function examine(text: string, context: Context): Examined {
   const tree = syntax.parse(text)
   const root = new Field(report, tree.value === undefined ? syntax.parse('{}') : tree)
   const version = root.get('version')
-  if (Number(version?.value) > FORMAT)
+  if (Number(scalarText(version?.value)) > FORMAT)
     return refused(new Error('It was written for a newer Sluice. Upgrade Sluice to use it.'), context)
-  if (version && Number(version.value) !== FORMAT && root.get(OWN_SECTION))
+  if (version && Number(scalarText(version.value)) !== FORMAT && root.get(OWN_SECTION))
     version.fail(`It must be ${FORMAT}.`)
   const config = configOf(root, context)
   const problems = report.problems.toSorted(

@@ -1,6 +1,6 @@
 // Between tool results and what a script sees of them. All values are JSON text.
 import { arrayOf, fieldsOf, itemsOf, objectOf, withFields } from '../../../shared/json-fields.ts'
-import { isObject, tryParse } from '../../../shared/json-text.ts'
+import { isObject, scalarText, tryParse } from '../../../shared/json-text.ts'
 import type { Answer } from './messages.ts'
 
 const RESULT_KEYS = new Set(['content', 'structuredContent', 'isError', '_meta', 'resultType'])
@@ -36,7 +36,7 @@ const textsIn = (blocks: unknown[]): string[] =>
 function isBlock(block: unknown): boolean {
   if (!isObject(block)) return false
   if (block.type === 'resource') return isObject(block.resource) && typeof block.resource.uri === 'string'
-  return STRINGS_OF_BLOCK.get(String(block.type))?.every((key) => typeof block[key] === 'string') ?? false
+  return STRINGS_OF_BLOCK.get(scalarText(block.type))?.every((key) => typeof block[key] === 'string') ?? false
 }
 
 /** A table that a script built must look like nothing else, since data may have a `content` too. */

@@ -8,7 +8,7 @@ import { readMockText } from '../../mock/load.ts'
 import { RAW_KEY, yamlOf } from '../../mock/write.ts'
 import { describeProblems, located } from '../../policy/located.ts'
 import { normalised, readTree, type Fault, type Value } from '../../policy/yaml-tree.ts'
-import { tryParse } from '../../../shared/json-text.ts'
+import { scalarText, tryParse } from '../../../shared/json-text.ts'
 import type { Facts } from '../tap.ts'
 
 const OUTGOING_FORMAT = 1
@@ -116,7 +116,7 @@ function refusalOf(root: Value): string | undefined {
     .map((key) => childOf(root, key))
     .map((each) => each && plain(each, false))
   if (kind === 'mcp') return 'this mock stands in for an MCP server; run it with "sluice mock serve"'
-  if (Number(format) > OUTGOING_FORMAT)
+  if (Number(scalarText(format)) > OUTGOING_FORMAT)
     return `format ${Number(format)} is from a newer Sluice; upgrade to use this mock`
   if (kind === 'outgoing') return undefined
   return `this is not a mock of outgoing calls: one begins with "format: ${OUTGOING_FORMAT}" and "kind: outgoing"`

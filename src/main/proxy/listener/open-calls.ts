@@ -1,5 +1,5 @@
 // Which client's request each message of a stdio server belongs to.
-import { tryParse } from '../../../shared/json-text.ts'
+import { scalarText, tryParse } from '../../../shared/json-text.ts'
 import { setAt } from '../../protocol/edit.ts'
 import { CANCELLED_ID } from '../../protocol/envelope.ts'
 import { idAt, META_KEYS, metaOf, type Message, type Request } from '../../protocol/message.ts'
@@ -32,7 +32,7 @@ export interface Claim {
 
 const isSubscription = ({ method }: Call) => method === 'subscriptions/listen'
 /** What is left of an id after a server has rounded it or changed its type. */
-const blurred = (id: string) => String(tryParse(id))
+const blurred = (id: string) => scalarText(tryParse(id))
 
 export class OpenCalls {
   readonly #isShared: boolean
