@@ -79,6 +79,7 @@ const START: Record<Exclude<keyof SessionStart, 'id' | 'startedAt'>, Check> = {
   filtersStdout: maybe(flag),
   replayOf: maybe(text),
   behind: maybe(text),
+  isGateway: maybe(flag),
   writer: having({ pid: whole, exact: maybe(having({ boot: text, namespace: text, started: text })) }),
 }
 
