@@ -3,6 +3,7 @@ import { readdir, realpath, stat } from 'node:fs/promises'
 import { homedir } from 'node:os'
 import { basename, join, resolve, sep } from 'node:path'
 import type { ConfigFile } from '../../shared/clients.ts'
+import { fitsParts } from '../../shared/filter/wildcard.ts'
 import { CLIENTS, foldersOf, type Client, type Location, type Machine } from './catalog.ts'
 
 /** A file that may hold servers. Without sections it is understood by its shape. */
@@ -37,11 +38,6 @@ export function expectedSources(machine: Machine): Source[] {
 const projectSources = () =>
   CLIENTS.flatMap((client) => client.project.map((location) => sourceOf(client, 'project', location)))
 
-function fits(name: string, pattern: string): boolean {
-  const [start = '', end] = pattern.split('*')
-  return end === undefined ? name === pattern : name.startsWith(start) && name.endsWith(end)
-}
-
 export async function expand(source: Source): Promise<Source[]> {
   const parts = source.path.split(sep)
   const at = parts.findLastIndex((part) => part.includes('*'))
@@ -51,7 +47,7 @@ export async function expand(source: Source): Promise<Source[]> {
   // The star may be part of a real folder's name.
   if (!names) return [source]
   return names
-    .filter((name) => fits(name, parts[at] ?? ''))
+    .filter((name) => fitsParts(name, (parts[at] ?? '').split('*')))
     .toSorted()
     .map((name) => ({ ...source, path: join(folder, name, ...parts.slice(at + 1)) }))
 }

@@ -1,4 +1,5 @@
 // Compares a text from which secrets were removed with one that still has them.
+import { fitsParts } from '../../shared/filter/wildcard.ts'
 import { membersOf, tryParse } from '../../shared/json-text.ts'
 import { REDACTED } from '../../shared/secrets.ts'
 
@@ -6,20 +7,9 @@ const DEEPEST = 64
 
 /** What `whole` has in each place where `cut` has `REDACTED`. Undefined if they differ elsewhere, or there is none. */
 export function removedFrom(cut: string, whole: string): string[] | undefined {
-  const [first = '', ...rest] = cut.split(REDACTED)
-  const last = rest.pop()
-  if (last === undefined || !whole.startsWith(first)) return undefined
   const removed: string[] = []
-  let at = first.length
-  for (const part of rest) {
-    const found = whole.indexOf(part, at)
-    if (found < 0) return undefined
-    removed.push(whole.slice(at, found))
-    at = found + part.length
-  }
-  return whole.slice(at).endsWith(last)
-    ? [...removed, whole.slice(at, whole.length - last.length)]
-    : undefined
+  const fits = fitsParts(whole, cut.split(REDACTED), (gap) => removed.push(gap))
+  return fits && removed.length > 0 ? removed : undefined
 }
 
 /**
