@@ -3,24 +3,17 @@ import type { CallRow, HeaderList } from '../../shared/model.ts'
 import type { Exchange } from '../../shared/outgoing/exchange.ts'
 import type { HttpRequest, HttpResponse } from '../../shared/outgoing/http.ts'
 import { bufferFrom } from '../outgoing/bytes.ts'
+import { framed } from '../outgoing/http/content.ts'
 
 export interface Content {
   text: string
   encoding?: 'base64'
 }
 
-const GRPC_HEAD_BYTES = 5
-
 const listOf = (headers: HttpRequest['headers']): HeaderList =>
   Object.entries(headers ?? {}).flatMap(([name, values]) =>
     [values].flat().map((value): [string, string] => [name, value]),
   )
-
-function framed(message: Buffer): Buffer {
-  const head = Buffer.alloc(GRPC_HEAD_BYTES)
-  head.writeUInt32BE(message.length, 1)
-  return Buffer.concat([head, message])
-}
 
 function contentOf({ body, messages }: Partial<HttpRequest | HttpResponse> = {}): Content | undefined {
   if (typeof body === 'string') return { text: body }

@@ -1,7 +1,46 @@
-// A protobuf message without its schema, laid out as `protoc --decode_raw` does.
-const DEEPEST = 16
+// A protobuf message without its schema.
+import type { Span } from '../json-text.ts'
+
+export const DEEPEST_MESSAGE = 16
+export const LENGTH_DELIMITED = 2
+const VARINT = 0
+const FIXED_BYTES: Record<number, number> = { 1: 8, 5: 4 }
+const MOST_VARINT_BYTES = 10
+const FIELD_NUMBERS = 2 ** 29
 const CONTROL = /[^\P{Cc}\t\n\r]/u
 const utf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true })
+
+/** The span is that of the value, without tag and length. */
+interface Field extends Span {
+  number: number
+  wireType: number
+}
+
+/** Undefined if the bytes are no message. */
+export function wireFields(bytes: Uint8Array): Field[] | undefined {
+  const fields: Field[] = []
+  let at = 0
+  const varint = () => {
+    let value = 0
+    for (let place = 0; place < MOST_VARINT_BYTES && at < bytes.length; place++) {
+      const byte = bytes[at++] ?? 0
+      value += (byte & 0x7f) * 128 ** place
+      if (byte < 0x80) return value
+    }
+    return Number.NaN
+  }
+  while (at < bytes.length) {
+    const tag = varint()
+    const wireType = tag % 8
+    const size = wireType === LENGTH_DELIMITED ? varint() : FIXED_BYTES[wireType]
+    const start = at
+    if (wireType !== VARINT) at += size ?? Number.NaN
+    else if (Number.isNaN(varint())) return undefined
+    if (!(tag >= 8 && at <= bytes.length)) return undefined
+    fields.push({ number: Math.floor(tag / 8), wireType, start, end: at })
+  }
+  return fields
+}
 
 const hexOf = (bytes: Uint8Array) => Array.from(bytes, (byte) => byte.toString(16).padStart(2, '0')).join('')
 
@@ -18,7 +57,8 @@ function textIn(bytes: Uint8Array): string | undefined {
 function delimited(bytes: Uint8Array, depth: number): string {
   const text = textIn(bytes)
   // A message that begins with a string in field 1 begins with a line feed.
-  const nested = depth < DEEPEST && (text === undefined || text[0] === '\n') && fieldsIn(bytes, depth + 1)
+  const nested =
+    depth < DEEPEST_MESSAGE && (text === undefined || text[0] === '\n') && fieldsIn(bytes, depth + 1)
   if (nested) return ` {\n${nested}${'  '.repeat(depth)}}`
   return text === undefined ? `: 0x${hexOf(bytes)}` : `: ${JSON.stringify(text)}`
 }
@@ -32,32 +72,20 @@ function fixed(bytes: Uint8Array): string {
   return `: ${whole} (or ${real})`
 }
 
-/** A line for each field, or undefined if the bytes are no message. */
+function signed(varint: Uint8Array): string {
+  const value = varint.reduceRight((higher, byte) => (higher << 7n) | BigInt(byte & 0x7f), 0n)
+  return `: ${BigInt.asIntN(64, value)}`
+}
+
+/** A line for each field, as `protoc --decode_raw` lays them out. Undefined if the bytes are no message. */
 export function fieldsIn(bytes: Uint8Array, depth = 0): string | undefined {
-  let at = 0
-  const varint = () => {
-    let value = 0n
-    for (let shift = 0n; shift < 70n && at < bytes.length; shift += 7n) {
-      const byte = bytes[at++] ?? 0
-      value |= BigInt(byte & 0x7f) << shift
-      if (byte < 0x80) return value
-    }
-    return undefined
-  }
-  const valueOf = (wireType: number) => {
-    const number = wireType === 0 || wireType === 2 ? varint() : { 1: 8, 5: 4 }[wireType]
-    if (number === undefined) return undefined
-    if (wireType === 0) return `: ${BigInt.asIntN(64, BigInt(number))}`
-    const part = bytes.subarray(at, (at += Number(number)))
-    if (at > bytes.length) return undefined
-    return wireType === 2 ? delimited(part, depth) : fixed(part)
-  }
+  const fields = wireFields(bytes)
+  if (!fields?.every(({ number }) => number < FIELD_NUMBERS)) return undefined
   let lines = ''
-  while (at < bytes.length) {
-    const tag = Number(varint() ?? 0)
-    const value = tag < 8 || tag >= 2 ** 32 ? undefined : valueOf(tag % 8)
-    if (value === undefined) return undefined
-    lines += `${'  '.repeat(depth)}${tag >>> 3}${value}\n`
+  for (const { number, wireType, start, end } of fields) {
+    const part = bytes.subarray(start, end)
+    const show = wireType === VARINT ? signed : wireType === LENGTH_DELIMITED ? delimited : fixed
+    lines += `${'  '.repeat(depth)}${number}${show(part, depth)}\n`
   }
   return lines
 }
