@@ -6,11 +6,11 @@ import { messageOf, UserError } from '../../shared/errors.ts'
 import { STOPPED_GATEWAY, type GatewayMethod, type GatewayStatus } from '../../shared/gateway.ts'
 import type { RpcEvent } from '../../shared/rpc.ts'
 import { killServer } from '../proxy/server-process.ts'
-import { chosenFlags } from '../state/chosen.ts'
 import { replaceFile } from '../system/files.ts'
 import type { Installation } from '../system/installation.ts'
 import { fileLog } from '../system/log-file.ts'
 import { ApiWorker } from './api-worker.ts'
+import { hostSetup } from './host-setup.ts'
 
 /** Long enough for a server to be asked, then told, then made to stop. */
 const LONGEST_STOP_MS = 5000
@@ -87,7 +87,7 @@ export class GatewayThread {
     try {
       const worker: ApiWorker = new ApiWorker(this.#installation.gatewayWorker, {
         home: this.#home,
-        data: { state: chosenFlags(), electron: process.versions.electron },
+        data: hostSetup(),
         emit: (event) => {
           if (event.event === 'gatewayProcesses') this.#processes = event.data
           else if (event.event !== 'gateway') this.#emit(event)

@@ -2,9 +2,9 @@ import type { Handlers } from '../../shared/api.ts'
 import { UserError } from '../../shared/errors.ts'
 import type { RunStatus } from '../../shared/replay.ts'
 import type { RpcEvent } from '../../shared/rpc.ts'
-import { chosenFlags } from '../state/chosen.ts'
 import type { Installation } from '../system/installation.ts'
 import { ApiWorker, relayTo, type MethodOf } from './api-worker.ts'
+import { hostSetup } from './host-setup.ts'
 
 /** The replays' worker as its host sees it. It starts at the first call that needs it. */
 export class ReplayThread {
@@ -32,7 +32,7 @@ export class ReplayThread {
     }
     const relayed = relayTo(() => {
       if (this.#isClosed) throw new UserError('Sluice is closing.', 'unavailable')
-      const data = { state: chosenFlags(), electron: process.versions.electron }
+      const data = hostSetup()
       return (this.#worker ??= new ApiWorker(installation.replayWorker, { home, data, emit: follow, lose }))
     }, ['replay'])
     this.handlers = {

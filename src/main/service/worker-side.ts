@@ -1,0 +1,24 @@
+// The thread's end of an `ApiWorker`.
+import { parentPort, workerData } from 'node:worker_threads'
+import type { Handlers } from '../../shared/api.ts'
+import type { RpcMessage, RpcRequest } from '../../shared/rpc.ts'
+import { dispatch } from './dispatch.ts'
+
+export const { home } = workerData as { home: string }
+
+export const send = (message: RpcMessage | RpcRequest): void => parentPort?.postMessage(message)
+
+interface Options {
+  /** The thread ends once this is done and nothing else keeps it. */
+  close?(): void | Promise<void>
+  /** Gets the host's events, and its replies to this thread's own calls. */
+  receive?(message: RpcMessage): void
+}
+
+export function answerCalls(handlers: Partial<Handlers>, options: Options = {}): void {
+  parentPort?.on('message', (message: RpcMessage | RpcRequest | 'close') => {
+    if (message === 'close') void Promise.resolve(options.close?.()).then(() => parentPort?.close())
+    else if ('method' in message) void dispatch(handlers, message).then(send)
+    else options.receive?.(message)
+  })
+}
