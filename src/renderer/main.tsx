@@ -10,8 +10,8 @@ import { syncClients } from './connect/state.ts'
 import { syncGateway } from './gateway/state.ts'
 import { syncIntercept } from './intercept/state.ts'
 import { syncOverrides } from './overrides/state.ts'
-import { guardUnsavedMocks } from './mocks/state.ts'
-import { guardUnsavedPolicies } from './policies/state.ts'
+import { useMocks } from './mocks/state.ts'
+import { usePolicies } from './policies/state.ts'
 import { syncProblems } from './problems/state.ts'
 import { syncOpenCalls } from './replay/open-calls.ts'
 import { syncReplays } from './replay/players.ts'
@@ -22,6 +22,7 @@ import { syncSignIns } from './sign-in/state.ts'
 import { syncService } from './state/service.ts'
 import { syncSessions } from './state/sessions.ts'
 import { syncTheme } from './state/theme.ts'
+import { guardUnsaved } from './state/unsaved.ts'
 import { guardUnsavedNotes } from './traffic/annotations.ts'
 import { syncSavedFilters } from './traffic/filter/saved.ts'
 import { syncCallList } from './traffic/table/call-list.ts'
@@ -47,8 +48,7 @@ syncOpenCalls()
 syncView()
 syncCallList()
 connect()
-guardUnsavedPolicies()
-guardUnsavedMocks()
+guardUnsaved(usePolicies, useMocks)
 guardUnsavedNotes()
 
 const root = document.getElementById('root')

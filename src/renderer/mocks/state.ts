@@ -7,8 +7,8 @@ import { plural } from '../../shared/format.ts'
 import type { MockFile, MockText } from '../../shared/mocks.ts'
 import { isConnected, rpc } from '../api/connection.ts'
 import { showScreen } from '../state/navigation.ts'
-import { useService } from '../state/service.ts'
 import { showToast } from '../state/toast.ts'
+import { leftAfterSaving, withUnsaved, type Unsaved, type Version } from '../state/unsaved.ts'
 
 interface Mocks {
   /** Null until the first list arrives. */
@@ -18,8 +18,7 @@ interface Mocks {
   /** The chosen mock as it is on disk, once read. */
   saved: MockText | null
   error: string | undefined
-  /** By path, each with the stamp of the file that it began from. */
-  unsaved: Record<string, { text: string; stamp: string } | undefined>
+  unsaved: Unsaved
   refusal: string | undefined
   view: 'entries' | 'yaml'
   dialog: 'serve' | 'record' | 'delete' | null
@@ -36,26 +35,10 @@ export const useMocks = create<Mocks>()(
 const getState = () => useMocks.getState()
 const setState = (change: Partial<Mocks>) => useMocks.setState(change)
 
-/** A browser keeps drafts by address, and the next `sluice ui` has another. */
-export function guardUnsavedMocks(): void {
-  addEventListener('beforeunload', (event) => {
-    const isBrowser = useService.getState().info?.isDesktop === false
-    if (isBrowser && Object.values(getState().unsaved).some(Boolean)) event.preventDefault()
-  })
-}
-
 export const mockTitle = (name: string): string => name.replace(/\.yaml$/, '')
 
 export function openMock({ saved, unsaved }: Mocks = getState()) {
-  if (!saved) return undefined
-  const edit = unsaved[saved.file]
-  return {
-    saved,
-    text: edit?.text ?? saved.text,
-    stamp: edit?.stamp ?? saved.stamp,
-    isUnsaved: edit !== undefined,
-    isInConflict: edit !== undefined && edit.stamp !== saved.stamp,
-  }
+  return saved ? withUnsaved(saved, unsaved) : undefined
 }
 export type OpenMock = NonNullable<ReturnType<typeof openMock>>
 
@@ -83,7 +66,7 @@ export function chooseMock(file: string): void {
   void refreshMocks()
 }
 
-function setUnsaved(file: string, edit: Mocks['unsaved'][string]): void {
+function setUnsaved(file: string, edit: Version | undefined): void {
   setState({ unsaved: { ...getState().unsaved, [file]: edit }, refusal: undefined })
 }
 
@@ -97,9 +80,8 @@ export async function save({ saved: { file }, text }: OpenMock, stamp: string): 
   try {
     const saved = await rpc.call('mocks.save', { file, text, stamp })
     changes++
-    const typedSince = getState().unsaved[file]?.text ?? text
     if (getState().file === file) setState({ saved })
-    setUnsaved(file, typedSince === text ? undefined : { text: typedSince, stamp: saved.stamp })
+    setUnsaved(file, leftAfterSaving(getState().unsaved[file], text, saved.stamp))
     showToast('Saved. It applies when the mock next starts.')
   } catch (error) {
     if (getState().file === file) setState({ refusal: messageOf(error) })

@@ -4,8 +4,8 @@ import { persist } from 'zustand/middleware'
 import { messageOf } from '../../shared/errors.ts'
 import type { DryRun, PolicyFile, PolicyText } from '../../shared/policies.ts'
 import { isConnected, rpc } from '../api/connection.ts'
-import { useService } from '../state/service.ts'
 import { showToast } from '../state/toast.ts'
+import { leftAfterSaving, withUnsaved, type Unsaved, type Version } from '../state/unsaved.ts'
 
 interface Policies {
   /** Null until the first list arrives. */
@@ -14,8 +14,7 @@ interface Policies {
   server: string | null
   /** The chosen policy as it is on disk, once read. */
   saved: PolicyText | null
-  /** By path, each with the stamp of the file that it began from. */
-  unsaved: Record<string, { text: string; stamp: string } | undefined>
+  unsaved: Unsaved
   working: string | null
   refusal: string | undefined
   dryRun: { text: string; result: DryRun } | null
@@ -33,30 +32,12 @@ export const usePolicies = create<Policies>()(
 const getState = () => usePolicies.getState()
 const setState = (change: Partial<Policies>) => usePolicies.setState(change)
 
-/**
- * A browser keeps drafts by address, and the next `sluice ui` has another port, so there closing the page asks first.
- * The desktop app's address never changes.
- */
-export function guardUnsavedPolicies(): void {
-  addEventListener('beforeunload', (event) => {
-    const isBrowser = useService.getState().info?.isDesktop === false
-    if (isBrowser && Object.values(getState().unsaved).some(Boolean)) event.preventDefault()
-  })
-}
-
 export const policyTitle = (server: string | null): string => server ?? 'All servers'
 
 export function openPolicy({ saved, unsaved }: Policies = getState()) {
   if (!saved) return undefined
-  const edit = unsaved[saved.file]
-  return {
-    saved,
-    text: edit?.text ?? saved.text,
-    stamp: edit?.stamp ?? saved.stamp,
-    isUnsaved: edit !== undefined,
-    isBlank: !saved.exists && edit === undefined,
-    isInConflict: edit !== undefined && edit.stamp !== saved.stamp,
-  }
+  const open = withUnsaved(saved, unsaved)
+  return { ...open, isBlank: !saved.exists && !open.isUnsaved }
 }
 export type OpenPolicy = NonNullable<ReturnType<typeof openPolicy>>
 
@@ -85,7 +66,7 @@ export function choosePolicy(server: string | null): void {
   void refreshPolicies()
 }
 
-function setUnsaved(file: string, edit: Policies['unsaved'][string]): void {
+function setUnsaved(file: string, edit: Version | undefined): void {
   setState({ unsaved: { ...getState().unsaved, [file]: edit }, refusal: undefined })
 }
 
@@ -111,9 +92,8 @@ export function save(policy: OpenPolicy, stamp = policy.stamp): void {
   work(policy, 'Saving', async () => {
     const saved = await rpc.call('policies.save', { server, text: policy.text, stamp })
     writes++
-    const typedSince = getState().unsaved[file]?.text ?? policy.text
     if (getState().server === server) setState({ saved })
-    setUnsaved(file, typedSince === policy.text ? undefined : { text: typedSince, stamp: saved.stamp })
+    setUnsaved(file, leftAfterSaving(getState().unsaved[file], policy.text, saved.stamp))
     showToast('Saved. Running sessions follow it now.')
   })
 }
