@@ -52,6 +52,9 @@ export function formatDate(at: number): string {
   return `${date.getFullYear()}-${padded(date.getMonth() + 1)}-${padded(date.getDate())}`
 }
 
+/** Local date and time, as `2026-03-09 14:03:07`. */
+export const formatMoment = (at: number): string => `${formatDate(at)} ${formatTime(at).slice(0, 8)}`
+
 /** A word or two for how a session stands. */
 export function formatState({ ending }: Pick<SessionRow, 'ending'>): string {
   switch (ending?.reason) {

@@ -19,6 +19,8 @@ export const isObject = (value: unknown): value is JsonObject =>
 export const scalarText = (value: unknown): string =>
   isObject(value) ? '{…}' : Array.isArray(value) ? '[…]' : String(value)
 
+export const listOr = (value: unknown): unknown[] => (Array.isArray(value) ? value : [])
+
 /** The value of a JSON text, or undefined. Large numbers are rounded. */
 export function tryParse(text: string): unknown {
   try {

@@ -3,6 +3,8 @@ import type { Exchange } from './outgoing/exchange.ts'
 
 export type Side = 'client' | 'server'
 export type Requester = Side | 'sluice'
+
+export const otherSide = (from: Side): Side => (from === 'client' ? 'server' : 'client')
 export type Origin = Requester | 'stderr'
 export type Transport = 'stdio' | 'http' | 'sse'
 
@@ -227,6 +229,9 @@ export interface FrameBody extends FrameRow, FrameText {
 
 /** Names are in lower case. Credentials were replaced by `REDACTED` before recording. */
 export type HeaderList = [name: string, value: string][]
+
+export const headerOf = (headers: HeaderList | undefined, name: string): string | undefined =>
+  headers?.find(([each]) => each === name)?.[1]
 
 /** One HTTP request and its response: Sluice's to the upstream if there is one, else the client's to Sluice. */
 export interface HttpExchange {

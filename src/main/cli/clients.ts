@@ -9,7 +9,7 @@ import { absolutePath, findSources, thisMachine } from '../clients/sources.ts'
 import { ensureLauncher } from '../launcher/launcher.ts'
 import { dataFolder } from '../system/home.ts'
 import type { Installation } from '../system/installation.ts'
-import { examples, jsonOption } from './options.ts'
+import { examples, jsonOption, repeated } from './options.ts'
 import { paint, plain, print, printJson, Table, tell, type Column } from './output.ts'
 
 export interface PlaceFlags {
@@ -18,8 +18,6 @@ export interface PlaceFlags {
   project?: string[]
   json?: boolean
 }
-
-export const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value]
 
 export const withPlaceOptions = (command: Command): Command =>
   command

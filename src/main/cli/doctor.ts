@@ -1,6 +1,6 @@
 import type { Command } from 'commander'
 import type { Finding } from '../../shared/findings.ts'
-import { formatDate, formatDuration, formatState, formatTime, plural } from '../../shared/format.ts'
+import { formatDuration, formatMoment, formatState, plural } from '../../shared/format.ts'
 import type { SessionRow } from '../../shared/model.ts'
 import { maskSecrets } from '../../shared/secrets.ts'
 import type { ScanTarget } from '../policy/scan-transport.ts'
@@ -48,7 +48,7 @@ function latestSessions(db: Database): SessionRow[] {
 
 function headingOf(session: SessionRow): string {
   const { id, name, client, startedAt } = session
-  const started = `${formatDate(startedAt)} ${formatTime(startedAt).slice(0, 8)}`
+  const started = formatMoment(startedAt)
   const facts = [`session ${id}`, client, started, formatState(session)].filter(Boolean).join(', ')
   return `${paint(plain(name), 'bold')} ${paint(`(${plain(facts)})`, 'dim')}`
 }

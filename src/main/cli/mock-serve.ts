@@ -1,6 +1,4 @@
-import { writeFileSync } from 'node:fs'
-import { dirname, resolve } from 'node:path'
-import { messageOf, UserError } from '../../shared/errors.ts'
+import { resolve } from 'node:path'
 import { Conversation, type Fallback } from '../mock/conversation.ts'
 import { loadMock } from '../mock/load.ts'
 import { RealServer } from '../mock/real-server.ts'
@@ -8,11 +6,10 @@ import { StandIn, type Report } from '../mock/stand-in.ts'
 import { UNGUARDED, type ProxyContext } from '../proxy/context.ts'
 import { flushed, StderrCopy } from '../proxy/own-stdio.ts'
 import { runInProcess } from '../proxy/responder.ts'
-import { makeFolder } from '../system/files.ts'
 import { dataFolder } from '../system/home.ts'
 import { runAsNode, type Installation } from '../system/installation.ts'
 import { createLog } from '../system/log.ts'
-import { plain } from './output.ts'
+import { plain, writeOutput } from './output.ts'
 import { checkMode, usageError, type ProxyFlags } from './proxy-flags.ts'
 import { signalled } from './signalled.ts'
 import { upstreamFrom } from './upstream-flags.ts'
@@ -143,15 +140,6 @@ function tellReport({ replayed, generated, missed, forwarded, unused, unusedEntr
   if (unused > MOST_LISTED) say(`  and ${unused - MOST_LISTED} more, which --report lists`)
 }
 
-function writeReport(file: string, report: Report): void {
-  try {
-    makeFolder(dirname(file))
-    writeFileSync(file, `${JSON.stringify(report)}\n`)
-  } catch (error) {
-    throw new UserError(`Cannot write ${file}: ${messageOf(error)}.`)
-  }
-}
-
 /** Gives the exit code. */
 export async function serveMock(
   file: string,
@@ -173,7 +161,7 @@ export async function serveMock(
   const report = standIn.report()
   try {
     tellReport(report)
-    if (flags.report !== undefined) writeReport(flags.report, report)
+    if (flags.report !== undefined) writeOutput(flags.report, `${JSON.stringify(report)}\n`)
   } finally {
     await close()
     await stderr.flush()

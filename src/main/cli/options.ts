@@ -10,6 +10,8 @@ export const jsonOption = (): Option => new Option('--json', 'print one JSON obj
 export const sessionOption = (): Option =>
   new Option('-s, --session <session>', 'a session id, a unique start of one, or "last"')
 
+export const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value]
+
 export const wholeNumber =
   (most = Number.MAX_SAFE_INTEGER) =>
   (text: string): number => {

@@ -1,5 +1,9 @@
 import { once } from 'node:events'
+import { writeFileSync } from 'node:fs'
+import { dirname } from 'node:path'
+import { messageOf, UserError } from '../../shared/errors.ts'
 import { escaped, plain, UNSAFE } from '../../shared/terminal-text.ts'
+import { makeFolder } from '../system/files.ts'
 
 export { plain }
 
@@ -20,6 +24,16 @@ export const printJson = (values: object[]): Promise<void> =>
   print(values.map((value) => JSON.stringify(value).replaceAll(UNSAFE, escaped)))
 
 export const tell = (message: string): void => void process.stderr.write(`sluice: ${plain(message)}\n`)
+
+/** For a file that a flag names. It may be a pipe or a device, so it is written in place. */
+export function writeOutput(file: string, text: string): void {
+  try {
+    makeFolder(dirname(file))
+    writeFileSync(file, text)
+  } catch (error) {
+    throw new UserError(`Cannot write ${file}: ${messageOf(error)}.`)
+  }
+}
 
 export const isoTime = (at: number): string => new Date(at).toISOString()
 

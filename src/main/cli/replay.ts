@@ -1,8 +1,6 @@
-import { writeFileSync } from 'node:fs'
-import { dirname } from 'node:path'
 import { Option, type Command } from 'commander'
 import { parsePath } from '../../shared/diff/paths.ts'
-import { messageOf, UserError } from '../../shared/errors.ts'
+import { UserError } from '../../shared/errors.ts'
 import { formatDuration, plural } from '../../shared/format.ts'
 import {
   CALL_TIMEOUT_MS,
@@ -15,14 +13,13 @@ import {
 import { junitOf, type Reported } from '../replay/junit.ts'
 import type { Overrides } from '../replay/replay.ts'
 import { chosenState } from '../state/chosen.ts'
-import { makeFolder } from '../system/files.ts'
 import { dataFolder } from '../system/home.ts'
 import type { Installation } from '../system/installation.ts'
 import { createLog } from '../system/log.ts'
 import { addUpstreamFlags } from './login.ts'
 import { openRecording } from './open-recording.ts'
-import { examples, jsonOption } from './options.ts'
-import { paint, plain, print, printJson, tell, type Colour } from './output.ts'
+import { examples, jsonOption, repeated } from './options.ts'
+import { paint, plain, print, printJson, tell, writeOutput, type Colour } from './output.ts'
 import { usageError, type ProxyFlags } from './proxy-flags.ts'
 import { consentTo, type ConsentFlags } from './replay-consent.ts'
 import { interruption, targetOf, timeLimit } from './scan-target.ts'
@@ -43,7 +40,6 @@ interface Flags extends ConsentFlags {
 const COLOURS: Record<Verdict, Colour> = { same: 'green', changed: 'yellow', failed: 'red', skipped: 'dim' }
 const SHOWN_CHANGES = 10
 
-const repeated = (value: string, earlier: string[] = []) => [...earlier, value]
 const titleOf = ({ method, name }: Pick<Reported, 'method' | 'name'>) => (name ? `${method} ${name}` : method)
 
 function linesOf(call: Reported): string[] {
@@ -61,15 +57,6 @@ function summaryOf({ counts, total, newSession }: RunStatus): string {
   const parts = VERDICTS.filter((each) => counts[each] > 0).map((each) => `${counts[each]} ${each}`)
   const where = newSession ? ` Recorded as session ${newSession}.` : ''
   return `${plural(total, 'call')}: ${parts.join(', ') || 'none sent'}.${where}`
-}
-
-function writeReport(file: string, text: string): void {
-  try {
-    makeFolder(dirname(file))
-    writeFileSync(file, text)
-  } catch (error) {
-    throw new UserError(`Cannot write ${file}: ${messageOf(error)}.`)
-  }
 }
 
 function overridesOf(
@@ -115,7 +102,7 @@ async function run(
     throw usageError(`${plan.obstacles.fresh} Give its command after --, or --upstream URL.`)
   const consent = await consentTo(plan, flags)
   // Better to learn now that it cannot be written than after the tools have run.
-  if (junit !== undefined) writeReport(junit, '')
+  if (junit !== undefined) writeOutput(junit, '')
 
   const reported: Reported[] = []
   const interrupted = interruption()
@@ -155,7 +142,7 @@ async function run(
       newCall: null,
     }
   })
-  if (junit !== undefined) writeReport(junit, junitOf(plan.server, [...reported, ...unsent]))
+  if (junit !== undefined) writeOutput(junit, junitOf(plan.server, [...reported, ...unsent]))
   if (state === 'stopped') tell('the replay was stopped.')
   if (json) tell(summaryOf(player.status))
   else await print(['', summaryOf(player.status)])

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto'
-import { statSync, writeFileSync } from 'node:fs'
-import { dirname, resolve } from 'node:path'
+import { statSync } from 'node:fs'
+import { resolve } from 'node:path'
 import { Option, type Command } from 'commander'
-import { messageOf, UserError } from '../../shared/errors.ts'
+import { UserError } from '../../shared/errors.ts'
 import { plural } from '../../shared/format.ts'
 import { canonical } from '../../shared/json-text.ts'
 import { redactCommand, redactUrl } from '../journal/redact.ts'
@@ -11,12 +11,12 @@ import type { ScanTarget } from '../policy/scan-transport.ts'
 import type { Offer } from '../policy/scan.ts'
 import { toolsIn } from '../protocol/tools.ts'
 import { nameFromCommand } from '../proxy/server-name.ts'
-import { makeFolder, readTextFile } from '../system/files.ts'
+import { readTextFile } from '../system/files.ts'
 import { dataFolder } from '../system/home.ts'
 import { VERSION } from '../system/version.ts'
 import { addUpstreamFlags } from './login.ts'
 import { examples } from './options.ts'
-import { isoTime, plain, print, tell } from './output.ts'
+import { isoTime, plain, print, tell, writeOutput } from './output.ts'
 import { interruption, targetOf, timeLimit } from './scan-target.ts'
 
 interface ScanFlags {
@@ -77,15 +77,6 @@ async function protectRules(file: string): Promise<void> {
     )
 }
 
-function write(file: string, text: string): void {
-  try {
-    makeFolder(dirname(file))
-    writeFileSync(file, text)
-  } catch (error) {
-    throw new UserError(`Cannot write ${file}: ${messageOf(error)}.`)
-  }
-}
-
 async function runScan(target: ScanTarget, { output, force, timeout, format }: ScanFlags): Promise<void> {
   if (output !== undefined && !force) await protectRules(output)
   const [{ scan, SCAN_TIMEOUT_MS }, { scaffold }] = await Promise.all([
@@ -104,7 +95,7 @@ async function runScan(target: ScanTarget, { output, force, timeout, format }: S
       ? catalogue(target, offer)
       : scaffold(offer.serverInfo?.name ?? name, toolsIn(JSON.stringify(offer.tools)))
   if (output === undefined) return print([text.trimEnd()])
-  write(output, text)
+  writeOutput(output, text)
   tell(`wrote ${plural(offer.tools.length, 'tool')} to ${output}`)
   const place = policyFile(dataFolder(), name)
   if (format === 'policy' && resolve(output) !== place)

@@ -1,5 +1,5 @@
 import type { Command } from 'commander'
-import { formatBytes, formatDate, formatState, formatTime } from '../../shared/format.ts'
+import { formatBytes, formatMoment, formatState } from '../../shared/format.ts'
 import type { SessionDetail } from '../../shared/model.ts'
 import { listSessionDetails } from '../store/sessions.ts'
 import { openStore } from './open-store.ts'
@@ -15,7 +15,7 @@ const COLUMNS: Column<SessionDetail>[] = [
   { title: 'TRANSPORT', text: ({ transport }) => transport },
   {
     title: 'STARTED',
-    text: ({ startedAt }) => `${formatDate(startedAt)} ${formatTime(startedAt).slice(0, 8)}`,
+    text: ({ startedAt }) => formatMoment(startedAt),
   },
   { title: 'CALLS', text: ({ calls }) => String(calls), isNumber: true },
   { title: 'ERRORS', text: ({ errors }) => String(errors), isNumber: true },

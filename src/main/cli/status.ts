@@ -1,12 +1,10 @@
 import type { Command } from 'commander'
-import { formatDate, formatTime } from '../../shared/format.ts'
+import { formatMoment } from '../../shared/format.ts'
 import { readStatus, type Denial, type Instance, type Status } from '../admin/status.ts'
 import { pruneEvents } from '../policy/events.ts'
 import { dataFolder } from '../system/home.ts'
 import { examples, jsonOption } from './options.ts'
 import { isoTime, paint, print, printJson, Table, tell, type Column } from './output.ts'
-
-const when = (at: number) => `${formatDate(at)} ${formatTime(at).slice(0, 8)}`
 
 const INSTANCES: Column<Instance>[] = [
   { title: 'ID', text: ({ id }) => id },
@@ -19,7 +17,7 @@ const INSTANCES: Column<Instance>[] = [
     text: ({ alive }) => (alive ? 'yes' : 'no'),
     colour: ({ alive }) => (alive ? 'green' : 'dim'),
   },
-  { title: 'LAST SEEN', text: ({ lastSeen }) => when(lastSeen) },
+  { title: 'LAST SEEN', text: ({ lastSeen }) => formatMoment(lastSeen) },
 ]
 
 const TOTALS: Column<Status['totals']>[] = [
@@ -37,7 +35,7 @@ const RULES: Column<Status['denyRules'][number]>[] = [
 ]
 
 const DENIALS: Column<Denial>[] = [
-  { title: 'TIME', text: ({ at }) => when(at) },
+  { title: 'TIME', text: ({ at }) => formatMoment(at) },
   { title: 'SERVER', text: ({ server }) => server ?? '-', widest: 32 },
   { title: 'TOOL', text: ({ tool }) => tool ?? '-', widest: 40 },
   { title: 'RULE', text: ({ rule }) => rule },

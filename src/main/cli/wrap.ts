@@ -3,8 +3,8 @@ import type { Change, ConfigFile, FileEdit, Outcome, Plan, Skipped } from '../..
 import { UserError } from '../../shared/errors.ts'
 import { CLIENTS } from '../clients/catalog.ts'
 import type { Installation } from '../system/installation.ts'
-import { chooseFiles, repeated, titlesOf, withPlaceOptions, type PlaceFlags } from './clients.ts'
-import { examples } from './options.ts'
+import { chooseFiles, titlesOf, withPlaceOptions, type PlaceFlags } from './clients.ts'
+import { examples, repeated } from './options.ts'
 import { paint, plain, print, printJson, tell } from './output.ts'
 import { confirm } from './prompt.ts'
 

@@ -63,7 +63,7 @@ async function sourcesAt(place: string): Promise<Source[]> {
     path
       .split('/')
       .toReversed()
-      .every((pattern, index) => fits(parts[index] ?? '', pattern)),
+      .every((pattern, index) => fitsParts(parts[index] ?? '', pattern.split('*'))),
   )
   if (known.length > 0)
     return known.map((source) => ({ ...source, path: place, sections: undefined, isIncidental: false }))

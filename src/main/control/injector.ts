@@ -7,6 +7,7 @@ import { asLine, setAt } from '../protocol/edit.ts'
 import { cancellation, methodOf } from '../protocol/envelope.ts'
 import { lineEndingOf } from '../protocol/line-framer.ts'
 import {
+  CLIENT_META_KEYS,
   idAt,
   messagesWithin,
   META_KEYS,
@@ -150,9 +151,7 @@ export class Injector implements Tap {
       )
     const { meta = [], isUnknown } = openingOf(this.#session.relay)
     // Where a request came from another session, what that one's client said of itself must not come along.
-    const foreign: string[] = isUnknown
-      ? [META_KEYS.logLevel]
-      : [META_KEYS.protocolVersion, META_KEYS.clientCapabilities, META_KEYS.clientInfo, META_KEYS.logLevel]
+    const foreign = [...(isUnknown ? [] : CLIENT_META_KEYS), META_KEYS.logLevel]
     const kept = Object.keys(metaOf(params))
       .filter((key) => key !== 'progressToken' && !foreign.includes(key))
       .map((key) => [key, textAt(template, ['params', '_meta', key])] as const)

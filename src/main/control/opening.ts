@@ -3,15 +3,8 @@ import { entriesOf } from '../../shared/json-fields.ts'
 import { textAt } from '../../shared/json-text.ts'
 import { messagesIn, methodOf, requestsAmong, statelessVersionOf } from '../protocol/envelope.ts'
 import { LineFramer } from '../protocol/line-framer.ts'
-import { META_KEYS, type Request } from '../protocol/message.ts'
+import { CLIENT_META_KEYS, type Request } from '../protocol/message.ts'
 import type { Relay } from '../proxy/relay.ts'
-
-/** The log level is left out: a log names no request, so it would reach the client. */
-const CLIENTS_KEYS: unknown[] = [
-  META_KEYS.protocolVersion,
-  META_KEYS.clientCapabilities,
-  META_KEYS.clientInfo,
-]
 
 export interface Opening {
   initialize: Request | undefined
@@ -29,7 +22,8 @@ export function openingOf({ opening, isOpeningFull }: Pick<Relay, 'opening' | 'i
   const initialize = requests.findLast(({ method }) => method === 'initialize')
   const modern = initialize ? undefined : requests.findLast((each) => statelessVersionOf(each) !== null)
   const text = (modern && textAt(modern.text, ['params', '_meta'])) ?? '{}'
-  const meta = entriesOf(text).filter(([key]) => CLIENTS_KEYS.includes(key))
+  // The log level is left out: a log names no request, so it would reach the client.
+  const meta = entriesOf(text).filter(([key]) => CLIENT_META_KEYS.includes(key))
   const hasMovedOn = messages.some((message) =>
     message.kind === 'request'
       ? !['initialize', 'ping', 'server/discover'].includes(message.method)

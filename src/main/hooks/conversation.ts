@@ -1,4 +1,4 @@
-import type { Side } from '../../shared/model.ts'
+import { otherSide } from '../../shared/model.ts'
 import { OpenRequests } from '../guard/open-requests.ts'
 import { bytesOf } from '../protocol/envelope.ts'
 import type { Message, Request, Response } from '../protocol/message.ts'
@@ -29,7 +29,7 @@ export class Conversation {
   }
 
   answered({ id }: Response, frame: Frame): Asked | undefined {
-    const asker: Side = frame.from === 'client' ? 'server' : 'client'
+    const asker = otherSide(frame.from)
     return this.#open[asker].take(id, asker === 'server' ? { ...frame, channel: undefined } : frame)
   }
 }

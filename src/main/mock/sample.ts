@@ -1,5 +1,5 @@
 // Makes up a value that fits a JSON Schema. The same schema always gives the same value.
-import { isObject, scalarText, tryParse, type JsonObject } from '../../shared/json-text.ts'
+import { isObject, listOr, scalarText, tryParse, type JsonObject } from '../../shared/json-text.ts'
 import { objectOr } from '../protocol/message.ts'
 import { compileSchema } from '../system/json-schema.ts'
 import { sampleText } from './sample-text.ts'
@@ -17,7 +17,6 @@ const TYPE_HINTS = [
   ['number', ['minimum', 'maximum', 'exclusiveMinimum', 'exclusiveMaximum', 'multipleOf']],
 ] as const
 
-const listOr = (value: unknown): unknown[] => (Array.isArray(value) ? value : [])
 const numberOr = (value: unknown, otherwise: number) => (typeof value === 'number' ? value : otherwise)
 const rotated = <Item>(items: Item[], by: number) => [
   ...items.slice(by % items.length),

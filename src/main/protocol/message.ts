@@ -43,6 +43,13 @@ export const META_KEYS = {
   tasks: `${META}tasks`,
 } as const
 
+/** What a client says of itself in each request, where there is no handshake. */
+export const CLIENT_META_KEYS: readonly string[] = [
+  META_KEYS.protocolVersion,
+  META_KEYS.clientCapabilities,
+  META_KEYS.clientInfo,
+]
+
 const NOTHING: JsonObject = Object.freeze({})
 export const objectOr = (value: unknown): JsonObject => (isObject(value) ? value : NOTHING)
 export const stringOr = (value: unknown): string | null => (typeof value === 'string' ? value : null)

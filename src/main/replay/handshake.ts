@@ -1,7 +1,7 @@
 // What opens a conversation, where the recording or the selection does not.
 import { entriesOf } from '../../shared/json-fields.ts'
 import { textAt } from '../../shared/json-text.ts'
-import { META_KEYS } from '../protocol/message.ts'
+import { CLIENT_META_KEYS, META_KEYS } from '../protocol/message.ts'
 import { VERSION } from '../system/version.ts'
 import type { Script } from './script.ts'
 import { requestText, withValue } from './text.ts'
@@ -46,15 +46,13 @@ export function handshakeOf(script: Script, request = requestText('initialize', 
   )
 }
 
-const INTRODUCTION: string[] = [META_KEYS.protocolVersion, META_KEYS.clientCapabilities, META_KEYS.clientInfo]
-
 /** Adds what a request must say of its client where there is no handshake. */
 export const introduced = (script: Script, request: string): string =>
   withDefaults(
     request,
     ['params', '_meta'],
     [
-      ...entriesOf(script.meta).filter(([key]) => INTRODUCTION.includes(key)),
+      ...entriesOf(script.meta).filter(([key]) => CLIENT_META_KEYS.includes(key)),
       [META_KEYS.protocolVersion, JSON.stringify(FIRST_WITHOUT)],
       [META_KEYS.clientCapabilities, capabilitiesOf(script)],
       [META_KEYS.clientInfo, CLIENT_INFO],

@@ -1,7 +1,13 @@
 // HAR 1.2: an entry for each HTTP exchange, and a made-up one for each request that had none. It has no place
 // for a database's calls.
 import { STATUS_CODES } from 'node:http'
-import { isOutgoing, type CallRow, type HeaderList, type SessionDetail } from '../../shared/model.ts'
+import {
+  headerOf,
+  isOutgoing,
+  type CallRow,
+  type HeaderList,
+  type SessionDetail,
+} from '../../shared/model.ts'
 import { callRow } from '../store/calls.ts'
 import type { NumberedExchange } from '../store/exchanges.ts'
 import type { RawFrame } from '../store/frames.ts'
@@ -35,7 +41,6 @@ function roundsOf(frames: RawFrame[]): Round[] {
 
 const answerIn = ({ replies }: Round) => replies.findLast(({ kind }) => kind === 'response')
 const pairs = (list: Iterable<[string, string]>) => Array.from(list, ([name, value]) => ({ name, value }))
-const headerIn = (headers: HeaderList, wanted: string) => headers.find(([name]) => name === wanted)?.[1]
 
 type Body = Content | string | undefined
 const asContent = (body: Body) => (typeof body === 'string' ? { text: body } : body)
@@ -57,7 +62,7 @@ function entryOf(exchange: Exchange, request: Body, response: Body, extra: objec
       headers: pairs(requestHeaders),
       queryString: pairs(new URLSearchParams(url.split('?')[1])),
       postData: sent && {
-        mimeType: headerIn(requestHeaders, 'content-type') ?? 'application/json',
+        mimeType: headerOf(requestHeaders, 'content-type') ?? 'application/json',
         text: sent.text,
         _encoding: sent.encoding,
       },
@@ -70,10 +75,10 @@ function entryOf(exchange: Exchange, request: Body, response: Body, extra: objec
       headers: pairs(responseHeaders),
       content: {
         size: sizeOf(received),
-        mimeType: headerIn(responseHeaders, 'content-type') ?? 'x-unknown',
+        mimeType: headerOf(responseHeaders, 'content-type') ?? 'x-unknown',
         ...received,
       },
-      redirectURL: headerIn(responseHeaders, 'location') ?? '',
+      redirectURL: headerOf(responseHeaders, 'location') ?? '',
       bodySize: -1,
       _error: error ?? undefined,
     },
@@ -105,7 +110,7 @@ function realEntry(selection: Selection, session: SessionDetail, given: Numbered
   const status = exchange.status ?? 0
   // After a redirect or a challenge, the answer belongs to the next attempt.
   const isFinal = status > 0 && status !== 401 && (status < 300 || status >= 400)
-  const isStream = headerIn(exchange.responseHeaders, 'content-type')?.includes('text/event-stream')
+  const isStream = headerOf(exchange.responseHeaders, 'content-type')?.includes('text/event-stream')
   const events = () =>
     textsOf(({ replies }) => replies).map((text) => `event: message\ndata: ${oneLine(text)}\n\n`)
   return entryOf(

@@ -1,5 +1,5 @@
 import { Activity } from 'lucide-react'
-import { formatDate, formatDuration, formatMoney, formatTime } from '../../shared/format.ts'
+import { formatDuration, formatMoment, formatMoney } from '../../shared/format.ts'
 import type { Hold, ShownHold } from '../../shared/holds.ts'
 import { prettyPrint } from '../../shared/json-text.ts'
 import type { SessionRow } from '../../shared/model.ts'
@@ -15,8 +15,6 @@ import { Exact, ExactJson } from './exact.tsx'
 import { GatewayLink, useGatewayOf } from './gateway-link.tsx'
 import { useRevealed } from './use-revealed.ts'
 import { contentOf, outcomeOf, subjectOf } from './wording.ts'
-
-const moment = (at: number) => `${formatDate(at)} ${formatTime(at).slice(0, 8)}`
 
 export function Outcome({ hold }: { hold: Hold }) {
   const { label, icon: Icon, tone } = outcomeOf(hold)
@@ -34,9 +32,10 @@ function factsOf(hold: Hold, gateway: SessionRow | undefined) {
   return {
     By: hold.actor,
     Reason: hold.reason,
-    Asked: moment(createdAt),
-    Settled: decidedAt && `${moment(decidedAt)}, after ${formatDuration(Math.max(0, decidedAt - createdAt))}`,
-    Unused: isUnused ? `It serves an identical retry until ${moment(hold.expiresAt)}` : null,
+    Asked: formatMoment(createdAt),
+    Settled:
+      decidedAt && `${formatMoment(decidedAt)}, after ${formatDuration(Math.max(0, decidedAt - createdAt))}`,
+    Unused: isUnused ? `It serves an identical retry until ${formatMoment(hold.expiresAt)}` : null,
     Server: `${hold.server} on ${hold.host}`,
     Client: hold.client,
     From: gateway ? <GatewayLink hold={hold} gateway={gateway} /> : null,

@@ -1,5 +1,5 @@
 // What may be written at a place in a policy, by its JSON schema and the tools that the server has listed.
-import { isObject, tryParse, type JsonObject } from '../../shared/json-text.ts'
+import { isObject, listOr, tryParse, type JsonObject } from '../../shared/json-text.ts'
 import type { ToolInfo } from '../../shared/policies.ts'
 import type { Path, Place } from './yaml-place.ts'
 
@@ -16,7 +16,6 @@ export interface Suggestion {
   description?: string
 }
 
-const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : [])
 const objectOf = (value: unknown): JsonObject => (isObject(value) ? value : {})
 
 /** A schema, with all that it refers to or offers as a choice. */
@@ -24,7 +23,7 @@ function expand(root: JsonObject, schema: unknown): JsonObject[] {
   if (!isObject(schema)) return []
   const steps = typeof schema.$ref === 'string' ? schema.$ref.split('/').slice(1) : []
   const target = steps.length > 0 && steps.reduce((within, step) => objectOf(within[step]), root)
-  const parts = [target, ...[schema.anyOf, schema.oneOf, schema.allOf].flatMap(listOf)]
+  const parts = [target, ...[schema.anyOf, schema.oneOf, schema.allOf].flatMap(listOr)]
   return [schema, ...parts.flatMap((part) => expand(root, part))]
 }
 
@@ -64,7 +63,7 @@ function valuesAt({ schema, tools }: Vocabulary, path: Path): Suggestion[] {
   const values = new Map<string, string | undefined>()
   for (const each of schemasAt(schema, path)) {
     const flags = each.type === 'boolean' ? [true, false] : []
-    for (const value of [each.const, ...listOf(each.enum), ...listOf(each.examples), ...flags])
+    for (const value of [each.const, ...listOr(each.enum), ...listOr(each.examples), ...flags])
       if (typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean')
         values.set(String(value), undefined)
   }

@@ -1,5 +1,5 @@
 import { useCallback, useState } from 'react'
-import { formatDate, formatTime, plural } from '../../shared/format.ts'
+import { formatMoment, plural } from '../../shared/format.ts'
 import type { Problem } from '../../shared/problems.ts'
 import { rpc } from '../api/connection.ts'
 import { ActionButton } from '../components/action-button.tsx'
@@ -12,13 +12,11 @@ import { Explanation, Tags } from './explanation.tsx'
 import { SeverityMark } from './severity.tsx'
 import { findingKey, useFindings } from './state.ts'
 
-const moment = (at: number) => `${formatDate(at)} ${formatTime(at).slice(0, 8)}`
-
 function Occurrence({ finding }: { finding: Finding }) {
   const session = useSession(finding.session)
   return (
     <div className="line">
-      <span>{moment(finding.lastAt)}</span>
+      <span>{formatMoment(finding.lastAt)}</span>
       <span className="clipped soft">{session?.label ?? session?.client}</span>
       <bdi className="clipped grow">{finding.subject}</bdi>
       <span className="faint">{plural(finding.count, 'time')}</span>
@@ -40,7 +38,7 @@ export function ProblemDetails({ problem: { server, code, sessions, isCurrent } 
           <SeverityMark severity={finding.severity} /> {finding.title}
         </h2>
         <p className="soft">
-          <bdi className="strong">{server}</bdi>, last at {moment(finding.lastAt)}
+          <bdi className="strong">{server}</bdi>, last at {formatMoment(finding.lastAt)}
           {!isCurrent && ', and not since the server was last started'} <Tags finding={finding} />
         </p>
       </header>

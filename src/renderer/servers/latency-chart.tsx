@@ -1,13 +1,11 @@
 import { useEffect, useRef } from 'react'
 import Plot from 'uplot'
 import 'uplot/dist/uPlot.min.css'
-import { formatDate, formatDuration, formatTime, plural } from '../../shared/format.ts'
+import { formatDuration, formatMoment, plural } from '../../shared/format.ts'
 import type { LatencyPoint } from '../../shared/servers.ts'
 import { useTheme } from '../state/theme.ts'
 
 const HEIGHT = 120
-
-const when = (at: number) => `${formatDate(at)} ${formatTime(at).slice(0, 8)}`
 
 /** One bar a call. Calls come in bursts, so a time axis would heap them up. */
 export default function LatencyChart({ points }: { points: LatencyPoint[] }) {
@@ -30,7 +28,7 @@ export default function LatencyChart({ points }: { points: LatencyPoint[] }) {
     const describe = ({ cursor: { idx } }: Plot) => {
       const point = points[idx ?? -1]
       const text =
-        point && `${formatDuration(point.ms)}${point.isError ? ', failed' : ''} · ${when(point.at)}`
+        point && `${formatDuration(point.ms)}${point.isError ? ', failed' : ''} · ${formatMoment(point.at)}`
       if (readout.current) readout.current.textContent = text ?? ''
     }
     const heights = (isError: boolean) => points.map((point) => (point.isError === isError ? point.ms : null))

@@ -1,7 +1,7 @@
 // All that the palette offers: the actions of every screen, and the places to go.
 import { Bookmark, Funnel, MessageSquareText, Search, Server, Star } from 'lucide-react'
 import { filterTerm } from '../../shared/filter/parse.ts'
-import { formatDate, formatTime } from '../../shared/format.ts'
+import { formatMoment } from '../../shared/format.ts'
 import { openProblem } from '../problems/actions.ts'
 import { SEVERITY_LOOKS } from '../problems/severity.tsx'
 import { useProblems } from '../problems/state.ts'
@@ -49,7 +49,7 @@ function places(): ActionGroup[] {
     {
       title: 'Open a session',
       actions: sessions.map((session) => ({
-        label: `${sessionTitle(session)} · ${formatDate(session.startedAt)} ${formatTime(session.startedAt).slice(0, 8)}`,
+        label: `${sessionTitle(session)} · ${formatMoment(session.startedAt)}`,
         icon: Server,
         run: () => showSession(session.id),
       })),

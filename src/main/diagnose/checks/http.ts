@@ -1,6 +1,6 @@
 // Failures on the way to a remote server. Many refusals are routine (a 401 before signing in, a 405 on GET, a 404
 // before falling back to HTTP+SSE), so an exchange counts only once a message has failed because of it.
-import type { HeaderList } from '../../../shared/model.ts'
+import { headerOf } from '../../../shared/model.ts'
 import { failureOf } from '../../protocol/describe.ts'
 import { ERROR_CODES, errorCodeOf } from '../../protocol/envelope.ts'
 import { objectOr, stringOr } from '../../protocol/message.ts'
@@ -25,9 +25,6 @@ const SIGN_IN_FAILED = 'Sign-in: failed: '
 const TELLING_HEADERS = ['content-type', 'www-authenticate', 'retry-after', 'location', 'allow']
 /** From 2026-07-28 on, these errors come with a 4xx status, and are ordinary answers. */
 const PROTOCOL_CODES: unknown[] = [ERROR_CODES.unknownMethod, ERROR_CODES.invalidParams]
-
-const valueIn = (headers: HeaderList | undefined, wanted: string) =>
-  headers?.find(([name]) => name === wanted)?.[1]
 
 function shown({ method, url, status, responseHeaders }: NumberedExchange): string {
   const headers = responseHeaders
@@ -65,8 +62,8 @@ export const http: CheckMaker = (examined) => {
     // The cause may lie in another exchange than the call's own, such as that of a standing stream.
     const status = Number(/answered HTTP (\d{3})/.exec(cause)?.[1]) || null
     const exchange = [own, loose].find((each) => (status ? each?.status === status : each?.error)) ?? own
-    const header = (name: string) => valueIn(exchange?.responseHeaders, name)
-    const hadCredentials = valueIn(exchange?.requestHeaders, 'authorization') !== undefined
+    const header = (name: string) => headerOf(exchange?.responseHeaders, name)
+    const hadCredentials = headerOf(exchange?.requestHeaders, 'authorization') !== undefined
     const isProbe = request?.method === 'server/discover'
     const { fault, report } = explain({
       isBehindGateway: examined.session.behind !== undefined,

@@ -1,8 +1,8 @@
 // Each side may use only the features that were declared.
 import { isObject, type JsonObject } from '../../../shared/json-text.ts'
-import type { Side } from '../../../shared/model.ts'
+import { otherSide, type Side } from '../../../shared/model.ts'
 import { objectOr, type Notification, type Request } from '../../protocol/message.ts'
-import { otherSide, resultOf, type Turn } from './conversation.ts'
+import { resultOf, type Turn } from './conversation.ts'
 import type { Family } from './family.ts'
 import { ALL, error, since, warning } from './violation.ts'
 

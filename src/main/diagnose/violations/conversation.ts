@@ -1,7 +1,7 @@
 // What all families of violations need to know of a session: its calls, the revision of each message, and how much
 // of the conversation the recording can be trusted to hold.
 import type { JsonObject } from '../../../shared/json-text.ts'
-import type { HeaderList, Side } from '../../../shared/model.ts'
+import { headerOf, type Side } from '../../../shared/model.ts'
 import { REDACTED } from '../../../shared/secrets.ts'
 import { errorCodeOf, statelessVersionOf } from '../../protocol/envelope.ts'
 import { objectOr, readFrame, type Message, type Request } from '../../protocol/message.ts'
@@ -37,11 +37,6 @@ const MODERN_METHODS = new Set(['server/discover', 'subscriptions/listen'])
 const MODERN_ERRORS = new Set<unknown>([-32_020, -32_021, -32_022])
 
 const legacyRevision = (value: unknown) => LEGACY_REVISIONS.find((revision) => revision === value) ?? null
-
-export const headerOf = (headers: HeaderList, name: string): string | undefined =>
-  headers.find(([each]) => each === name)?.[1]
-
-export const otherSide = (side: Side): Side => (side === 'client' ? 'server' : 'client')
 
 export const resultOf = ({ value }: Message): JsonObject => objectOr(value.result)
 

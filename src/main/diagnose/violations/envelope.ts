@@ -1,6 +1,7 @@
 // The JSON-RPC around a message: ids, the form of a response, and batches.
 import { isObject } from '../../../shared/json-text.ts'
-import { otherSide, type Asked, type Turn } from './conversation.ts'
+import { otherSide } from '../../../shared/model.ts'
+import { type Asked, type Turn } from './conversation.ts'
 import type { Family } from './family.ts'
 import { keyOf, Recent } from './memory.ts'
 import { ALL, error, since } from './violation.ts'

@@ -1,8 +1,7 @@
 // What the HTTP families read from an exchange.
 import type { Evidence } from '../../../shared/findings.ts'
-import type { HeaderList, SessionDetail } from '../../../shared/model.ts'
+import { headerOf, type HeaderList, type SessionDetail } from '../../../shared/model.ts'
 import type { NumberedExchange } from '../../store/exchanges.ts'
-import { headerOf } from './conversation.ts'
 
 export const EVENT_STREAM = 'text/event-stream'
 

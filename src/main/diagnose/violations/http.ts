@@ -1,10 +1,11 @@
 // The headers and statuses of Streamable HTTP.
 import { scalarText } from '../../../shared/json-text.ts'
+import { headerOf } from '../../../shared/model.ts'
 import { REDACTED } from '../../../shared/secrets.ts'
 import { ERROR_CODES, errorCodeOf } from '../../protocol/envelope.ts'
 import { MirroredHeaders } from '../../protocol/mirrored-headers.ts'
 import type { NumberedExchange } from '../../store/exchanges.ts'
-import { headerOf, resultOf, type Asked } from './conversation.ts'
+import { resultOf, type Asked } from './conversation.ts'
 import { EVENT_STREAM, isClientsRequest, isServersResponse, isSuccess, isToServer } from './exchange.ts'
 import { mediaTypeOf, requestEvidence, responseEvidence } from './exchange.ts'
 import type { Family } from './family.ts'

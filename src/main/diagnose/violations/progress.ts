@@ -1,6 +1,7 @@
 import { isObject } from '../../../shared/json-text.ts'
+import { otherSide } from '../../../shared/model.ts'
 import { idAt, type Request } from '../../protocol/message.ts'
-import { otherSide, resultOf, type Asked } from './conversation.ts'
+import { resultOf, type Asked } from './conversation.ts'
 import type { Family } from './family.ts'
 import { keyOf, Recent } from './memory.ts'
 import { ALL, error } from './violation.ts'

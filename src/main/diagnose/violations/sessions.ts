@@ -1,9 +1,9 @@
 // The session id of Streamable HTTP. It is a secret, so only its presence and its form are on record.
+import { headerOf } from '../../../shared/model.ts'
 import { MALFORMED_SESSION_ID } from '../../journal/exchange-log.ts'
 import { methodOf } from '../../protocol/envelope.ts'
 import { objectOr, stringOr } from '../../protocol/message.ts'
 import type { NumberedExchange } from '../../store/exchanges.ts'
-import { headerOf } from './conversation.ts'
 import { isClientsRequest, isServersResponse, isSuccess, isToServer } from './exchange.ts'
 import { requestEvidence, responseEvidence } from './exchange.ts'
 import type { Family } from './family.ts'

@@ -1,5 +1,5 @@
 // Params and results under their revision's schema. Unknown methods and extra fields are allowed.
-import { isObject, scalarText, type JsonObject } from '../../../shared/json-text.ts'
+import { isObject, listOr, scalarText, type JsonObject } from '../../../shared/json-text.ts'
 import { META_KEYS, metaOf, objectOr, stringOr } from '../../protocol/message.ts'
 import type { Message, Notification, Request } from '../../protocol/message.ts'
 import { resultOf, type Turn } from './conversation.ts'
@@ -35,8 +35,6 @@ function isShallow(value: unknown, depth: number): boolean {
 /** Whether checking it is sure to be quick. */
 export const isCheckable = ({ text, value }: Message): boolean =>
   text.length <= MOST_CHARACTERS && (text.length < 1000 || isShallow(value, MOST_DEPTH))
-
-const listOr = (value: unknown): unknown[] => (Array.isArray(value) ? value : [])
 
 function newerContent(content: unknown, place: string, revision: string): string[] {
   const { type } = objectOr(content)

@@ -1,6 +1,6 @@
 // Event streams. A frame does not say which stream brought it, so that is worked out from the streams' events.
+import { headerOf } from '../../../shared/model.ts'
 import type { NumberedExchange } from '../../store/exchanges.ts'
-import { headerOf } from './conversation.ts'
 import {
   EVENT_STREAM,
   isServersResponse,

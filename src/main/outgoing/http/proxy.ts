@@ -1,11 +1,12 @@
 // The port that a program's proxy variables name. It is on loopback and asks for a password that is new for each
 // run, which keeps out web pages and other users. What reads the calls is loaded with the first of them.
-import { createHash, randomBytes, timingSafeEqual } from 'node:crypto'
+import { randomBytes } from 'node:crypto'
 import { createServer as createHttpServer, STATUS_CODES, type IncomingMessage } from 'node:http'
 import type { Socket } from 'node:net'
 import type { Duplex } from 'node:stream'
 import { messageOf, UserError } from '../../../shared/errors.ts'
 import { listen } from '../../system/addresses.ts'
+import { isToken } from '../../system/tokens.ts'
 import type { Tap } from '../tap.ts'
 import { authorityOf } from './authority.ts'
 import { destinationOf, type Destination, type Run } from './call.ts'
@@ -23,8 +24,6 @@ export interface ProxyOptions {
   env: NodeJS.ProcessEnv
   command?: readonly string[]
 }
-
-const digestOf = (text: string) => createHash('sha256').update(text).digest()
 
 const refusal = (status: 400 | 407) =>
   `HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\n${status === 407 ? 'Proxy-Authenticate: Basic realm="Sluice"\r\n' : ''}Connection: close\r\nContent-Length: 0\r\n\r\n`
@@ -49,7 +48,7 @@ export async function openProxy(
   const { env } = options
   const { authority, trust, forNode } = await filesFor(options)
   const login = `${USER}:${randomBytes(16).toString('hex')}`
-  const expected = digestOf(Buffer.from(login).toString('base64'))
+  const expected = Buffer.from(login).toString('base64')
   const sockets = new Set<Duplex>()
   let [isClosed, hasAdmitted, hasRefused] = [false, false, false]
   const run: Run = {
@@ -72,7 +71,7 @@ export async function openProxy(
     const address = method === 'CONNECT' ? `http://${url}` : url
     const given = /^basic +(\S+)$/i.exec(headers['proxy-authorization'] ?? '')?.[1] ?? ''
     if (!/^(?:http|ws)s?:\/\//i.test(address) || !URL.canParse(address)) socket.resume().end(refusal(400))
-    else if (!timingSafeEqual(digestOf(given), expected)) {
+    else if (!isToken(given, expected)) {
       hasRefused = true
       socket.resume().end(refusal(407))
     } else {

@@ -1,9 +1,8 @@
 import { objectOf } from '../../../shared/json-fields.ts'
 import { textAt } from '../../../shared/json-text.ts'
-import { META_KEYS, objectOr, stringOr, type Request, type Response } from '../../protocol/message.ts'
+import { CLIENT_META_KEYS, objectOr, stringOr, type Request, type Response } from '../../protocol/message.ts'
 
 const MOST_PAGES = 100
-const COPIED_META = [META_KEYS.protocolVersion, META_KEYS.clientCapabilities, META_KEYS.clientInfo]
 
 /** Asks for every page of the tool list, as the client that sent `request` would have. */
 export async function listTools(
@@ -11,7 +10,7 @@ export async function listTools(
   ask: (body: Buffer) => Promise<Response | undefined>,
 ): Promise<void> {
   const meta = objectOf(
-    COPIED_META.map((key) => [key, textAt(request.text, ['params', '_meta', key])] as const),
+    CLIENT_META_KEYS.map((key) => [key, textAt(request.text, ['params', '_meta', key])] as const),
   )
   let paging = ''
   for (let page = 0; page < MOST_PAGES; page++) {

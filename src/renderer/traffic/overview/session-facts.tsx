@@ -1,10 +1,9 @@
 import { joinCommand } from '../../../shared/command-line.ts'
 import {
   formatBytes,
-  formatDate,
   formatDuration,
+  formatMoment,
   formatState,
-  formatTime,
   pathLines,
   plural,
 } from '../../../shared/format.ts'
@@ -20,7 +19,6 @@ const TRANSPORT_NAMES = { stdio: 'stdio', http: 'Streamable HTTP', sse: 'HTTP+SS
 
 const peer = (info: PeerInfo | null) => info && `${info.name} ${info.version ?? ''}`
 const mono = (text: string | null) => text && <pre>{text}</pre>
-const moment = (at: number) => `${formatDate(at)} ${formatTime(at).slice(0, 8)}`
 
 /** What is wrong with the recording. Diagnosis tells what is wrong with the traffic. */
 function Shortcomings({ session: { gaps, ending, capture } }: { session: SessionDetail }) {
@@ -49,7 +47,7 @@ function Original({ id }: { id: string }) {
   if (!session) return 'A session that is not here'
   return (
     <button type="button" className="link" onClick={() => selectSession(id)}>
-      {sessionTitle(session)}, {moment(session.startedAt)}
+      {sessionTitle(session)}, {formatMoment(session.startedAt)}
     </button>
   )
 }
@@ -77,7 +75,7 @@ export function SessionFacts({ session }: { session: SessionDetail }) {
           Protocol:
             session.protocolVersion &&
             `${session.protocolVersion} over ${TRANSPORT_NAMES[session.transport]}`,
-          Started: moment(startedAt),
+          Started: formatMoment(startedAt),
           Ended:
             hasRun && endedAt
               ? `${formatState(session)}, after ${formatDuration(Math.max(0, endedAt - startedAt))}${why}`
