@@ -4,7 +4,7 @@ import { summaryOf } from '../protocol/describe.ts'
 import { readFrame } from '../protocol/message.ts'
 import { bulkInsert } from '../store/bulk-insert.ts'
 import type { Database, SqlValue } from '../store/database.ts'
-import { toJson, type StoredSession } from '../store/rows.ts'
+import { SESSION_TOTALS, toJson, type StoredSession } from '../store/rows.ts'
 import type { Arrival } from './arrival.ts'
 import type { CallFacts, ExchangeLine, FrameLine } from './recording-format.ts'
 import type { Entry } from './recording-reader.ts'
@@ -50,20 +50,9 @@ export class RowWriter {
       bulkInsert(db, 'imported_ids', ['session', 'given', 'id'], ids)
       this.#ids.clear()
       db.run('UPDATE counters SET last_frame = ?', this.#lastFrame)
-      const totals = [
-        'calls',
-        'outgoing',
-        'errors',
-        'denied',
-        'noise',
-        'gaps',
-        'bytes',
-        'last_seq',
-        'last_at',
-      ] as const
       db.run(
-        `UPDATE sessions SET ${totals.map((total) => `${total} = ?`).join()} WHERE key = ?`,
-        ...totals.map((total) => session[total]),
+        `UPDATE sessions SET ${SESSION_TOTALS.map((total) => `${total} = ?`).join()} WHERE key = ?`,
+        ...SESSION_TOTALS.map((total) => session[total]),
         session.key,
       )
     })

@@ -16,6 +16,19 @@ import { readFrame } from '../protocol/message.ts'
 import type { Call, Links } from '../protocol/pairing.ts'
 import type { Database } from './database.ts'
 
+/** The columns of a session that follow from its frames and calls. */
+export const SESSION_TOTALS = [
+  'calls',
+  'outgoing',
+  'errors',
+  'denied',
+  'noise',
+  'gaps',
+  'bytes',
+  'last_seq',
+  'last_at',
+] as const
+
 export interface StoredSession {
   key: number
   id: string

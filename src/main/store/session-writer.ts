@@ -13,7 +13,15 @@ import { lastAnswerTo } from './frames.ts'
 import { FrameAssembler, type Assembled } from './frame-assembler.ts'
 import { saveMarkings, type Marking } from './inner-calls.ts'
 import { recordOutgoing } from './outgoing-calls.ts'
-import { fromJson, toCall, toJson, touchSession, type StoredCall, type StoredSession } from './rows.ts'
+import {
+  fromJson,
+  SESSION_TOTALS,
+  toCall,
+  toJson,
+  touchSession,
+  type StoredCall,
+  type StoredSession,
+} from './rows.ts'
 
 export const GAP_REASONS = {
   dropped: 'Traffic is missing here: the journal reached its size cap before anything read it.',
@@ -123,21 +131,8 @@ export class SessionWriter {
       client_info: toJson(clientInfo),
       server_info: toJson(serverInfo),
       protocol_version: protocolVersion,
-      ...pick(session, [
-        'transport',
-        'ended_at',
-        'ending',
-        'calls',
-        'outgoing',
-        'errors',
-        'denied',
-        'noise',
-        'gaps',
-        'bytes',
-        'hidden',
-        'capture',
-      ]),
-      ...pick(session, ['last_seq', 'last_at', 'in_gap', 'segment', 'segment_offset', 'last_record']),
+      ...pick(session, [...SESSION_TOTALS, 'transport', 'ended_at', 'ending', 'hidden', 'capture']),
+      ...pick(session, ['in_gap', 'segment', 'segment_offset', 'last_record']),
     }
     const assignments = Object.keys(columns).map((column) => `${column} = ?`)
     this.#db.run(
