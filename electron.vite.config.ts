@@ -12,6 +12,7 @@ export default defineConfig({
         input: {
           index: 'src/main/index.ts',
           cli: 'src/main/cli.ts',
+          'diff-worker': 'src/main/diff-worker.ts',
           'share-worker': 'src/main/share-worker.ts',
           'store-worker': 'src/main/store-worker.ts',
           'clients-worker': 'src/main/clients-worker.ts',

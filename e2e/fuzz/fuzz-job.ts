@@ -4,8 +4,6 @@ import fc from 'fast-check'
 import { damaged, partsOf } from './damage.ts'
 import { TARGETS, wordsFor } from './targets.ts'
 
-const isRefusal = (words) => !/^[1-9]\d* calls$/.test(words)
-
 /** Long repeats are counted, so that the input can be read and made again. */
 const shown = (parts) =>
   JSON.stringify(parts.map(({ bytes }) => bytes.toString('latin1')))
@@ -21,13 +19,13 @@ export default async function fuzz({ seed, runs, seconds, only = '' }, place, te
     tell(`reading the samples of ${name}`)
     for (const sample of target.samples) {
       const words = await wordsFor(name, partsOf(sample), place)
-      assert.deepEqual(words.filter(isRefusal), [], `A sample of ${name} is not valid.`)
+      assert.deepEqual(words, [], `A sample of ${name} is not valid.`)
     }
     const report = { name, runs: 0, refused: 0 }
     const property = fc.asyncProperty(damaged(target), async (parts) => {
       tell(`reading ${name} with SEED=${seed}: ${shown(parts)}`)
       report.runs++
-      if ((await wordsFor(name, parts, place)).some(isRefusal)) report.refused++
+      if ((await wordsFor(name, parts, place)).length > 0) report.refused++
     })
     const { counterexample, errorInstance } = await fc.check(property, {
       seed,

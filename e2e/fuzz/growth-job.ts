@@ -1,5 +1,6 @@
 // Times each shape at one size and at ten times that, and reports on each: `{ name, n, bytes, ms, ratio }`.
 import { partsOf } from './damage.ts'
+import { processorMs } from './input.ts'
 import { SHAPES } from './shapes.ts'
 import { wordsFor } from './targets.ts'
 
@@ -20,10 +21,9 @@ export default async function measure({ only = '' }, place, tell) {
       async function timed(n) {
         const parts = partsOf(make(n))
         tell(`reading ${name}, with n = ${n}`)
-        const before = process.threadCpuUsage()
+        const start = processorMs()
         await wordsFor(target, parts, place)
-        const { user, system } = process.threadCpuUsage(before)
-        return { n, bytes: bytesIn(parts), ms: (user + system) / 1000 }
+        return { n, bytes: bytesIn(parts), ms: processorMs() - start }
       }
       const leastMs = async (n) => Math.min((await timed(n)).ms, (await timed(n)).ms)
 

@@ -23,6 +23,11 @@ export function refusalOf(read, isOwn = (error) => error instanceof UserError) {
   }
 }
 
+export function processorMs() {
+  const { user, system } = process.threadCpuUsage()
+  return (user + system) / 1000
+}
+
 export const isPlainError = (error) => error.constructor === Error
 export const wordsOf = (problems) => problems.map(({ message }) => message)
 

@@ -68,7 +68,9 @@ const database = (protocol, serve, talk, entries) => ({
     const error = await served
     if (error && !isPlainError(error)) throw error
     calls.forEach(examineCall)
-    return words.concat(error ? messageOf(error) : [], `${calls.length + (tap.mocks?.replayed ?? 0)} calls`)
+    const { replayed = 0, misses = new Map() } = tap.mocks ?? {}
+    const reasons = [...misses.values()].flatMap(({ reason }) => reason ?? [])
+    return words.concat(error ? messageOf(error) : [], reasons, calls.length + replayed > 0 ? [] : 'No call.')
   },
 })
 
@@ -198,6 +200,7 @@ export const OUTGOING_TARGETS = {
         assert.equal(messageWithoutSecrets(each).length, each.length)
         fieldsIn(each)
       }
+      return keeper.isCut ? 'cut' : undefined
     },
   },
   'HTTP bodies': {
@@ -209,19 +212,17 @@ export const OUTGOING_TARGETS = {
         '--b\r\ncontent-disposition: form-data; name="token"\r\n\r\nabc\r\n--b--\r\n',
       ],
     ],
-    read([type, ...parts]) {
-      for (const [encoding, pack] of Object.entries({
-        identity: (bytes) => bytes,
-        gzip: gzipSync,
-        br: (bytes) => bytes,
-      })) {
+    read: ([type, ...parts]) =>
+      ['identity', 'gzip', 'br'].flatMap((encoding) => {
         const keeper = new Keeper([['content-encoding', encoding]], false)
-        keeper.add(pack(bytesOf(parts)))
-        const request = { method: 'POST', url: `http://localhost/?${textOf(parts).slice(0, 100)}` }
-        examineCall(
-          entry('http', { ...request, headers: { 'content-type': String(type.bytes) }, ...keeper.content() }),
-        )
-      }
-    },
+        keeper.add(encoding === 'gzip' ? gzipSync(bytesOf(parts)) : bytesOf(parts))
+        const request = {
+          method: 'POST',
+          url: `http://localhost/?${textOf(parts).slice(0, 100)}`,
+          ...keeper.content(),
+        }
+        examineCall(entry('http', { ...request, headers: { 'content-type': String(type.bytes) } }))
+        return request.cutFromBytes ? 'cut' : []
+      }),
   },
 }

@@ -14,7 +14,7 @@ const listed = (n, make, gap = ',') => times(n, make).join(gap)
 const keys = (n, value = 1) => `{${listed(n, (i) => `"k${i}":${value}`)}}`
 export const nested = (n, inner = '1') => '{"a":'.repeat(n) + inner + '}'.repeat(n)
 const tiny = (whole, side) => [...piecesOf(Buffer.from(whole), 3)].map((bytes) => ({ side, bytes }))
-const said = (side, bytes) => ({ side, bytes: Buffer.from(bytes) })
+export const said = (side, bytes) => ({ side, bytes: Buffer.from(bytes) })
 const repeats = (units, around = (run) => run) =>
   Object.fromEntries(units.map((unit) => [`${JSON.stringify(unit)} repeated`, (n) => around(unit.repeat(n))]))
 
@@ -102,6 +102,7 @@ export const SHAPES = {
       'sk-',
       'eyJaaaaaaaaa.',
       'token=',
+      'token:',
       'password:"',
       'Bearer ',
       '://a:',

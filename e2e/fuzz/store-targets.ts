@@ -105,6 +105,8 @@ export const STORE_TARGETS = {
       try {
         store.catchUp()
         assert.deepEqual(wordsOf(store.notices.filter(({ code }) => code !== 'journal-newer')), [])
+        const gaps = store.use((db) => db.all("SELECT body FROM frames WHERE kind = 'gap'"))
+        return gaps.map(({ body }) => String(body))
       } finally {
         rmSync(join(home, 'journal'), { recursive: true })
         store.use((db, ingester) => (finish(ingester.pass()), useAndClear(db)))

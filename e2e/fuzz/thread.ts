@@ -11,9 +11,10 @@ registerHooks({
       : next(url, context),
 })
 
-const { job, home, options } = workerData
+const { jobs, home, options } = workerData
 const { Store } = await import('../../src/main/store/store.ts')
 const store = new Store(home, 100)
-await (await import(job)).default(options, { home, store }, (message) => parentPort.postMessage(message))
+const tell = (message) => parentPort.postMessage(message)
+for (const job of jobs) await (await import(`./${job}-job.ts`)).default(options, { home, store }, tell)
 store.close()
 parentPort.postMessage('done')

@@ -125,7 +125,7 @@ export const TRAFFIC_TARGETS = {
         textAt(text, path) ?? '0',
       ]
       for (const each of written) keepsJson(text, String(each))
-      for (const each of [...fieldsOf(text).values(), ...itemsOf(text)]) keepsJson(text, each)
+      keepsJson(text, `[${[...fieldsOf(text).values(), ...itemsOf(text)].join()}]`)
       if (tryParse(text) !== undefined) shapeOf(text)
     },
   },

@@ -5,9 +5,9 @@ const HANG_MS = 60_000
 /** The stack is that of a main thread, where a worker's would be four times as deep. */
 const resourceLimits = { stackSizeMb: 1, maxOldGenerationSizeMb: 2000 }
 
-/** Gives what a job of this folder reported. If it hangs or dies, the error has what it last said it would do. */
-export function watched(job, home, options) {
-  const workerData = { job: `./${job}.ts`, home, options }
+/** Gives what some jobs of this folder reported. If one hangs or dies, the error has what it last said it would do. */
+export function watched(jobs, home, options) {
+  const workerData = { jobs, home, options }
   const worker = new Worker(new URL('thread.ts', import.meta.url), { workerData, resourceLimits })
   return new Promise((resolve, reject) => {
     const reports = []

@@ -17,6 +17,19 @@ export const fieldsOf = (text: string | undefined): Fields =>
 export const itemsOf = (text: string | undefined): string[] =>
   text?.trimStart().startsWith('[') ? entriesOf(text).map(([, item]) => item) : []
 
+/** Gives what finds the text at a path of keys. Unlike `textAt`, it reads each object once, however many are asked for. */
+export function finderIn(text: string): (path: readonly string[]) => string | undefined {
+  let fields: Fields | undefined
+  const finders = new Map<string, ReturnType<typeof finderIn>>()
+  return ([key, ...rest]) => {
+    if (key === undefined) return text
+    const member = (fields ??= fieldsOf(text)).get(key)
+    if (member === undefined) return undefined
+    if (!finders.has(key)) finders.set(key, finderIn(member))
+    return finders.get(key)?.(rest)
+  }
+}
+
 type Members = Fields | (readonly [string, string | undefined])[] | Record<string, string | undefined>
 
 /** Members given as undefined are left out. */

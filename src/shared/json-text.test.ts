@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { canonical, membersOf, prettyPrint, textAt } from './json-text.ts'
+import { canonical, membersOf, prettyPrint, replaceTokens, textAt } from './json-text.ts'
 
 test('numbers keep their digits', () => {
   const text = '{"id":9223372036854775805,"a":[1.10, 1e400]}'
@@ -38,4 +38,10 @@ test('depth is no limit', () => {
   const text = `{"deep":${'['.repeat(50_000)}${']'.repeat(50_000)},"id":7}`
   expect(textAt(text, ['id'])).toBe('7')
   expect(prettyPrint(text).replaceAll(/\s/g, '')).toBe(text)
+})
+
+test('tokens are replaced outside strings, however many escapes those hold', () => {
+  const long = `"${'\\"NaN'.repeat(4e6)}"`
+  const lengths = replaceTokens(`[NaN,${long},"\\\\",NaN,"open`, /"|NaN/g, (token) => String(token.length))
+  expect(lengths).toBe('[3,20000002,4,3,5')
 })

@@ -54,6 +54,21 @@ export function tokenEnd(text: string, start: number): number {
   return Math.max(at, start + 1)
 }
 
+/**
+ * Replaces what a global pattern finds, where a quote stands for all of its string. A pattern for a whole string
+ * would overflow the stack at a few million escapes.
+ */
+export function replaceTokens(text: string, pattern: RegExp, replace: (token: string) => string): string {
+  let [result, done] = ['', 0]
+  pattern.lastIndex = 0
+  for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
+    const end = match[0] === '"' ? stringEnd(text, match.index) : pattern.lastIndex
+    result += text.slice(done, match.index) + replace(text.slice(match.index, end))
+    pattern.lastIndex = done = end
+  }
+  return result + text.slice(done)
+}
+
 export function valueEnd(text: string, start: number): number {
   if (text[start] !== '{' && text[start] !== '[') return tokenEnd(text, start)
   let depth = 0

@@ -13,8 +13,8 @@ export type RpcEvent = { [Name in keyof Events]: { event: Name; data: Events[Nam
 export type RpcMessage = RpcReply | RpcEvent
 
 export const IPC_CHANNEL = 'sluice'
-/** Over a WebSocket. */
-export const LARGEST_REQUEST_BYTES = 1_000_000
+/** Over a WebSocket, which only a holder of the token can open. It has room for the largest mock that is recorded. */
+export const LARGEST_REQUEST_BYTES = 128_000_000
 
 /** What the preload offers the page as `window.sluice`. */
 export interface DesktopBridge {

@@ -83,6 +83,7 @@ const isUnescaped = (quote: string) => quote.endsWith('"') && quote.length % 2 =
 function namedValues(text: string): Span[] {
   const isJson = /^\s{0,8}(?:\{\s{0,8}"|\[\s{0,8}[{["])/.test(text)
   const spans: Span[] = []
+  let prose = { pattern: BARE_VALUE, end: 0 }
   NAME_END.lastIndex = 0
   for (let match = NAME_END.exec(text); match; match = NAME_END.exec(text)) {
     const [whole, nameQuote = '', separator, valueQuote = ''] = match
@@ -96,10 +97,13 @@ function namedValues(text: string): Span[] {
       end = quotedEnd(text, start, valueQuote)
     } else if (!nameQuote) {
       const pattern = /^cookie\s*:/i.test(whole) ? COOKIES : BARE_VALUE
+      // Each name in a long stretch of prose would read all the rest of it again.
+      if (separator === ':' && pattern === prose.pattern && start < prose.end) continue
       pattern.lastIndex = start
       const value = pattern.exec(text)?.[0] ?? ''
       // After a colon a plain word is prose, as in "Invalid token: expired".
       if (separator === '=' || (value.length >= 6 && /[\d_=+/-]/.test(value))) end = start + value.length
+      else prose = { pattern, end: start + value.length - 'Bearer '.length }
     }
     if (end > start && !NO_VALUE.test(text.slice(start, end))) spans.push({ start, end })
     NAME_END.lastIndex = Math.max(end, start)

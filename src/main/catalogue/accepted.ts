@@ -71,6 +71,9 @@ export function withChanges(accepted: Accepted, source: string, listed: Item[], 
   }
 }
 
+/** A server may make up names for ever. One that is forgotten is still refused, as no baseline has it. */
+const MOST_NEW_NAMES = 1000
+
 /** Notes which tools of a page are changed. Gives `accepted` itself if that is no news. */
 export function withWithheld(
   accepted: Accepted,
@@ -82,5 +85,8 @@ export function withWithheld(
   const others = accepted.withheld.filter((tool) => tool.source !== source || !listed.has(tool.name))
   const before = accepted.withheld.filter((tool) => tool.source === source && listed.has(tool.name))
   if (before.length === changed.size && before.every(({ name }) => changed.has(name))) return accepted
-  return { ...accepted, withheld: [...others, ...[...changed].map((name) => ({ source, name }))] }
+  const all = [...others, ...[...changed].map((name) => ({ source, name }))]
+  const known = new Set(accepted.baselines.flatMap(({ tools }) => tools.map(({ name }) => name)))
+  const forgotten = new Set(all.filter(({ name }) => !known.has(name)).slice(0, -MOST_NEW_NAMES))
+  return { ...accepted, withheld: all.filter((tool) => !forgotten.has(tool)) }
 }

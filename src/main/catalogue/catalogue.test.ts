@@ -9,7 +9,7 @@ import { Database } from '../store/database.ts'
 import { deleteSession } from '../store/retention.ts'
 import { MIGRATIONS } from '../store/schema.ts'
 import { AcceptedFile } from './accepted-file.ts'
-import { baselineOf, withChanges, withFirstSight } from './accepted.ts'
+import { baselineOf, withChanges, withFirstSight, withWithheld } from './accepted.ts'
 import { compareItems } from './compare.ts'
 import { Survey } from './survey.ts'
 import { Tally } from './tally.ts'
@@ -148,4 +148,12 @@ test('tokens are counted in text alone, and a huge or unbroken text is scaled', 
   expect(tokensOfText('<|endoftext|>').tokens).toBeGreaterThan(1)
   expect(tokensOfText(' word'.repeat(4e6)).tokens / 4e6).toBeCloseTo(1, 1)
   expect(tokensOfText('a'.repeat(2e7))).toEqual({ tokens: 2.5e6, isScaled: true })
+})
+
+test('names that a server makes up push out neither a changed tool nor the newest of their own', () => {
+  const tool = (name) => ({ name, definition: '{}' })
+  const names = ['pay', ...Array.from({ length: 1500 }, (_, index) => `new-${index}`)]
+  const first = withFirstSight({ baselines: [], withheld: [] }, 'one', [tool('pay')])
+  const { withheld } = withWithheld(first, 'one', names.map(tool), new Set(names))
+  expect(withheld.map(({ name }) => name)).toEqual(['pay', ...names.slice(-1000)])
 })

@@ -42,9 +42,11 @@ export function compareItems(
   isComplete = true,
 ): Change[] {
   const known = byName(before)
+  const twins = new Map<KnownItem[], Set<string>>()
   const changes = after.flatMap((item): Change[] => {
     const earlier = known.get(item.name) ?? []
-    if (earlier.some((each) => isSame(each, item))) return []
+    if (earlier.length > 1 && !twins.has(earlier)) twins.set(earlier, new Set(earlier.map(meaningOf)))
+    if (twins.get(earlier)?.has(meaningOf(item)) ?? earlier.some((each) => isSame(each, item))) return []
     const last = earlier.at(-1)?.definition ?? null
     return [
       { name: item.name, kind: last === null ? 'added' : 'changed', before: last, after: item.definition },

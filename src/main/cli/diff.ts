@@ -1,18 +1,12 @@
-import { statSync } from 'node:fs'
 import type { Command } from 'commander'
-import {
-  CALL_KINDS,
-  LARGEST_CATALOGUE,
-  type CallDifference,
-  type CatalogueDifference,
-} from '../../shared/diff/api.ts'
+import { CALL_KINDS, type CallDifference, type CatalogueDifference } from '../../shared/diff/api.ts'
 import { MOST_CHANGES, type JsonChange } from '../../shared/diff/json.ts'
 import { parsePath } from '../../shared/diff/paths.ts'
 import { messageOf, UserError } from '../../shared/errors.ts'
 import { formatDuration, plural } from '../../shared/format.ts'
 import { compareCatalogues, noCatalogue, offeredByFile, offeredIn, type Offered } from '../diff/catalogues.ts'
 import { compareSessions, noCalls, type StoredRun } from '../diff/sessions.ts'
-import { readTextFile } from '../system/files.ts'
+import { CATALOGUE_START, catalogueTextOf } from './catalogue-file.ts'
 import { openRecording } from './open-recording.ts'
 import { examples, jsonOption } from './options.ts'
 import { paint, plain, print, printJson, tell } from './output.ts'
@@ -23,15 +17,13 @@ interface Flags {
   json?: boolean
 }
 
-const CATALOGUE_START = /^\s*\{\s+"(?:transport|tools)"/
 const SHOWN_CHANGES = 20
 const COLOURS = { added: 'green', missing: 'red', removed: 'red', changed: 'yellow', slower: 'dim' } as const
 
 /** A side that cannot be read is wrong usage, so that exit code 1 always means a difference. */
 async function open(given: string): Promise<StoredRun | { offered: Offered }> {
   try {
-    const file = statSync(given, { throwIfNoEntry: false })
-    const text = file?.isFile() && file.size <= LARGEST_CATALOGUE ? readTextFile(given) : ''
+    const text = catalogueTextOf(given)
     const offered = offeredByFile(text)
     if (offered) return { offered }
     if (CATALOGUE_START.test(text)) throw noCatalogue(given)

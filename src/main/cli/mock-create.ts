@@ -1,20 +1,17 @@
-import { existsSync, statSync, writeFileSync } from 'node:fs'
+import { existsSync, writeFileSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
 import { messageOf, UserError } from '../../shared/errors.ts'
 import { plural } from '../../shared/format.ts'
 import { mockOfScan } from '../mock/from-catalogue.ts'
 import { mockOfSession } from '../mock/from-session.ts'
-import { readMockText } from '../mock/load.ts'
 import type { Mock } from '../mock/model.ts'
 import { mockWithoutSecrets } from '../mock/secrets.ts'
 import { mockText } from '../mock/write.ts'
 import { makeFolder } from '../system/files.ts'
 import { FILE_MODE } from '../system/home.ts'
+import { catalogueTextOf } from './catalogue-file.ts'
 import { openRecording } from './open-recording.ts'
 import { printJson, tell } from './output.ts'
-
-/** A larger file is a recording, which is never read whole. */
-const LARGEST_CATALOGUE_BYTES = 64_000_000
 
 export interface CreateFlags {
   output?: string
@@ -24,8 +21,7 @@ export interface CreateFlags {
 }
 
 async function mockFrom(source: string): Promise<{ mock: Mock; skipped: number }> {
-  const stats = statSync(source, { throwIfNoEntry: false })
-  const mock = stats?.isFile() && stats.size <= LARGEST_CATALOGUE_BYTES && mockOfScan(readMockText(source))
+  const mock = mockOfScan(catalogueTextOf(source))
   if (mock) return { mock, skipped: 0 }
   const { store, session } = await openRecording(source)
   return store.use((db) => mockOfSession(db, session))

@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto'
 import { access, constants, lstat, readFile, stat } from 'node:fs/promises'
 import type { ConfigFile } from '../../shared/clients.ts'
 import { codeOf, messageOf } from '../../shared/errors.ts'
+import { formatBytes } from '../../shared/format.ts'
 import { isObject, type JsonObject } from '../../shared/json-text.ts'
 import { exactText } from '../system/edit-file.ts'
 import { CLIENTS, COMMON_DIALECT, type Dialect } from './catalog.ts'
@@ -14,7 +15,7 @@ import { json } from './text/json.ts'
 import { toml } from './text/toml.ts'
 import { SyntaxFault, type Format } from './text/tree.ts'
 
-const LARGEST = 256 * 2 ** 20
+const LARGEST = 256_000_000
 
 /** Where any client keeps its servers. */
 const SHAPES = [
@@ -110,7 +111,8 @@ export async function readConfig(source: Source): Promise<{ config: Config; cont
     const facts = await stat(path)
     // Reading a pipe would never end.
     if (!facts.isFile()) throw new Error('it is not a regular file')
-    if (facts.size > LARGEST) throw new Error('it is too large for a config file')
+    if (facts.size > LARGEST)
+      throw new Error(`it is too large for a config file (over ${formatBytes(LARGEST)})`)
     const isDenied = await access(path, constants.W_OK).then(
       () => false,
       () => true,

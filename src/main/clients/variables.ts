@@ -5,8 +5,10 @@ import type { Machine } from './catalog.ts'
 import type { Entry } from './entry.ts'
 import { absolutePath, type Source } from './sources.ts'
 
-const BRACED = String.raw`\$\{(?<name>\w+)(?::-(?<fallback>[^}]*))?\}`
-const PREFIXED = String.raw`\$\{(?<kind>env|input|file|config|command):(?<subject>[^}]+)\}`
+/** Of what is in a variable's braces. Without a bound, each that is never closed would be read to the end. */
+const LONGEST = 4096
+const BRACED = String.raw`\$\{(?<name>\w+)(?::-(?<fallback>[^}]{0,${LONGEST}}))?\}`
+const PREFIXED = String.raw`\$\{(?<kind>env|input|file|config|command):(?<subject>[^}]{1,${LONGEST}})\}`
 const PLACES = String.raw`\$\{(?<place>userHome|workspaceFolder|workspaceFolderBasename|pathSeparator|/)\}`
 const BARE = String.raw`\$(?<bare>[A-Za-z_]\w*)`
 const WINDOWS = String.raw`%(?<windows>\w+)%`

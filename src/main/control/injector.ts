@@ -1,7 +1,7 @@
 // Puts requests of Sluice's own into a live session, and keeps all that belongs to them from the client.
 import { randomBytes } from 'node:crypto'
 import { UserError } from '../../shared/errors.ts'
-import { objectOf } from '../../shared/json-fields.ts'
+import { finderIn, objectOf } from '../../shared/json-fields.ts'
 import { isObject, textAt, tryParse } from '../../shared/json-text.ts'
 import { asLine, setAt } from '../protocol/edit.ts'
 import { cancellation, methodOf } from '../protocol/envelope.ts'
@@ -152,9 +152,10 @@ export class Injector implements Tap {
     const { meta = [], isUnknown } = openingOf(this.#session.relay)
     // Where a request came from another session, what that one's client said of itself must not come along.
     const foreign = [...(isUnknown ? [] : CLIENT_META_KEYS), META_KEYS.logLevel]
+    const jsonAt = finderIn(template)
     const kept = Object.keys(metaOf(params))
       .filter((key) => key !== 'progressToken' && !foreign.includes(key))
-      .map((key) => [key, textAt(template, ['params', '_meta', key])] as const)
+      .map((key) => [key, jsonAt(['params', '_meta', key])] as const)
     const ownMeta = objectOf([...kept, ...meta, ['progressToken', id]])
     const request = `{"jsonrpc":"2.0","id":${id},"method":${JSON.stringify(method)},"params":${textAt(template, ['params']) ?? '{}'}}`
     return asLine(setAt(Buffer.from(request), ['params', '_meta'], ownMeta)).subarray(0, -1)

@@ -9,6 +9,8 @@ import { messagesOf, UNREADABLE_LIST, type Frame } from '../proxy/stage.ts'
 import type { Enforcer } from './enforcer.ts'
 
 const LOOK_MS = 200
+/** Above this, tools that the server no longer lists are judged by the file of accepted definitions alone. */
+const MOST_REMEMBERED = 10_000
 const UNCHECKED = 'cannot be checked against its accepted definition'
 const CHANGED = 'has changed, and is hidden until a person accepts the change'
 const NEW = 'is new, and is hidden until a person accepts it'
@@ -55,6 +57,9 @@ export class ChangedTools {
 
   sawListRequest({ params }: Request): void {
     if (params.cursor) return
+    if (this.#listed.size > MOST_REMEMBERED)
+      for (const names of [this.#listed, this.#hidden])
+        for (const name of names.keys()) if (!this.#paged.has(name)) names.delete(name)
     this.#paged.clear()
     this.#isFirstSight = this.isWanted && this.#read()?.baselines.length === 0
   }

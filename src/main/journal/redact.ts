@@ -1,6 +1,6 @@
 // What capture leaves out.
 import { isUtf8 } from 'node:buffer'
-import { membersOf, spanAt, tryParse } from '../../shared/json-text.ts'
+import { membersOf, replaceTokens, spanAt, tryParse } from '../../shared/json-text.ts'
 import { isSecretName, maskSecrets, REDACTED, replaceSpans } from '../../shared/secrets.ts'
 
 const URL_IN_TEXT = /[a-z][a-z\d+.-]{0,30}:\/\/[^\s"']+/gi
@@ -11,7 +11,10 @@ const VARIABLE_FLAGS = new Set(['-e', '--env'])
 /** Without its user part, and without the values in its query and fragment. Works on a bare path too. */
 export function redactUrl(url: string): string {
   // A password that was not escaped may hold any of the marks that end a user part.
-  const anonymous = url.replace(/:\/\/(?:(?![^/?#:]*:\d+[/?#])[^/?#:[]*:.*|[^/?#]*)@/s, `://${REDACTED}@`)
+  const userEnd = url.lastIndexOf('@') + 1
+  const anonymous =
+    url.slice(0, userEnd).replace(/:\/\/(?:(?![^/?#:]*:\d+[/?#])[^/?#:[]*:.*|[^/?#]*)@/s, `://${REDACTED}@`) +
+    url.slice(userEnd)
   const [, place = '', parameters = ''] = /^([^?#]*)(.*)$/s.exec(anonymous) ?? []
   return maskSecrets(place, REDACTED) + parameters.replaceAll(/([?&#])([^=&#]*=)?[^&#]+/g, `$1$2${REDACTED}`)
 }
@@ -93,14 +96,12 @@ export const mayHoldPayment = (bytes: Buffer): boolean => bytes.includes(PAYMENT
 export const withoutPayment = (frame: Buffer): Buffer =>
   mayHoldPayment(frame) ? rewritten(frame, redactPayment) : frame
 
-const JSON_STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/g
-
 /** In JSON only strings change, so that a secret such as 1234 cannot break a number. */
 export function withoutTexts(text: string, hidden: readonly string[]): string {
   const found = hidden.filter((secret) => text.includes(secret))
   const cut = (piece: string) => found.reduce((rest, secret) => rest.replaceAll(secret, REDACTED), piece)
   const isJson = found.length > 0 && tryParse(text) !== undefined
-  return isJson ? text.replaceAll(JSON_STRING, (string) => `"${cut(string.slice(1, -1))}"`) : cut(text)
+  return isJson ? replaceTokens(text, /"/g, (string) => `"${cut(string.slice(1, -1))}"`) : cut(text)
 }
 
 export const redactFrame = (frame: Buffer, hidden: readonly string[] = []): Buffer =>

@@ -77,9 +77,9 @@ const START: Record<Exclude<keyof SessionStart, 'id' | 'startedAt'>, Check> = {
   listener: nullable(text),
   redacted: flag,
   filtersStdout: maybe(flag),
+  isGateway: maybe(flag),
   replayOf: maybe(text),
   behind: maybe(text),
-  isGateway: maybe(flag),
   writer: having({ pid: whole, exact: maybe(having({ boot: text, namespace: text, started: text })) }),
 }
 

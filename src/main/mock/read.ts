@@ -9,6 +9,7 @@ import type { Finding } from '../policy/fields.ts'
 import { located } from '../policy/located.ts'
 import { normalised, readTree, type Value } from '../policy/yaml-tree.ts'
 import { resultFor } from '../protocol/eras.ts'
+import { positionsIn, type Position } from '../system/positions.ts'
 import { ANY, MOCK_FORMAT, type Entry, type Mock, type Outcome, type Question } from './model.ts'
 import { RAW_KEY } from './write.ts'
 
@@ -28,11 +29,10 @@ const numberText = (text: string, digits: string) =>
 
 class Reader {
   readonly findings: Finding[] = []
-  readonly #source: string
-  #counted = { offset: 0, line: 1 }
+  readonly #positionOf: (offset: number) => Position
 
   constructor(source: string) {
-    this.#source = source
+    this.#positionOf = positionsIn(source)
   }
 
   mock(root: Value): Mock | undefined {
@@ -85,7 +85,7 @@ class Reader {
       asks: this.#list(asks, 'asks').map((round) => this.#round(round)),
       progress: this.#list(progress, 'progress').map((step) => this.#step(step)),
       outcome: waits === 'forever' ? { never: true } : outcome,
-      line: this.#lineAt(value.start),
+      line: this.#positionOf(value.start).line,
     }
   }
 
@@ -176,16 +176,6 @@ class Reader {
         return this.#fail(raw, `"${RAW_KEY}" takes JSON as text`) ?? 'null'
       }
     }
-  }
-
-  /** Counts on from the last place, since entries come in order unless one is an alias. */
-  #lineAt(offset: number): number {
-    const from = offset < this.#counted.offset ? { offset: 0, line: 1 } : this.#counted
-    this.#counted = {
-      offset,
-      line: from.line + this.#source.slice(from.offset, offset).split('\n').length - 1,
-    }
-    return this.#counted.line
   }
 
   #fail({ start, end }: Span, message: string, severity: Finding['severity'] = 'error'): undefined {

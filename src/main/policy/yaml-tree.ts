@@ -2,6 +2,7 @@
 import { isAlias, isMap, isNode, isScalar, isSeq, parseDocument } from 'yaml'
 import type { Alias, ParsedNode, Scalar, YAMLMap } from 'yaml'
 import { messageOf } from '../../shared/errors.ts'
+import { formatBytes } from '../../shared/format.ts'
 import type { Span } from '../../shared/json-text.ts'
 import { isStackOverflow } from '../system/nesting.ts'
 
@@ -37,6 +38,7 @@ export interface Tree {
 
 export const DEEPEST = 40
 const MOST_ALIASED_VALUES = 100_000
+const MOST_CHARACTERS = 128_000_000
 const TOO_DEEP = `values are nested more than ${DEEPEST} deep`
 
 const spanOf = (node: unknown, otherwise: Span): Span =>
@@ -164,6 +166,8 @@ const SLIPS: [RegExp, string][] = [
 export function readTree(text: string, what = 'policy'): Tree {
   const top = { start: 0, end: 0 }
   const failed = (faults: Fault[]) => ({ root: nullAt(top), contents: null, aliases: [], faults })
+  if (text.length > MOST_CHARACTERS)
+    return failed([{ ...top, message: `a ${what} may have ${formatBytes(MOST_CHARACTERS)} at most` }])
   try {
     const { contents, errors, warnings } = parseDocument(text, {
       schema: 'core',

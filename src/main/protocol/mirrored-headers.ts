@@ -1,5 +1,6 @@
 // From 2026-07-28 on, an HTTP request repeats parts of its body in `Mcp-*` headers.
-import { canonical, isObject, textAt, tryParse } from '../../shared/json-text.ts'
+import { finderIn } from '../../shared/json-fields.ts'
+import { canonical, isObject, tryParse } from '../../shared/json-text.ts'
 import { statelessVersionOf } from './envelope.ts'
 import { objectOr, stringOr, type Request } from './message.ts'
 
@@ -16,6 +17,7 @@ const NAME_PARAMS = new Map([
   ['tasks/update', 'taskId'],
   ['tasks/cancel', 'taskId'],
 ])
+const DEEPEST = 64
 const WRAPPED = /^=\?base64\?(.*)\?=$/s
 
 /** A header's name, in lower case, and the path of the argument that it repeats. */
@@ -33,14 +35,14 @@ function mirrorsOf(inputSchema: unknown): Mirrors | string {
         const types = [objectOr(node).type].flat().filter((type) => type !== 'null')
         if (typeof value !== 'string' || !HEADER_NAME.test(value))
           return `${JSON.stringify(value)} is no header name`
-        if (!path?.length) return `"${value}" is not on a plain property`
+        if (!path?.length) return `"${value}" is not on a plain property within ${DEEPEST} levels`
         if (types.length === 0 || !types.every((type) => MIRRORED_TYPES.has(type)))
           return `"${value}" is not on a string, integer or boolean`
         if (mirrors.has(`mcp-param-${value.toLowerCase()}`)) return `"${value}" is used twice`
         mirrors.set(`mcp-param-${value.toLowerCase()}`, path)
       } else if (key === 'properties' && isObject(value)) {
         for (const [name, schema] of Object.entries(value))
-          stack.push({ node: schema, path: path && [...path, name] })
+          stack.push({ node: schema, path: path && path.length < DEEPEST ? [...path, name] : null })
       } else if (!NOT_SCHEMAS.has(key)) stack.push({ node: value, path: null })
     }
   }
@@ -111,8 +113,9 @@ export class MirroredHeaders {
     const subject = stringOr(params[NAME_PARAMS.get(method) ?? ''])
     if (subject === null) return expected
     expected.set('mcp-name', { value: subject })
+    const jsonAt = finderIn(text)
     for (const [name, path] of (method === 'tools/call' && this.#tools.get(subject)) || []) {
-      const json = textAt(text, ['params', 'arguments', ...path]) ?? 'null'
+      const json = jsonAt(['params', 'arguments', ...path]) ?? 'null'
       const parsed = tryParse(json)
       const isNumber = typeof parsed === 'number'
       // An integer too large for a double keeps its own digits.

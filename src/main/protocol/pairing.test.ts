@@ -122,3 +122,11 @@ test('at the end, open calls are unanswered', () => {
     { id: 1, status: 'unanswered', flags: ['input-not-given'] },
   ])
 })
+
+test('cancelled calls, however many, hide neither an open call of their id nor a parent', () => {
+  const cancel = ['client', { method: 'notifications/cancelled', params: { requestId: 1 } }]
+  const past = Array.from({ length: 300 }, () => [ask(1), cancel]).flat()
+  const { calls } = play(ask('long'), ...past, ['server', { id: 1, method: 'roots/list' }], ask(1), answer(1))
+  expect(calls.filter(({ status }) => status === 'cancelled')).toHaveLength(300)
+  expect(calls.slice(-2)).toMatchObject([{ parent: { id: 0, basis: 'inferred' } }, { status: 'ok' }])
+})

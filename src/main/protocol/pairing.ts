@@ -46,6 +46,10 @@ export type RequestLookup = (call: Call) => Request | undefined
 
 const SHORT_REQUEST_BYTES = 4000
 const KEPT_HOLDS = 40
+/** A parent is looked for among this many of the client's open calls, the newest. */
+const MOST_CANDIDATES = 256
+/** Cancelled calls stay under their id, so only this many at each end are searched for one that is not. */
+const SEARCHED_TWINS = 50
 
 const otherSide = (from: Requester): Requester => (from === 'client' ? 'server' : 'client')
 const withOtherType = (id: string) => (id.startsWith('"') ? id.slice(1, -1) : `"${id}"`)
@@ -93,9 +97,17 @@ export function flag(call: Call, flags: readonly Flag[]): void {
   for (const each of flags) if (!call.flags.includes(each)) call.flags.push(each)
 }
 
+const firstUnfinished = (calls: Call[] | undefined) =>
+  calls?.slice(0, SEARCHED_TWINS).find(isUnfinished) ?? calls?.slice(-SEARCHED_TWINS).find(isUnfinished)
+
+const retryKey = (
+  { requester, method, name }: Pick<Call, 'requester' | 'method' | 'name'>,
+  retry: NonNullable<Links['retry']>,
+) => JSON.stringify([retry.state, requester, method, name, retry.arguments])
+
 const likeliest = (calls: Call[] | undefined, channel: number | undefined) =>
   (channel ? calls?.find(({ links }) => links?.channel === channel) : undefined) ??
-  calls?.find(isUnfinished) ??
+  firstUnfinished(calls) ??
   calls?.[0]
 
 function addTo(index: Map<string, Call[]>, key: string, call: Call): void {
@@ -115,6 +127,7 @@ export class Pairing {
   readonly #byId = new Map<string, Call[]>()
   readonly #byToken = new Map<string, Call[]>()
   readonly #awaitingRetry = new Set<Call>()
+  readonly #byRetry = new Map<string, Call[]>()
   /** Kept apart, so that a flood of the server's requests does not slow the search for each one's parent. */
   readonly #clientsOpen = new Set<Call>()
 
@@ -213,6 +226,7 @@ export class Pairing {
     this.#byId.clear()
     this.#byToken.clear()
     this.#awaitingRetry.clear()
+    this.#byRetry.clear()
     return calls
   }
 
@@ -229,7 +243,7 @@ export class Pairing {
       })
     call.rounds++
     call.requestBytes += bytes
-    if (!channel && this.#byId.get(from + request.id)?.some(isUnfinished)) flag(call, ['id-reused'])
+    if (!channel && firstUnfinished(this.#byId.get(from + request.id))) flag(call, ['id-reused'])
     this.#unlink(call)
     this.#link(call, {
       rpcId: request.id,
@@ -244,16 +258,16 @@ export class Pairing {
     const { requestState, inputResponses } = request.params
     if (this.#awaitingRetry.size === 0 || (requestState === undefined && inputResponses === undefined))
       return undefined
+    const key = argumentsKey(request)
+    const retry = { state: stringOr(requestState), arguments: key }
+    const exact = this.#byRetry.get(retryKey({ requester: from, method: request.method, name }, retry))?.[0]
+    if (exact) return exact
     const alike = [...this.#awaitingRetry].filter(
       (call) => call.requester === from && call.method === request.method && call.name === name,
     )
-    const key = argumentsKey(request)
     const sameState = (call: Call) => call.links?.retry?.state === stringOr(requestState)
     const sameArguments = (call: Call) => call.links?.retry?.arguments === key
-    const call =
-      alike.find((each) => sameState(each) && sameArguments(each)) ??
-      alike.find(sameArguments) ??
-      alike.find(sameState)
+    const call = alike.find(sameArguments) ?? alike.find(sameState)
     if (call && !sameState(call)) flag(call, ['state-changed'])
     return call
   }
@@ -324,6 +338,7 @@ export class Pairing {
       if (call && isUnfinished(call)) {
         endHold(call, at)
         call.status = 'cancelled'
+        this.#clientsOpen.delete(call)
         call.problem = excerpt(stringOr(params.reason) ?? '') || null
         call.durationMs = Math.max(0, at - call.startedAt)
       }
@@ -342,8 +357,14 @@ export class Pairing {
 
   #link(call: Call, links: Links | null): void {
     call.links = links
-    if (links?.retry) this.#awaitingRetry.add(call)
-    if (links?.rpcId !== undefined && call.requester !== 'server') this.#clientsOpen.add(call)
+    if (links?.retry) {
+      this.#awaitingRetry.add(call)
+      addTo(this.#byRetry, retryKey(call, links.retry), call)
+    }
+    if (links?.rpcId !== undefined && call.requester !== 'server' && call.status !== 'cancelled')
+      this.#clientsOpen.add(call)
+    if (this.#clientsOpen.size > MOST_CANDIDATES)
+      this.#clientsOpen.delete(this.#clientsOpen.values().next().value ?? call)
     if (links?.rpcId !== undefined) addTo(this.#byId, call.requester + links.rpcId, call)
     if (links?.progressToken !== undefined) addTo(this.#byToken, call.requester + links.progressToken, call)
   }
@@ -351,7 +372,10 @@ export class Pairing {
   #unlink(call: Call): void {
     const { links } = call
     call.links = null
-    if (links?.retry) this.#awaitingRetry.delete(call)
+    if (links?.retry) {
+      this.#awaitingRetry.delete(call)
+      removeFrom(this.#byRetry, retryKey(call, links.retry), call)
+    }
     this.#clientsOpen.delete(call)
     if (links?.rpcId !== undefined) removeFrom(this.#byId, call.requester + links.rpcId, call)
     if (links?.progressToken !== undefined)

@@ -27,7 +27,8 @@ export function readRoutes(home: string): SavedRoute[] {
     const { format = FORMAT } = z.object({ format: z.number().optional() }).parse(content)
     if (format > FORMAT) throw new Error('it was written by a newer Sluice. Upgrade Sluice to use it.')
     const { routes } = savedFile.parse(content)
-    const twin = routes.find((route, index) => routes.findIndex(({ name }) => name === route.name) !== index)
+    const lasts = new Map(routes.map((route) => [route.name, route]))
+    const twin = routes.find((route) => lasts.get(route.name) !== route)
     if (twin) throw new Error(`two routes are named "${twin.name}".`)
     return routes
   } catch (error) {

@@ -1,4 +1,4 @@
-// The part of the API that compares. It runs in the store's worker, and lets other work in between its steps.
+// The part of the API that compares. It has a worker of its own, and lets other calls in between a comparison's steps.
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import type { Handlers } from '../../shared/api.ts'
 import type { CatalogueSource, SessionDiff } from '../../shared/diff/api.ts'

@@ -36,6 +36,7 @@ export class Service {
   readonly home: string
   readonly #listeners = new Set<(event: RpcEvent) => void>()
   readonly #store: StoreThread
+  readonly #diffs: LazyThread<'diff'>
   readonly #share: LazyThread<'share'>
   readonly #demo: Demo
   readonly #routes: Routes
@@ -64,6 +65,7 @@ export class Service {
     )
     this.#mocks = lazyThread('mocks', installation.mocksWorker, home, (event) => this.#emit(event))
     this.home = home
+    this.#diffs = lazyThread('diff', installation.diffWorker, home, (event) => this.#emit(event))
     this.#share = lazyThread('share', installation.shareWorker, home, (event) => this.#emit(event))
     this.#demo = new Demo(home, installation)
     this.#routes = new Routes(home, installation, (routes) => this.#emit({ event: 'routes', data: routes }))
@@ -79,6 +81,7 @@ export class Service {
     this.#handlers = {
       ...(desktop ?? Object.fromEntries(Object.keys(desktopApi).map((method) => [method, needsDesktop]))),
       ...this.#clients.handlers,
+      ...this.#diffs.handlers,
       ...this.#share.handlers,
       ...this.#store.handlers,
       ...this.#mocks.handlers,
@@ -142,6 +145,7 @@ export class Service {
       this.#launcherChecked,
       this.#clients.close(),
       this.#mocks.close(),
+      this.#diffs.close(),
       this.#share.close(),
       this.#demo.stop(),
       this.#routes.close(),

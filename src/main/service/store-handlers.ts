@@ -17,7 +17,6 @@ import type { Store } from '../store/store.ts'
 import { logAround, marksOfCalls, relativesOfCall } from '../store/timeline.ts'
 import { listTools } from '../store/tools.ts'
 import { readSettings, updateSettings } from '../system/settings-file.ts'
-import { diffHandlers } from './diff-handlers.ts'
 import { dryRunOnStore } from './dry-run.ts'
 import { listingHandlers } from './listing-handlers.ts'
 import type { StoreMethod } from './store-thread.ts'
@@ -43,7 +42,6 @@ export const storeHandlers = (
     return null
   },
 
-  ...diffHandlers(store),
   ...listingHandlers(store),
   'calls.annotate': (input) => store.use((db) => annotateCall(db, input)),
   'calls.get': ({ id, reveal }) => store.use((db) => getCall(db, id, reveal)),

@@ -10,7 +10,6 @@ const STORE_GROUPS = [
   'sessions',
   'calls',
   'frames',
-  'diff',
   'filters',
   'findings',
   'problems',

@@ -1,6 +1,6 @@
 // What a logger around the Python SDK's client writes: its method calls, and its result objects dumped as JSON.
 import { arrayOf, entriesOf, itemsOf, objectOf } from '../../shared/json-fields.ts'
-import { textAt } from '../../shared/json-text.ts'
+import { replaceTokens, textAt } from '../../shared/json-text.ts'
 
 /** The wire method, and the parameters in the order in which they may be passed by position. */
 export const PYTHON_METHODS = new Map<string, [method: string, ...parameters: string[]]>([
@@ -66,5 +66,5 @@ export function resultOf(dumped: string, method: string): string {
 /** Python writes numbers that JSON does not have. On the wire they would have been null. */
 export const withoutNaN = (line: string): string =>
   /NaN|Infinity/.test(line)
-    ? line.replaceAll(/("[^"\\]*(?:\\.[^"\\]*)*")|NaN|-?Infinity/g, (_, string?: string) => string ?? 'null')
+    ? replaceTokens(line, /"|NaN|-?Infinity/g, (token) => (token.startsWith('"') ? token : 'null'))
     : line

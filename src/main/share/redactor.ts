@@ -23,7 +23,7 @@ const HOME_FOLDER =
 /** A name there may have spaces, if a folder follows. */
 const WINDOWS_HOME =
   /[a-z]:(?:\\{1,8}|\/)Users(?:\\{1,8}|\/)(?!Public\b)([^\n/\\"':;,<>|[\]]{1,64}(?=[\\/])|[^\s/\\"':;,<>|[\]]{1,64})/gi
-const OPEN_KEY = /-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?![^]*-----END )/
+const OPEN_KEY = /-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----/
 /** Behind whatever a logger puts in front of each line, and before whatever closes its record. */
 const KEY_LINE =
   /(?<![\w+/\\])[A-Za-z0-9+/]{2,200}={0,2}(?=(?:\\[nr])*(?:"[}\]]*)?\s*$)|[A-Za-z0-9+/]{40,200}={0,2}/g
@@ -98,7 +98,8 @@ export class Redactor {
     const encoding = encodingOf(bytes)
     const text = bytes.toString(encoding)
     const linesLeft = !stream || text.includes('-----END ') ? 0 : (this.#keyLines.get(stream) ?? 0)
-    if (stream) this.#keyLines.set(stream, OPEN_KEY.test(text) ? KEY_LINES : Math.max(0, linesLeft - 1))
+    const opensKey = stream && OPEN_KEY.test(text.slice(text.lastIndexOf('-----END ') + 1))
+    if (stream) this.#keyLines.set(stream, opensKey ? KEY_LINES : Math.max(0, linesLeft - 1))
     const inKey: Finder = (line) => [...spansOf(line, KEY_LINE, 'private key'), ...this.#find(line)]
     const cleaned = this.text(where, text, linesLeft > 0 ? inKey : this.#find)
     return cleaned === text ? bytes : Buffer.from(cleaned, encoding)

@@ -1,10 +1,9 @@
 // A call as a program for the official TypeScript or Python SDK.
 import { UserError } from '../../shared/errors.ts'
-import { prettyPrint, textAt } from '../../shared/json-text.ts'
+import { prettyPrint, replaceTokens, textAt } from '../../shared/json-text.ts'
 import { SDK_METHODS } from '../../shared/share.ts'
 import { variablesOf, type Repeat, type Value } from './repeat.ts'
 
-const STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/g
 const PYTHON_WORDS: Record<string, string> = { true: 'True', false: 'False', null: 'None' }
 
 function methodsFor({ request: { method } }: Repeat) {
@@ -34,7 +33,7 @@ export function typescriptOf(repeat: Repeat): string {
   const negotiation = statelessVersion
     ? `, { versionNegotiation: { mode: { pin: ${literal(statelessVersion)} } } }`
     : ''
-  const isRounded = /\d{16}/.test(params.replaceAll(STRING, ''))
+  const isRounded = /\d{16}/.test(replaceTokens(params, /"/g, () => ''))
   return [
     `import { Client${'url' in server ? `, ${remote}` : ''} } from "@modelcontextprotocol/client"`,
     ...('url' in server ? [] : ['import { StdioClientTransport } from "@modelcontextprotocol/client/stdio"']),
@@ -55,8 +54,9 @@ export function typescriptOf(repeat: Repeat): string {
 
 /** Python reads `\/` and pairs of surrogates otherwise than JSON does, so strings are spelt afresh. */
 const pythonValue = (json: string) =>
-  prettyPrint(json).replaceAll(
-    new RegExp(`${STRING.source}|true|false|null`, 'g'),
+  replaceTokens(
+    prettyPrint(json),
+    /"|true|false|null/g,
     (token) => PYTHON_WORDS[token] ?? literal(JSON.parse(token)),
   )
 

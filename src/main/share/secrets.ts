@@ -79,7 +79,7 @@ function cutOutOfStrings(json: string, find: Finder): Cleaned {
       between.trim() === ':' && findSecrets(`${name}:${token}`).some((s) => s.start === name.length + 2)
     const { text, kinds } = isNamed ? { text: REDACTED, kinds: ['secret'] } : cutOut(value, find)
     cleaned.text += between + (kinds.length > 0 ? JSON.stringify(text) : token)
-    cleaned.kinds = kinds.length > 0 ? cleaned.kinds.concat(kinds) : cleaned.kinds
+    for (const kind of kinds) cleaned.kinds.push(kind)
     name = JSON.stringify(value.slice(-64))
     at = start + token.length
   }

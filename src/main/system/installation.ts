@@ -4,6 +4,7 @@ import { join } from 'node:path'
 export interface Installation {
   launcher: string
   cli: string
+  diffWorker: string
   shareWorker: string
   storeWorker: string
   clientsWorker: string
@@ -32,6 +33,7 @@ export function installationAt(entryFolder: string): Installation {
   return {
     launcher: join(unpacked, '../../bin/sluice.js'),
     cli: join(unpacked, 'cli.js'),
+    diffWorker: join(unpacked, 'diff-worker.js'),
     shareWorker: join(unpacked, 'share-worker.js'),
     storeWorker: join(unpacked, 'store-worker.js'),
     clientsWorker: join(unpacked, 'clients-worker.js'),

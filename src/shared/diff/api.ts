@@ -1,4 +1,4 @@
-// Comparing what is stored. The store's worker does it, since only there can a change of a secret be seen.
+// Comparing what is stored. The service does it, since the window cannot see a change of a secret.
 import { z } from 'zod'
 import { takes } from '../api-call.ts'
 import type { Change, ListKind } from '../catalogue.ts'
@@ -49,7 +49,7 @@ export interface CatalogueDiff {
   skipped: Section[]
 }
 
-export const LARGEST_CATALOGUE = 50_000_000
+export const LARGEST_CATALOGUE = 64_000_000
 
 const id = z.number().int()
 const ignore = z.array(z.string()).default([])

@@ -21,6 +21,7 @@ export function formatPath(keys: readonly Key[]): string {
 export type Pattern = { fits: ((key: Key) => boolean) | 'any depth'; rest: Pattern } | null
 type Step = NonNullable<Pattern>['fits']
 
+const MOST_STEPS = 200
 const STEP = /\[(\d+|\*)\]|\[("(?:[^"\\]|\\.)*")\]|(?:^|\.)([^.[\]"\s]+)/y
 
 function stepOf([, index, quoted, bare = '']: RegExpExecArray): Step | undefined {
@@ -52,7 +53,8 @@ export function parsePath(path: string): Pattern {
           'Write it like result.items[*].id, **.timestamp or result["odd key"].',
         'usage',
       )
-    steps.push(step)
+    if (steps.push(step) > MOST_STEPS)
+      throw new UserError(`A path may have ${MOST_STEPS} steps at most.`, 'usage')
   }
   return steps.reduceRight<Pattern>((rest, fits) => ({ fits, rest }), null)
 }

@@ -1,6 +1,13 @@
 // JSON, with comments and trailing commas. A file may have many megabytes, so only an entry gets a syntax tree.
 import type { Node, ParseError } from 'jsonc-parser'
-import { isObject, membersOf, tryParse, type Member, type Span } from '../../../shared/json-text.ts'
+import {
+  isObject,
+  membersOf,
+  replaceTokens,
+  tryParse,
+  type Member,
+  type Span,
+} from '../../../shared/json-text.ts'
 import { causeOf, jsonc, LENIENT } from '../../system/jsonc.ts'
 import { withinDepth } from '../../system/nesting.ts'
 import { rewrite } from './rewrite.ts'
@@ -30,9 +37,10 @@ function treeOf(node: Node): Tree {
       if (!key || !value) continue
       const name = String(key.value)
       // Of a repeated key the last counts, and the others must not come to light when it is renamed.
-      const earlier = tree.members.get(name)?.mentions ?? []
+      const mentions = tree.members.get(name)?.mentions ?? []
       const mention = { kind: 'listed', key: spanOf(key), start: key.offset, end: spanOf(value).end } as const
-      tree.members.set(name, { ...treeOf(value), mentions: [...earlier, mention] })
+      mentions.push(mention)
+      tree.members.set(name, { ...treeOf(value), mentions })
     }
     tree.value = Object.fromEntries([...tree.members].map(([name, { value }]) => [name, value]))
   }
@@ -49,11 +57,13 @@ export const syntax: Syntax = {
   gap: /(?:\s|\/\/[^\r\n]*|\/\*[^]*?\*\/)*/y,
 }
 
-const STRING_OR_COMMENT = /"[^"\\]*(?:\\.[^"\\]*)*"|\/\/[^\r\n]*|\/\*[^]*?\*\//g
+const STRING_OR_COMMENT = /"|\/\/[^\r\n]*|\/\*[^]*?\*\//g
 const withoutComments = (text: string) =>
-  text.replaceAll(STRING_OR_COMMENT, (token) => (token.startsWith('"') ? token : ' '.repeat(token.length)))
+  replaceTokens(text, STRING_OR_COMMENT, (token) =>
+    token.startsWith('"') ? token : ' '.repeat(token.length),
+  )
 const withoutTrailingCommas = (text: string) =>
-  text.replaceAll(/"[^"\\]*(?:\\.[^"\\]*)*"|,(?=\s*[\]}])/g, (token) => (token === ',' ? ' ' : token))
+  replaceTokens(text, /"|,(?=\s*[\]}])/g, (token) => (token === ',' ? ' ' : token))
 
 /** What comes along when JSON is copied from a page or a chat. The parser calls each an invalid symbol. */
 const PASTED: [RegExp, string][] = [
@@ -79,12 +89,13 @@ function parseValue(text: string): unknown {
 /** Gives what finds the value at a path. */
 function spansIn(text: string): (path: string[]) => Span {
   const bare = withoutComments(text)
-  const members = new Map<number, Member[]>()
+  const members = new Map<number, Map<Member['key'], Member>>()
   return (path) =>
     path.reduce<Span>(
       ({ start }, name) => {
-        if (!members.has(start)) members.set(start, membersOf(bare, start))
-        const member = members.get(start)?.findLast(({ key }) => key === name)
+        if (!members.has(start))
+          members.set(start, new Map(membersOf(bare, start).map((each) => [each.key, each])))
+        const member = members.get(start)?.get(name)
         if (!member) throw new Error('an entry is written in a way that Sluice cannot edit')
         return member
       },

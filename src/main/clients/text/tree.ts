@@ -1,5 +1,6 @@
 // What JSON and TOML have in common: values, and the places in the text where they are written.
 import { isObject, type JsonObject, type Span } from '../../../shared/json-text.ts'
+import { positionsIn } from '../../system/positions.ts'
 
 /** A statement that spells a key: one of a list in braces, a line of its own, or a table under a header. */
 export interface Mention extends Span {
@@ -48,18 +49,13 @@ export interface Format {
   remove(text: string, path: string[]): string
 }
 
-export function positionOf(text: string, offset: number): { line: number; column: number } {
-  const lines = text.slice(0, offset).split(/\r\n?|\n/)
-  return { line: lines.length, column: (lines.at(-1)?.length ?? 0) + 1 }
-}
-
 /** Gives a place and never a quote, as configs hold secrets. */
 export class SyntaxFault extends Error {
   readonly line: number
   readonly column: number
 
   constructor(language: string, cause: string, text: string, offset: number) {
-    const { line, column } = positionOf(text, offset)
+    const { line, column } = positionsIn(text)(offset)
     super(`It is not valid ${language} at line ${line}, column ${column}: ${cause}.`)
     this.line = line
     this.column = column

@@ -3,10 +3,11 @@ import { distance } from 'fastest-levenshtein'
 import type { ConfigProblem } from '../../../shared/gateway-config.ts'
 import { isObject, scalarText } from '../../../shared/json-text.ts'
 import { maskSecrets } from '../../../shared/secrets.ts'
-import { positionOf, type Tree } from '../../clients/text/tree.ts'
+import { type Tree } from '../../clients/text/tree.ts'
+import { type Position } from '../../system/positions.ts'
 
 export interface Report {
-  text: string
+  positionOf(offset: number): Position
   problems: ConfigProblem[]
   warnings: ConfigProblem[]
 }
@@ -63,7 +64,7 @@ export class Field {
     return [...this.#tree.members].map(([key, tree]) => {
       const [field, [first, second]] = [this.#member(key, tree), tree.mentions]
       if (first && second)
-        field.fail(`This key is also at line ${positionOf(this.#report.text, first.start).line}. Keep one.`)
+        field.fail(`This key is also at line ${this.#report.positionOf(first.start).line}. Keep one.`)
       return [key, field]
     })
   }
@@ -105,6 +106,6 @@ export class Field {
 
   #problem(message: string): ConfigProblem {
     const offset = this.#tree.mentions.at(-1)?.start ?? this.#tree.literal?.start ?? 0
-    return { path: this.#path, message, ...positionOf(this.#report.text, offset) }
+    return { path: this.#path, message, ...this.#report.positionOf(offset) }
   }
 }

@@ -16,6 +16,7 @@ import { json, syntax } from '../../clients/text/json.ts'
 import { SyntaxFault } from '../../clients/text/tree.ts'
 import { clientEnvironment } from '../../system/client-environment.ts'
 import { readTextFile } from '../../system/files.ts'
+import { positionsIn } from '../../system/positions.ts'
 import { Field, nearestKey, type Report } from './field.ts'
 import { REMARK_KEY } from './server-keys.ts'
 import { readServer } from './server.ts'
@@ -132,7 +133,7 @@ export function examine(text: string, context: Context): Examined {
   } catch (error) {
     return refused(error, context)
   }
-  const report: Report = { text, problems: [], warnings: [] }
+  const report: Report = { positionOf: positionsIn(text), problems: [], warnings: [] }
   const tree = syntax.parse(text)
   const root = new Field(report, tree.value === undefined ? syntax.parse('{}') : tree)
   const version = root.get('version')

@@ -31,8 +31,8 @@ export class Framer {
         this.#head = Buffer.from(head.length < HEAD ? head : [])
         if (head.length < HEAD) return
         const [type, size] = [head.toString('latin1', 0, 1), head.readUInt32BE(1) - 4]
-        if (!/[a-z1-3]/i.test(type) || size < 0 || size > LARGEST_MESSAGE)
-          throw new Error('a message has no valid type or length')
+        if (!/[a-z1-3]/i.test(type) || size < 0) throw new Error('a message has no valid type or length')
+        if (size > LARGEST_MESSAGE) throw new Error('a message is larger than 1 GB')
         this.#open = { type, size, seen: 0, parts: [] }
       }
       const open = this.#open

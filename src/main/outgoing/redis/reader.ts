@@ -1,4 +1,5 @@
 // From the bytes of RESP2 or RESP3, however they are split, to values.
+import { formatBytes } from '../../../shared/format.ts'
 import type { Pairs, Reply } from '../../../shared/outgoing/redis.ts'
 import { bytesFrom, MOST_KEPT_BYTES } from '../bytes.ts'
 import { inlineWords } from './inline.ts'
@@ -135,7 +136,8 @@ export class Reader {
     this.#line.push(chunk.subarray(at, end))
     this.#size += end - at
     this.#lineBytes += end - at
-    if (this.#lineBytes > LONGEST_LINE) throw new NotResp('a line is too long')
+    if (this.#lineBytes > LONGEST_LINE)
+      throw new NotResp(`a line is too long (over ${formatBytes(LONGEST_LINE)})`)
     if (newline < 0) return end
     const line = Buffer.concat(this.#line)
     this.#line = []
@@ -163,7 +165,7 @@ export class Reader {
     if ('$!='.includes(type)) this.#blob = { type, length, read: 0, parts: [] }
     else if (left === 0) this.#add(aggregateOf(type, []))
     else if (this.#open.push({ type, left, items: [] }) > DEEPEST)
-      throw new NotResp('values are nested too deeply')
+      throw new NotResp(`values are nested too deeply (over ${DEEPEST} levels)`)
   }
 
   #add(added: Reply, hasKeptStart = false): void {
