@@ -70,7 +70,7 @@ for (const [transport, connect] of Object.entries(CONNECT))
     await expect(decision).toContainText('Be polite')
     await history.nth(1).click()
     await expectDiff(decision, 'draft', 'final')
-    await app.button('Open its session').click()
+    await app.button('Open the session').click()
     await expect(app.overview).toContainText('modern-server.js')
   })
 

@@ -58,7 +58,7 @@ test('shows a 2026-07-28 call that takes two rounds as one', async ({ app, box }
 
   await app.open('count')
   await expect(app.panel.getByRole('listitem')).toContainText(['server', '1 of 3', '2 of 3', '3 of 3'])
-  await app.chooseFromMenu(app.row('count'), 'Open its session')
+  await app.chooseFromMenu(app.row('count'), 'Open the session')
   await expect(app.overview).toContainText('2026-07-28 over stdio')
 })
 

@@ -55,7 +55,7 @@ test('adds a remote route, and shows its HTTP exchanges without the credential',
     mcpServers: { 'team docs': { type: 'http', url: await card.locator('.route-url').innerText() } },
   })
 
-  await app.button('Show traffic').click()
+  await app.button('Show its calls').click()
   await app.open('search')
   await app.showTab('HTTP')
   await expect(app.panel.getByRole('article')).toHaveText([
@@ -149,7 +149,7 @@ test('signs in at the address that it shows, and out again', async ({ app, box, 
   await (await clientOf(box, card)).callTool({ name: 'read' })
   expect(server.grants).toEqual(['authorization_code'])
 
-  await app.button('Show traffic').click()
+  await app.button('Show its calls').click()
   await app.session('guarded').last().click()
   await expect(app.overview.getByRole('log')).toContainText('sign-inwaiting for you at')
   await app.button('Sign out').click()

@@ -52,8 +52,11 @@ export function formatDate(at: number): string {
   return `${date.getFullYear()}-${padded(date.getMonth() + 1)}-${padded(date.getDate())}`
 }
 
+/** Local time, as `14:03:07`. */
+export const formatClock = (at: number): string => formatTime(at).slice(0, 8)
+
 /** Local date and time, as `2026-03-09 14:03:07`. */
-export const formatMoment = (at: number): string => `${formatDate(at)} ${formatTime(at).slice(0, 8)}`
+export const formatMoment = (at: number): string => `${formatDate(at)} ${formatClock(at)}`
 
 /** A word or two for how a session stands. */
 export function formatState({ ending }: Pick<SessionRow, 'ending'>): string {
@@ -70,6 +73,8 @@ export function formatState({ ending }: Pick<SessionRow, 'ending'>): string {
       return 'killed'
   }
 }
+
+export const formatCount = (count: number): string => Math.round(count).toLocaleString('en-US')
 
 export const plural = (count: number, noun: string): string =>
   `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`

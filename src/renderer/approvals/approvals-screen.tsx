@@ -1,9 +1,10 @@
 import { Hand, Shield } from 'lucide-react'
-import { formatDate, formatTime } from '../../shared/format.ts'
+import { formatClock, formatDate } from '../../shared/format.ts'
 import type { ShownHold } from '../../shared/holds.ts'
 import { ActionButton } from '../components/action-button.tsx'
 import { PickList } from '../components/pick-list.tsx'
 import { Awaited, Placeholder } from '../components/placeholder.tsx'
+import { ListScreen, EmptyScreen } from '../components/screen.tsx'
 import { askAbout } from '../intercept/actions.ts'
 import { useIntercept } from '../intercept/state.ts'
 import { showScreen } from '../state/navigation.ts'
@@ -23,17 +24,21 @@ function headingOf(hold: ShownHold): string {
 function NoHolds() {
   const isAsking = useIntercept(({ ask }) => ask !== 'off')
   return (
-    <Placeholder icon={Hand} title="No call has waited for you yet">
-      <p>
-        {isAsking
-          ? 'Intercept is on, so the next tool call that it covers will wait here.'
-          : 'Sluice can hold a tool call until you allow, edit or deny it. Every decision is kept here.'}
-      </p>
-      <div className="button-row">
-        {!isAsking && <ActionButton action={askAbout('writes')} look="primary" />}
-        <ActionButton action={{ label: 'Write a policy', icon: Shield, run: () => showScreen('policies') }} />
-      </div>
-    </Placeholder>
+    <EmptyScreen title="Approvals">
+      <Placeholder icon={Hand} title="No approvals yet">
+        <p>
+          {isAsking
+            ? 'Intercept is on, so the next tool call that it covers will wait here.'
+            : 'Sluice can hold a tool call until you allow, edit or deny it. Every decision is kept here.'}
+        </p>
+        <div className="button-row">
+          {!isAsking && <ActionButton action={askAbout('writes')} look="primary" />}
+          <ActionButton
+            action={{ label: 'Write a policy', icon: Shield, run: () => showScreen('policies') }}
+          />
+        </div>
+      </Placeholder>
+    </EmptyScreen>
   )
 }
 
@@ -44,12 +49,11 @@ export function ApprovalsScreen() {
   const shown = holds.find(({ id }) => id === selected) ?? settled[0] ?? waiting[0]
   if (!shown) return <NoHolds />
   return (
-    <div className="beside approvals">
-      <aside className="stack">
-        <div className="bar">
-          <h1 className="grow">Approvals</h1>
-          <span className="soft">{waiting.length > 0 ? `${waiting.length} waiting` : 'Nothing waits'}</span>
-        </div>
+    <ListScreen
+      title="Approvals"
+      wide
+      controls={`${waiting.length} waiting`}
+      list={
         <PickList
           label="Approvals"
           items={[...waiting, ...settled]}
@@ -68,7 +72,7 @@ export function ApprovalsScreen() {
                   <Exact text={subjectOf(hold)} />
                 </bdi>
                 <span className="clipped grow soft">{hold.server}</span>
-                <span className="faint small">{formatTime(timeOf(hold)).slice(0, 8)}</span>
+                <span className="faint small">{formatClock(timeOf(hold))}</span>
               </div>
               <div className="line small">
                 <Outcome hold={hold} />
@@ -77,8 +81,9 @@ export function ApprovalsScreen() {
             </>
           )}
         </PickList>
-      </aside>
+      }
+    >
       <HoldDetails key={shown.id + shown.status} hold={shown} />
-    </div>
+    </ListScreen>
   )
 }

@@ -1,4 +1,3 @@
-import { Activity } from 'lucide-react'
 import { formatDuration, formatMoment, formatMoney } from '../../shared/format.ts'
 import type { Hold, ShownHold } from '../../shared/holds.ts'
 import { prettyPrint } from '../../shared/json-text.ts'
@@ -7,10 +6,9 @@ import { ActionButton } from '../components/action-button.tsx'
 import { Diff } from '../components/diff.tsx'
 import { Facts } from '../components/facts.tsx'
 import { RevealButton, RevealContext } from '../components/secrets.tsx'
-import { showScreen } from '../state/navigation.ts'
 import { useSession } from '../state/sessions.ts'
+import { openSession } from '../traffic/jumps.ts'
 import { Block } from '../traffic/preview/block.tsx'
-import { selectSession } from '../traffic/view.ts'
 import { Exact, ExactJson } from './exact.tsx'
 import { GatewayLink, useGatewayOf } from './gateway-link.tsx'
 import { useRevealed } from './use-revealed.ts'
@@ -51,10 +49,6 @@ export function HoldDetails({ hold }: { hold: ShownHold }) {
   const session = useSession(hold.session)
   const gateway = useGatewayOf(hold)
   const content = contentOf(hold)
-  const openSession = () => {
-    selectSession(hold.session)
-    showScreen('traffic')
-  }
   return (
     <section className="stack" aria-label="Decision">
       <div className="bar">
@@ -64,7 +58,7 @@ export function HoldDetails({ hold }: { hold: ShownHold }) {
         <Outcome hold={hold} />
         <span className="grow" />
         <RevealButton {...button} />
-        {session && <ActionButton action={{ label: 'Open its session', icon: Activity, run: openSession }} />}
+        {session && <ActionButton action={openSession(session.id)} />}
       </div>
       <div className="scroller padded blocks hold-details" tabIndex={0}>
         <Facts facts={factsOf(hold, gateway)} />

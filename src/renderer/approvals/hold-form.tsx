@@ -7,7 +7,7 @@ import { rpc } from '../api/connection.ts'
 import { useRemote } from '../api/use-remote.ts'
 import { Banner } from '../components/banner.tsx'
 import '../components/editors.css'
-import { Modal } from '../components/modal.tsx'
+import { Modal, ModalButtons } from '../components/modal.tsx'
 import { Awaited, Loading } from '../components/placeholder.tsx'
 import { Refusal } from '../components/refusal.tsx'
 import { useRequest } from '../components/use-request.ts'
@@ -55,11 +55,7 @@ function Form({ hold, title, submit, decision, children }: FormProps) {
             </Banner>
           )}
         </div>
-        <div className="modal-buttons">
-          {waits && <TimeLeft hold={hold} />}
-          <button type="button" className="button" onClick={close}>
-            Cancel
-          </button>
+        <ModalButtons dismiss="Cancel" note={waits && <TimeLeft hold={hold} />}>
           <button
             type="submit"
             className={decision?.verdict === 'deny' ? 'button danger' : 'button primary'}
@@ -67,7 +63,7 @@ function Form({ hold, title, submit, decision, children }: FormProps) {
           >
             {submit}
           </button>
-        </div>
+        </ModalButtons>
       </form>
     </Modal>
   )

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react'
 import { attempt } from '../state/toast.ts'
-import { Modal } from './modal.tsx'
+import { Modal, ModalButtons } from './modal.tsx'
 
 interface Props {
   what: string
@@ -13,10 +13,7 @@ export function ConfirmDelete({ what, onDelete, onClose, children }: Props) {
   return (
     <Modal title={`Delete this ${what}?`} role="alertdialog" onDismiss={onClose}>
       <p>{children}</p>
-      <div className="modal-buttons">
-        <button type="button" className="button" onClick={onClose}>
-          Cancel
-        </button>
+      <ModalButtons dismiss="Cancel">
         <button
           type="button"
           className="button danger"
@@ -27,7 +24,7 @@ export function ConfirmDelete({ what, onDelete, onClose, children }: Props) {
         >
           Delete
         </button>
-      </div>
+      </ModalButtons>
     </Modal>
   )
 }

@@ -57,3 +57,27 @@ export function Modal({
     </Dialog.Root>
   )
 }
+
+interface ButtonsProps {
+  /** The button that does what Esc does: `Cancel` gives something up, and `Close` does not. */
+  dismiss: 'Cancel' | 'Close' | null
+  focusesDismiss?: boolean
+  /** Stands at the left. */
+  note?: ReactNode
+  /** The main one last. */
+  children?: ReactNode
+}
+
+export function ModalButtons({ dismiss, focusesDismiss, note, children }: ButtonsProps) {
+  return (
+    <div className="modal-buttons">
+      <div className="grow">{note}</div>
+      {dismiss && (
+        <Dialog.Close className="button" autoFocus={focusesDismiss}>
+          {dismiss}
+        </Dialog.Close>
+      )}
+      {children}
+    </div>
+  )
+}

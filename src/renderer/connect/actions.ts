@@ -51,6 +51,12 @@ export const openSnippet: Action = {
   run: () => useClients.setState({ isSnippetOpen: true }),
 }
 
+export const connectClient: Action = {
+  label: 'Connect a client',
+  icon: Plug,
+  run: () => showScreen('connect'),
+}
+
 export const lookAgain: Action = { label: 'Look for clients again', icon: RefreshCw, run: loadClients }
 
 export const clientActions = [connectEverything, disconnectEverything, addFolder, addFile, openSnippet]

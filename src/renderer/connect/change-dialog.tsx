@@ -3,7 +3,7 @@ import { useCallback, useEffect, useState } from 'react'
 import type { Change, Outcome, Plan } from '../../shared/clients.ts'
 import { plural } from '../../shared/format.ts'
 import { rpc } from '../api/connection.ts'
-import { Modal } from '../components/modal.tsx'
+import { Modal, ModalButtons } from '../components/modal.tsx'
 import { Loading } from '../components/placeholder.tsx'
 import { Refusal } from '../components/refusal.tsx'
 import { useRequest } from '../components/use-request.ts'
@@ -97,12 +97,7 @@ export function ChangeDialog({ change }: { change: Change }) {
         {plan && <Planned action={change.action} plan={plan} />}
         {!plan && !outcome && !hasFailed && <Loading />}
       </div>
-      <div className="modal-buttons">
-        {(next.run !== close || isBusy) && (
-          <button type="button" className="button" onClick={dismiss}>
-            {outcome ? 'Close' : 'Cancel'}
-          </button>
-        )}
+      <ModalButtons dismiss={next.run === close && !isBusy ? null : outcome ? 'Close' : 'Cancel'}>
         {(plan || outcome || hasFailed) && (
           <button
             type="button"
@@ -114,7 +109,7 @@ export function ChangeDialog({ change }: { change: Change }) {
             {next.label}
           </button>
         )}
-      </div>
+      </ModalButtons>
     </Modal>
   )
 }

@@ -2,11 +2,11 @@ import { X } from 'lucide-react'
 import { useState } from 'react'
 import { rpc } from '../api/connection.ts'
 import { ActionButton } from '../components/action-button.tsx'
+import { TextField } from '../components/form.tsx'
 import { IconButton } from '../components/icon-button.tsx'
-import { Modal } from '../components/modal.tsx'
+import { Modal, ModalButtons } from '../components/modal.tsx'
 import { useRequest } from '../components/use-request.ts'
 import { optionalPath } from '../routes/draft.ts'
-import { TextField } from '../routes/fields.tsx'
 import { attempt } from '../state/toast.ts'
 import { addFile, addFolder } from './actions.ts'
 import { Path } from './path.tsx'
@@ -27,7 +27,7 @@ export function PlaceDialog({ kind }: { kind: PlaceKind }) {
   return (
     <Modal title={(kind === 'folder' ? addFolder : addFile).label} form onDismiss={close}>
       <form
-        className="connect-form"
+        className="form"
         onSubmit={(event) => {
           event.preventDefault()
           if (path) send(addPlace(path).then(close))
@@ -41,14 +41,11 @@ export function PlaceDialog({ kind }: { kind: PlaceKind }) {
           value={typed}
           onChange={setTyped}
         />
-        <div className="modal-buttons">
-          <button type="button" className="button" onClick={close}>
-            Cancel
-          </button>
+        <ModalButtons dismiss="Cancel">
           <button type="submit" className="button primary" disabled={isBusy || !path}>
             Add
           </button>
-        </div>
+        </ModalButtons>
       </form>
     </Modal>
   )

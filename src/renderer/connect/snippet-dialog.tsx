@@ -2,9 +2,9 @@ import { Copy } from 'lucide-react'
 import { useState } from 'react'
 import { messageOf } from '../../shared/errors.ts'
 import { ActionButton } from '../components/action-button.tsx'
-import { Modal } from '../components/modal.tsx'
+import { FormRow, TextField } from '../components/form.tsx'
+import { Modal, ModalButtons } from '../components/modal.tsx'
 import { Segmented } from '../components/segmented.tsx'
-import { FormRow, TextField } from '../routes/fields.tsx'
 import { copyText } from '../state/toast.ts'
 import { openSnippet } from './actions.ts'
 import { listed } from './inventory.ts'
@@ -38,7 +38,7 @@ export function SnippetDialog({ launcher }: { launcher: string }) {
       <p className="soft">
         Put this in place of the server's entry in the client's config, and restart the client.
       </p>
-      <div className="connect-form">
+      <div className="form">
         <TextField
           label="Command or URL"
           className="mono"
@@ -58,17 +58,14 @@ export function SnippetDialog({ launcher }: { launcher: string }) {
           </pre>
         )}
       </div>
-      <div className="modal-buttons">
-        <button type="button" className="button" onClick={close}>
-          Close
-        </button>
+      <ModalButtons dismiss="Close">
         {snippet && (
           <ActionButton
             look="primary"
             action={{ label: 'Copy', icon: Copy, run: () => copyText(snippet[form]) }}
           />
         )}
-      </div>
+      </ModalButtons>
     </Modal>
   )
 }

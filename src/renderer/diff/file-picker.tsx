@@ -1,7 +1,8 @@
 import { useState, type FormEvent } from 'react'
 import { LARGEST_CATALOGUE } from '../../shared/diff/api.ts'
 import { formatBytes } from '../../shared/format.ts'
-import { Modal } from '../components/modal.tsx'
+import { Modal, ModalButtons } from '../components/modal.tsx'
+import { Refusal } from '../components/refusal.tsx'
 import { useRequest } from '../components/use-request.ts'
 import { compare } from './state.ts'
 
@@ -39,19 +40,12 @@ export function FilePicker() {
             />
           </label>
         ))}
-        {error && (
-          <p role="alert" className="toned" data-tone="error">
-            {error}
-          </p>
-        )}
-        <div className="modal-buttons">
-          <button type="button" className="button" onClick={() => compare(null)}>
-            Cancel
-          </button>
+        <Refusal error={error} />
+        <ModalButtons dismiss="Cancel">
           <button type="submit" className="button primary">
             Compare
           </button>
-        </div>
+        </ModalButtons>
       </form>
     </Modal>
   )

@@ -3,7 +3,7 @@ import { Command } from 'cmdk'
 import { Search } from 'lucide-react'
 import { useState, type ReactNode } from 'react'
 import { filterTerm } from '../../shared/filter/parse.ts'
-import { formatDate, formatTime, plural } from '../../shared/format.ts'
+import { formatClock, formatDate, plural } from '../../shared/format.ts'
 import type { CallRow, SessionRow } from '../../shared/model.ts'
 import { MASK } from '../../shared/secrets.ts'
 import { Modal } from '../components/modal.tsx'
@@ -14,7 +14,7 @@ import { useAnswer } from './use-answer.ts'
 const LISTED = 100
 
 export function whenOf({ startedAt }: { startedAt: number }): string {
-  const [date, time] = [formatDate(startedAt), formatTime(startedAt).slice(0, 8)]
+  const [date, time] = [formatDate(startedAt), formatClock(startedAt)]
   return date === formatDate(Date.now()) ? time : `${date} ${time}`
 }
 

@@ -1,7 +1,7 @@
 import { CircleCheck } from 'lucide-react'
 import { useState } from 'react'
 import { CALL_KINDS, type CallDifference, type CallKind } from '../../shared/diff/api.ts'
-import { formatDuration, plural } from '../../shared/format.ts'
+import { formatCount, formatDuration, plural } from '../../shared/format.ts'
 import { spellHidden } from '../components/hidden-characters.ts'
 import { PickList } from '../components/pick-list.tsx'
 import { Awaited, Placeholder } from '../components/placeholder.tsx'
@@ -50,7 +50,7 @@ export function SessionDiff({ before, after }: { before: string; after: string }
               aria-pressed={only === kind}
               onClick={() => setOnly(only === kind ? undefined : kind)}
             >
-              {counts[kind].toLocaleString('en-US')} {kind}
+              {formatCount(counts[kind])} {kind}
             </button>
           ))}
         </div>
@@ -76,7 +76,7 @@ export function SessionDiff({ before, after }: { before: string; after: string }
         </PickList>
         <p className="diff-footnote small soft" role="status">
           {isStale ? 'Comparing…' : `${same}.`}
-          {unlisted > 0 && ` ${unlisted.toLocaleString('en-US')} more differ; sluice diff lists them all.`}
+          {unlisted > 0 && ` ${formatCount(unlisted)} more differ; sluice diff lists them all.`}
         </p>
       </aside>
       <CallDiff

@@ -1,7 +1,10 @@
-import { Merge } from 'lucide-react'
+import { Merge, Plug } from 'lucide-react'
 import { useEffect } from 'react'
 import type { GatewaySetup } from '../../shared/gateway-setup.ts'
+import { ActionButton } from '../components/action-button.tsx'
 import { Awaited, Placeholder } from '../components/placeholder.tsx'
+import { ListScreen } from '../components/screen.tsx'
+import { addRemote } from '../routes/actions.ts'
 import { showScreen } from '../state/navigation.ts'
 import './gateway.css'
 import { HostBanners, HostBar } from './host-bar.tsx'
@@ -34,19 +37,18 @@ function NoServers({ candidates, file, isEditable }: GatewaySetup) {
       </Placeholder>
     )
   return (
-    <Placeholder icon={Merge} title="No servers found">
+    <Placeholder icon={Merge} title="No servers for the gateway yet">
       <p>{PURPOSE}</p>
       <p>
         Its servers come from your clients’ configs and your routes. You can also write them in{' '}
         <code>{file}</code>.
       </p>
       <div className="button-row">
-        <button type="button" className="button primary" onClick={() => showScreen('connect')}>
-          Find clients
-        </button>
-        <button type="button" className="button" onClick={() => showScreen('routes')}>
-          Add a route
-        </button>
+        <ActionButton
+          look="primary"
+          action={{ label: 'Find clients', icon: Plug, run: () => showScreen('connect') }}
+        />
+        <ActionButton action={addRemote} />
       </div>
     </Placeholder>
   )
@@ -64,8 +66,7 @@ export function GatewayScreen() {
   if (!setup || !status) return <Awaited what="the gateway" error={error} reload={loadGateway} />
   const chosen = dialog?.kind === 'tools' && setup.servers.find(({ name }) => name === dialog.server)
   return (
-    <div className="beside gateway">
-      <Sidebar setup={setup} hosted={status.servers} />
+    <ListScreen title="Gateway" wide list={<Sidebar setup={setup} hosted={status.servers} />}>
       <div className="stack">
         <HostBar setup={setup} status={status} />
         <HostBanners setup={setup} status={status} />
@@ -81,6 +82,6 @@ export function GatewayScreen() {
       {dialog?.kind === 'options' && <OptionsDialog setup={setup} />}
       {dialog?.kind === 'snippet' && <SnippetDialog file={setup.file} status={status} />}
       {chosen && <ToolsDialog server={chosen} />}
-    </div>
+    </ListScreen>
   )
 }

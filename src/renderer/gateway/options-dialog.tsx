@@ -1,11 +1,11 @@
 import { useState, type SubmitEvent } from 'react'
 import type { GatewaySetup } from '../../shared/gateway-setup.ts'
 import { rpc } from '../api/connection.ts'
-import { Modal } from '../components/modal.tsx'
+import { FormRow, TextField } from '../components/form.tsx'
+import { Modal, ModalButtons } from '../components/modal.tsx'
 import { Refusal } from '../components/refusal.tsx'
 import { Segmented } from '../components/segmented.tsx'
 import { useRequest } from '../components/use-request.ts'
-import { FormRow, TextField } from '../routes/fields.tsx'
 import { attempt } from '../state/toast.ts'
 import { changeSetup, showDialog, startGateway, useGateway } from './state.ts'
 
@@ -40,7 +40,7 @@ export function OptionsDialog({ setup }: { setup: GatewaySetup }) {
   }
   return (
     <Modal title="Gateway options" form onDismiss={close}>
-      <form className="route-form" onSubmit={submit}>
+      <form className="form" onSubmit={submit}>
         <TextField
           label="Port"
           inputMode="numeric"
@@ -57,14 +57,11 @@ export function OptionsDialog({ setup }: { setup: GatewaySetup }) {
           <p className="mono soft as-written gateway-file">{setup.file}</p>
         </FormRow>
         <Refusal error={error} />
-        <div className="modal-buttons">
-          <button type="button" className="button" onClick={close}>
-            Cancel
-          </button>
+        <ModalButtons dismiss="Cancel">
           <button type="submit" className="button primary">
             {hasFailed ? 'Save and start' : 'Save'}
           </button>
-        </div>
+        </ModalButtons>
       </form>
     </Modal>
   )

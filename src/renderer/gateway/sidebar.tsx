@@ -8,43 +8,38 @@ import { SwitchRow } from './switch-row.tsx'
 export function Sidebar({ setup, hosted }: { setup: GatewaySetup; hosted: HostedServer[] }) {
   const { servers, clients } = setup
   return (
-    <aside className="stack" aria-label="Setup">
-      <div className="bar">
-        <h1>Gateway</h1>
-      </div>
-      <div className="scroller gateway-setup">
-        <h2 className="caption">
-          Servers behind it {servers.length > 0 && <span className="faint">· {servers.length} chosen</span>}
-        </h2>
-        <ServerList setup={setup} hosted={hosted} />
-        <h2 className="caption">Clients that use it</h2>
-        <ul aria-label="Clients">
-          {clients.map((client) => (
-            <SwitchRow
-              key={client.id}
-              name={client.title}
-              label={`Connect ${client.title} to the gateway`}
-              on={client.connected}
-              obstacle={client.obstacle}
-              onChange={switchClient(client).run}
-            >
-              {client.connected &&
-                client.remarks.map((remark) => (
-                  <p key={remark} className="small soft">
-                    {remark}
-                  </p>
-                ))}
-            </SwitchRow>
-          ))}
-        </ul>
-        <ActionButton
-          look="quiet"
-          action={{
-            ...hostActions.snippet,
-            label: clients.length > 0 ? 'Another client…' : 'Connect a client…',
-          }}
-        />
-      </div>
-    </aside>
+    <div className="scroller gateway-setup">
+      <h2 className="caption">
+        Servers behind it {servers.length > 0 && <span className="faint">· {servers.length} chosen</span>}
+      </h2>
+      <ServerList setup={setup} hosted={hosted} />
+      <h2 className="caption">Clients that use it</h2>
+      <ul aria-label="Clients">
+        {clients.map((client) => (
+          <SwitchRow
+            key={client.id}
+            name={client.title}
+            label={`Connect ${client.title} to the gateway`}
+            on={client.connected}
+            obstacle={client.obstacle}
+            onChange={switchClient(client).run}
+          >
+            {client.connected &&
+              client.remarks.map((remark) => (
+                <p key={remark} className="small soft">
+                  {remark}
+                </p>
+              ))}
+          </SwitchRow>
+        ))}
+      </ul>
+      <ActionButton
+        look="quiet"
+        action={{
+          ...hostActions.snippet,
+          label: clients.length > 0 ? 'Another client…' : 'Connect a client…',
+        }}
+      />
+    </div>
   )
 }

@@ -3,9 +3,9 @@ import { useState } from 'react'
 import { joinCommand } from '../../shared/command-line.ts'
 import type { GatewayStatus } from '../../shared/gateway.ts'
 import { ActionButton } from '../components/action-button.tsx'
-import { Modal } from '../components/modal.tsx'
+import { FormRow } from '../components/form.tsx'
+import { Modal, ModalButtons } from '../components/modal.tsx'
 import { Segmented } from '../components/segmented.tsx'
-import { FormRow } from '../routes/fields.tsx'
 import { useService } from '../state/service.ts'
 import { copyText } from '../state/toast.ts'
 import { hostActions } from './actions.ts'
@@ -49,7 +49,7 @@ export function SnippetDialog({
   return (
     <Modal title={hostActions.snippet.label} form onDismiss={close}>
       <p className="soft">Add this to the client’s config, and restart the client.</p>
-      <div className="connect-form">
+      <div className="form">
         <FormRow label="Form" hint={hint}>
           <Segmented label="Form" options={forms} value={value} onChange={choose} />
         </FormRow>
@@ -57,12 +57,9 @@ export function SnippetDialog({
           {text}
         </pre>
       </div>
-      <div className="modal-buttons">
-        <button type="button" className="button" onClick={close}>
-          Close
-        </button>
+      <ModalButtons dismiss="Close">
         <ActionButton look="primary" action={{ label: 'Copy', icon: Copy, run: () => copyText(text) }} />
-      </div>
+      </ModalButtons>
     </Modal>
   )
 }

@@ -1,8 +1,6 @@
-import { plural } from '../../shared/format.ts'
+import { formatCount, plural } from '../../shared/format.ts'
 import type { GatewayStatus } from '../../shared/gateway.ts'
 import { savingOf } from './saving.ts'
-
-const figure = (count: number) => count.toLocaleString('en-US')
 
 function Share({
   label,
@@ -21,7 +19,7 @@ function Share({
       <dd>
         <span className="token-share" data-own={isOwn} style={{ width: `${(100 * tokens) / most}%` }} />
       </dd>
-      <dd>{figure(tokens)}</dd>
+      <dd>{formatCount(tokens)}</dd>
     </div>
   )
 }

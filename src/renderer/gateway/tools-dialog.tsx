@@ -5,7 +5,7 @@ import type { ToolInfo } from '../../shared/policies.ts'
 import { rpc } from '../api/connection.ts'
 import { useRemote } from '../api/use-remote.ts'
 import { LongList } from '../components/gradual.tsx'
-import { Modal } from '../components/modal.tsx'
+import { Modal, ModalButtons } from '../components/modal.tsx'
 import { Awaited } from '../components/placeholder.tsx'
 import { Refusal } from '../components/refusal.tsx'
 import { useRequest } from '../components/use-request.ts'
@@ -45,11 +45,7 @@ function Picker({ server: { name, allowedTools }, known }: { server: ChosenServe
         <p className="soft">
           Sluice has not seen this server’s tools yet. Start the gateway, and they will be here.
         </p>
-        <div className="modal-buttons">
-          <button type="button" className="button" onClick={close}>
-            Close
-          </button>
-        </div>
+        <ModalButtons dismiss="Close" />
       </>
     )
   return (
@@ -91,22 +87,23 @@ function Picker({ server: { name, allowedTools }, known }: { server: ChosenServe
             )
           }
         </LongList>
-        {found.length === 0 && <p className="faint">No tools match.</p>}
+        {found.length === 0 && <p className="faint">No tools match this search.</p>}
       </div>
       <Refusal error={error} />
-      <div className="modal-buttons">
-        <span className="grow soft tool-count" role="status">
-          {allowed
-            ? `${allowed.size} of ${tools.length}, and none that it adds later`
-            : `All ${tools.length}, and any that it adds later`}
-        </span>
-        <button type="button" className="button" onClick={close}>
-          Cancel
-        </button>
+      <ModalButtons
+        dismiss="Cancel"
+        note={
+          <span className="soft" role="status">
+            {allowed
+              ? `${allowed.size} of ${tools.length}, and none that it adds later`
+              : `All ${tools.length}, and any that it adds later`}
+          </span>
+        }
+      >
         <button type="button" className="button primary" onClick={() => !isBusy && send(save().then(close))}>
           Save
         </button>
-      </div>
+      </ModalButtons>
     </>
   )
 }

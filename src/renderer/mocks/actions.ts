@@ -1,6 +1,6 @@
 import { Activity, Cable, Drama, Play, Save, Server, Trash2, Undo2 } from 'lucide-react'
 import type { Input } from '../../shared/api.ts'
-import { formatTime, plural } from '../../shared/format.ts'
+import { formatClock, plural } from '../../shared/format.ts'
 import { SHORTCUTS, type Action, type ActionGroup } from '../state/actions.ts'
 import { sessionTitle, useSessions } from '../state/sessions.ts'
 import { attempt } from '../state/toast.ts'
@@ -31,7 +31,7 @@ export function sourceActions(sessions = useSessions.getState().sessions): Actio
     ...latest.slice(0, MOST_OFFERED).map((session) => ({
       ...makeMockAction(
         { session: session.id },
-        `From ${sessionTitle(session)} at ${formatTime(session.startedAt).slice(0, 8)}, ${plural(session.calls, 'call')}`,
+        `From ${sessionTitle(session)} at ${formatClock(session.startedAt)}, ${plural(session.calls, 'call')}`,
       ),
       icon: Activity,
     })),

@@ -1,7 +1,7 @@
 // The commands that record and run a mock of outgoing calls.
 import { joinCommand } from '../../shared/command-line.ts'
 import { CopyButton } from '../components/copy-button.tsx'
-import { Modal } from '../components/modal.tsx'
+import { Modal, ModalButtons } from '../components/modal.tsx'
 import { useService } from '../state/service.ts'
 import { showDialog } from './actions.ts'
 
@@ -20,7 +20,7 @@ export function Command({ args }: { args: string[] }) {
   )
 }
 
-export function HowToRecord() {
+function HowToRecord() {
   return (
     <>
       <p>
@@ -42,11 +42,7 @@ export function RecordDialog() {
         <HowToRecord />
         <p>The file appears here when the command ends.</p>
       </div>
-      <div className="modal-buttons">
-        <button type="button" className="button" onClick={close}>
-          Close
-        </button>
-      </div>
+      <ModalButtons dismiss="Close" />
     </Modal>
   )
 }

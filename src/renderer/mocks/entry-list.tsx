@@ -1,7 +1,9 @@
 import { useState } from 'react'
 import { formatDuration, plural } from '../../shared/format.ts'
 import type { MockEntryRow } from '../../shared/mocks.ts'
+import { ShowMore } from '../components/gradual.tsx'
 import { spellHidden } from '../components/hidden-characters.ts'
+import { inShort } from '../traffic/table/cells.tsx'
 
 const PAGE_ROWS = 300
 const OUTCOMES = {
@@ -34,7 +36,7 @@ export function EntryList({ entries, generates, onOpen }: Props) {
               <button type="button" title={`Edit line ${line}`} onClick={() => onOpen(line)}>
                 <span className="clipped soft">{spellHidden(method)}</span>
                 <span className="clipped strong">{spellHidden(name ?? '')}</span>
-                <span className="clipped mono soft">{spellHidden(summary)}</span>
+                <span className="clipped soft">{inShort(summary)}</span>
                 <span className="line" data-tone={OUTCOMES[outcome].tone}>
                   <span className="toned" title={error ?? undefined}>
                     {OUTCOMES[outcome].label}
@@ -47,11 +49,7 @@ export function EntryList({ entries, generates, onOpen }: Props) {
           ))}
       </ul>
       <p className="padded small faint">
-        {entries.length > shown && (
-          <button type="button" className="link show-more" onClick={() => setShown(shown + PAGE_ROWS)}>
-            Show more of the {(entries.length - shown).toLocaleString('en-US')} left
-          </button>
-        )}
+        <ShowMore left={entries.length - shown} noun="item" onClick={() => setShown(shown + PAGE_ROWS)} />
         {generates
           ? 'Any other call of a listed tool, resource or prompt gets a generated answer.'
           : 'Any other call gets an error that names the nearest entry.'}

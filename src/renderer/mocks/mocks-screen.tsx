@@ -2,13 +2,16 @@ import { Cable, Drama, FileText } from 'lucide-react'
 import { useEffect } from 'react'
 import type { MockFile } from '../../shared/mocks.ts'
 import { coalesce } from '../api/coalesce.ts'
+import { ActionButton } from '../components/action-button.tsx'
 import { MenuButton } from '../components/menu-button.tsx'
 import { PickList } from '../components/pick-list.tsx'
 import { Awaited, Placeholder } from '../components/placeholder.tsx'
+import { ListScreen } from '../components/screen.tsx'
+import { connectClient } from '../connect/actions.ts'
 import { OverrideList } from '../overrides/override-list.tsx'
 import { useSessions } from '../state/sessions.ts'
 import { recordCalls, sourceActions } from './actions.ts'
-import { HowToRecord, RecordDialog } from './commands.tsx'
+import { RecordDialog } from './commands.tsx'
 import { MockPane } from './mock-pane.tsx'
 import './mocks.css'
 import { chooseMock, mockTitle, openMock, refreshMocks, useMocks } from './state.ts'
@@ -54,43 +57,47 @@ export function MocksScreen() {
   }, [])
 
   return (
-    <div className="beside mocks">
-      <aside className="stack">
-        <div className="bar">
-          <h1 className="grow">Mocks</h1>
-          <MenuButton actions={[...sources, recordCalls]}>New</MenuButton>
-        </div>
-        {files?.length ? (
-          <PickList
-            label="Mocks"
-            items={files}
-            selected={files.find(({ file }) => file === chosen)}
-            keyOf={({ file }) => file}
-            headingOf={({ kind }) => HEADINGS[kind]}
-            onSelect={({ file }) => chooseMock(file)}
-          >
-            {(file) => <FileLine file={file} among={files} />}
-          </PickList>
-        ) : (
-          <div className="fill" />
-        )}
-        <OverrideList />
-      </aside>
+    <ListScreen
+      title="Mocks"
+
+      controls={<MenuButton actions={[...sources, recordCalls]}>New</MenuButton>}
+      list={
+        <>
+          {files?.length ? (
+            <PickList
+              label="Mocks"
+              items={files}
+              selected={files.find(({ file }) => file === chosen)}
+              keyOf={({ file }) => file}
+              headingOf={({ kind }) => HEADINGS[kind]}
+              onSelect={({ file }) => chooseMock(file)}
+            >
+              {(file) => <FileLine file={file} among={files} />}
+            </PickList>
+          ) : (
+            <div className="fill" />
+          )}
+          <OverrideList />
+        </>
+      }
+    >
       {files?.length === 0 ? (
         <Placeholder icon={Drama} title="No mocks yet">
           <p>
             A mock stands in for a server, with the answers that it once gave. Use one to work offline, to
             test a client, or to try an error that is hard to cause.
+            {sources.length === 0 && ' It is made from a recorded session.'}
           </p>
-          {sources.length > 0 ? (
-            <MenuButton className="button primary" actions={sources}>
-              Make a mock
-            </MenuButton>
-          ) : (
-            <p className="small faint">Record a session first, and then make a mock of it here.</p>
-          )}
-          <h2>Mocks of outgoing calls</h2>
-          <HowToRecord />
+          <div className="button-row">
+            {sources.length > 0 ? (
+              <MenuButton className="button primary" actions={sources}>
+                Make a mock
+              </MenuButton>
+            ) : (
+              <ActionButton look="primary" action={connectClient} />
+            )}
+            <ActionButton action={{ ...recordCalls, label: 'Mock a program’s outgoing calls…' }} />
+          </div>
         </Placeholder>
       ) : mock && error === undefined ? (
         <MockPane key={mock.saved.file} mock={mock} />
@@ -98,6 +105,6 @@ export function MocksScreen() {
         <Awaited what={files ? 'the mock' : 'the mocks'} error={error} reload={refresh} />
       )}
       {dialog === 'record' && <RecordDialog />}
-    </div>
+    </ListScreen>
   )
 }

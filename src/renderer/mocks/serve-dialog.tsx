@@ -3,7 +3,7 @@ import { useState } from 'react'
 import { joinCommand } from '../../shared/command-line.ts'
 import { rpc } from '../api/connection.ts'
 import { ActionButton } from '../components/action-button.tsx'
-import { Modal } from '../components/modal.tsx'
+import { Modal, ModalButtons } from '../components/modal.tsx'
 import { Segmented } from '../components/segmented.tsx'
 import { showScreen } from '../state/navigation.ts'
 import { useService } from '../state/service.ts'
@@ -54,13 +54,10 @@ export function ServeDialog({ mock: { saved, isUnsaved } }: { mock: OpenMock }) 
           {snippet}
         </pre>
       </div>
-      <div className="modal-buttons">
-        <button type="button" className="button" onClick={close}>
-          Close
-        </button>
+      <ModalButtons dismiss="Close">
         <ActionButton action={{ label: 'Serve as a route', icon: Waypoints, run: route }} />
         <ActionButton look="primary" action={{ label: 'Copy', icon: Copy, run: () => copyText(snippet) }} />
-      </div>
+      </ModalButtons>
     </Modal>
   )
 }

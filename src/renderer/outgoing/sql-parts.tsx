@@ -1,5 +1,5 @@
 import { useState } from 'react'
-import { plural } from '../../shared/format.ts'
+import { formatCount, plural } from '../../shared/format.ts'
 import type { Exchange } from '../../shared/outgoing/exchange.ts'
 import { shownBytes } from '../../shared/outgoing/labels.ts'
 import type { PostgresReport } from '../../shared/outgoing/postgres.ts'
@@ -102,7 +102,7 @@ function ResultBlock({ kind, result }: { kind: string; result: Result }) {
   const notes = [
     cutFromRows === undefined
       ? hasTable && plural(rows.length, noun)
-      : `${rows.length.toLocaleString('en-US')} of ${plural(cutFromRows, noun)} were kept`,
+      : `${formatCount(rows.length)} of ${plural(cutFromRows, noun)} were kept`,
     'tag' in result && result.tag,
     'affectedRows' in result &&
       result.affectedRows !== undefined &&

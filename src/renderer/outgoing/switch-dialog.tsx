@@ -8,7 +8,7 @@ import { rpc } from '../api/connection.ts'
 import { useRemote } from '../api/use-remote.ts'
 import { Banner } from '../components/banner.tsx'
 import { IconButton } from '../components/icon-button.tsx'
-import { Modal } from '../components/modal.tsx'
+import { Modal, ModalButtons } from '../components/modal.tsx'
 import { Awaited } from '../components/placeholder.tsx'
 import { Refusal } from '../components/refusal.tsx'
 import { Switch } from '../components/switch.tsx'
@@ -159,11 +159,7 @@ function Dialog({ server }: { server: string }) {
       ) : (
         <Awaited what="the switch" error={error} reload={reload} />
       )}
-      <div className="modal-buttons">
-        <button type="button" className="button" onClick={close}>
-          Close
-        </button>
-      </div>
+      <ModalButtons dismiss="Close" />
     </Modal>
   )
 }

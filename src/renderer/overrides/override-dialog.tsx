@@ -3,12 +3,12 @@ import type { CallRow } from '../../shared/model.ts'
 import { MASK } from '../../shared/secrets.ts'
 import { rpc } from '../api/connection.ts'
 import { useRemote } from '../api/use-remote.ts'
-import { Modal } from '../components/modal.tsx'
+import { FormRow, TextField } from '../components/form.tsx'
+import { Modal, ModalButtons } from '../components/modal.tsx'
 import { Awaited, Loading } from '../components/placeholder.tsx'
 import { Refusal } from '../components/refusal.tsx'
 import { Segmented } from '../components/segmented.tsx'
 import { useRequest } from '../components/use-request.ts'
-import { FormRow, TextField } from '../routes/fields.tsx'
 import { useSession } from '../state/sessions.ts'
 import { draftOf, readDraft, startingAnswer, type Draft } from './draft.ts'
 import './overrides.css'
@@ -59,7 +59,7 @@ function Form({ kind, call }: { kind: Kind; call?: CallRow }) {
   return (
     <Modal title={call ? `Override ${call.name ?? call.method}` : 'Add an override'} form onDismiss={close}>
       <form
-        className="override-form"
+        className="form override-form"
         onSubmit={(event) => {
           event.preventDefault()
           send(add())
@@ -110,10 +110,7 @@ function Form({ kind, call }: { kind: Kind; call?: CallRow }) {
           </p>
         )}
         <Refusal error={error} />
-        <div className="modal-buttons">
-          <button type="button" className="button" onClick={close}>
-            Cancel
-          </button>
+        <ModalButtons dismiss="Cancel">
           <button
             type="submit"
             className="button primary"
@@ -121,7 +118,7 @@ function Form({ kind, call }: { kind: Kind; call?: CallRow }) {
           >
             Turn on
           </button>
-        </div>
+        </ModalButtons>
       </form>
     </Modal>
   )

@@ -4,18 +4,12 @@ import { rpc } from '../api/connection.ts'
 import { useRemote } from '../api/use-remote.ts'
 import { ConfirmDelete } from '../components/confirm-delete.tsx'
 import { Diff } from '../components/diff.tsx'
-import { Modal } from '../components/modal.tsx'
+import { Modal, ModalButtons } from '../components/modal.tsx'
 import { Refusal } from '../components/refusal.tsx'
 import { showDialog } from './actions.ts'
 import { deletePolicy, discardChanges, draft, save, usePolicies, type OpenPolicy } from './state.ts'
 
 const close = () => showDialog(null)
-
-const cancel = (
-  <button type="button" className="button" onClick={close}>
-    Cancel
-  </button>
-)
 
 /** What a scan would start or connect to: the route of that name, or else what its latest session did. */
 async function scanTarget(server: string): Promise<{ isRemote: boolean; target: string }> {
@@ -50,8 +44,7 @@ function ScanDialog({ policy, server }: { policy: OpenPolicy; server: string }) 
         )}
         <Refusal error={error} />
       </div>
-      <div className="modal-buttons">
-        {cancel}
+      <ModalButtons dismiss="Cancel">
         <button
           type="button"
           className="button primary"
@@ -60,7 +53,7 @@ function ScanDialog({ policy, server }: { policy: OpenPolicy; server: string }) 
         >
           {data?.isRemote ? 'Connect and scan' : 'Start and scan'}
         </button>
-      </div>
+      </ModalButtons>
     </Modal>
   )
 }
@@ -82,15 +75,14 @@ function ConflictDialog({ policy }: { policy: OpenPolicy }) {
           after={{ label: 'Yours', text: policy.text }}
         />
       </div>
-      <div className="modal-buttons">
-        {cancel}
+      <ModalButtons dismiss="Cancel">
         <button type="button" className="button" onClick={takeFile}>
           Discard mine
         </button>
         <button type="button" className="button danger" onClick={() => save(policy, policy.saved.stamp)}>
           Overwrite the file
         </button>
-      </div>
+      </ModalButtons>
     </Modal>
   )
 }

@@ -1,19 +1,12 @@
 import { X } from 'lucide-react'
-import { formatDate, formatTime, plural } from '../../shared/format.ts'
-import type { CallRow } from '../../shared/model.ts'
+import { formatMoment, plural } from '../../shared/format.ts'
 import type { DryRun } from '../../shared/policies.ts'
 import { IconButton } from '../components/icon-button.tsx'
-import { showScreen } from '../state/navigation.ts'
+import { attempt } from '../state/toast.ts'
+import { showCall } from '../traffic/jumps.ts'
 import { Status } from '../traffic/status.tsx'
 import { inShort } from '../traffic/table/cells.tsx'
-import { selectCall, selectSession } from '../traffic/view.ts'
 import { usePolicies } from './state.ts'
-
-function showCall(call: CallRow): void {
-  selectSession(call.session)
-  selectCall(call)
-  showScreen('traffic')
-}
 
 function summaryOf({ judged, denied, held }: DryRun): string {
   if (judged === 0) return 'No tool calls are recorded yet, so there is nothing to judge.'
@@ -37,10 +30,8 @@ export function DryRunPane({ result, isOutdated }: { result: DryRun; isOutdated:
       <ul>
         {result.stopped.map(({ call, outcome, rule, message }) => (
           <li key={call.id}>
-            <button type="button" title={message} onClick={() => showCall(call)}>
-              <span className="soft">
-                {formatDate(call.startedAt).slice(5)} {formatTime(call.startedAt).slice(0, 8)}
-              </span>
+            <button type="button" title={message} onClick={() => attempt(showCall(call.id))}>
+              <span className="soft">{formatMoment(call.startedAt)}</span>
               <span className="clipped">
                 <bdi className="strong">{call.name}</bdi> <bdi className="faint">{inShort(call.summary)}</bdi>
               </span>

@@ -5,6 +5,7 @@ import type { PolicyFile } from '../../shared/policies.ts'
 import { coalesce } from '../api/coalesce.ts'
 import { PickList } from '../components/pick-list.tsx'
 import { Awaited } from '../components/placeholder.tsx'
+import { ListScreen } from '../components/screen.tsx'
 import './policies.css'
 import { PolicyPane } from './policy-pane.tsx'
 import { Quotas } from './quotas.tsx'
@@ -43,28 +44,29 @@ export function PoliciesScreen() {
 
   if (!files) return <Awaited what="the policies" error={error} reload={refresh} />
   return (
-    <div className="beside policies">
-      <aside className="stack">
-        <div className="bar">
-          <h1>Policies</h1>
-        </div>
-        <PickList
-          label="Policies"
-          items={files}
-          selected={files.find((file) => file.server === server)}
-          keyOf={({ file }) => file}
-          headingOf={(file) => (file.server === null ? '' : 'Servers')}
-          onSelect={(file) => choosePolicy(file.server)}
-        >
-          {(file) => <FileLine file={file} />}
-        </PickList>
-        <Quotas key={server} server={server} />
-      </aside>
+    <ListScreen
+      title="Policies"
+      list={
+        <>
+          <PickList
+            label="Policies"
+            items={files}
+            selected={files.find((file) => file.server === server)}
+            keyOf={({ file }) => file}
+            headingOf={(file) => (file.server === null ? '' : 'Servers')}
+            onSelect={(file) => choosePolicy(file.server)}
+          >
+            {(file) => <FileLine file={file} />}
+          </PickList>
+          <Quotas key={server} server={server} />
+        </>
+      }
+    >
       {policy && error === undefined ? (
         <PolicyPane key={policy.saved.file} policy={policy} />
       ) : (
         <Awaited what="the policy" error={error} reload={refresh} />
       )}
-    </div>
+    </ListScreen>
   )
 }

@@ -1,5 +1,5 @@
 import { useCallback, useEffect } from 'react'
-import { formatMoney } from '../../shared/format.ts'
+import { formatCount, formatMoney } from '../../shared/format.ts'
 import type { Quota } from '../../shared/policies.ts'
 import { rpc } from '../api/connection.ts'
 import { useRemote } from '../api/use-remote.ts'
@@ -11,7 +11,7 @@ const NEARLY_USED = 0.8
 
 function Meter({ quota, now, showsServer }: { quota: Quota; now: number; showsServer: boolean }) {
   const { server, tool, rule, unit, used, limit, window, resetsAt } = quota
-  const amount = (value: number) => (unit === 'money' ? formatMoney(value) : value.toLocaleString('en-US'))
+  const amount = (value: number) => (unit === 'money' ? formatMoney(value) : formatCount(value))
   const share = used >= limit ? 1 : Math.max(0, used / limit)
   const scope = `${showsServer ? `${server} · ` : ''}${tool ?? 'all tools'}`
   return (

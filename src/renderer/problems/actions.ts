@@ -1,11 +1,11 @@
-import { Activity, ArrowRight, Copy, PanelBottom, Search } from 'lucide-react'
+import { Activity, ArrowRight, Copy, Search } from 'lucide-react'
 import { filterTerm } from '../../shared/filter/parse.ts'
 import type { Finding } from '../../shared/findings.ts'
 import type { Problem } from '../../shared/problems.ts'
 import { SHORTCUTS, type Action, type ActionGroup } from '../state/actions.ts'
 import { showScreen } from '../state/navigation.ts'
 import { attempt, copyText } from '../state/toast.ts'
-import { showCall, showCalls, showSession } from '../traffic/jumps.ts'
+import { openSession, showCall, showCalls } from '../traffic/jumps.ts'
 import { problemKey, useProblems } from './state.ts'
 
 export const SEARCH_ID = 'problem-search'
@@ -44,11 +44,7 @@ export const goToCalls = ({ call, server, code }: Finding): Action[] =>
         },
       ]
 
-export const goToSession = ({ session }: Finding): Action => ({
-  label: 'Open the session',
-  icon: PanelBottom,
-  run: () => showSession(session),
-})
+export const goToSession = ({ session }: Finding): Action => openSession(session)
 
 export function problemScreenActions(): ActionGroup[] {
   const search = {

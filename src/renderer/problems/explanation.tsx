@@ -1,5 +1,5 @@
 import type { Evidence, Finding } from '../../shared/findings.ts'
-import { pathLines } from '../../shared/format.ts'
+import { formatCount, pathLines } from '../../shared/format.ts'
 import { Disclosure } from '../components/disclosure.tsx'
 import { spellHidden } from '../components/hidden-characters.ts'
 import './problems.css'
@@ -14,7 +14,7 @@ export function Tags({ finding: { code, side, count } }: { finding: Finding }) {
   return (
     <span className="finding-tags">
       {side && <span className="tag">{side} at fault</span>}{' '}
-      {count > 1 && <span className="tag">{count.toLocaleString('en-US')} times</span>}{' '}
+      {count > 1 && <span className="tag">{formatCount(count)} times</span>}{' '}
       <span className="tag finding-code">{code}</span>
     </span>
   )

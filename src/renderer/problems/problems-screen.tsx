@@ -4,6 +4,7 @@ import { plural } from '../../shared/format.ts'
 import type { Problem } from '../../shared/problems.ts'
 import { PickList } from '../components/pick-list.tsx'
 import { Awaited, Placeholder } from '../components/placeholder.tsx'
+import { ListScreen, EmptyScreen } from '../components/screen.tsx'
 import { SEARCH_ID } from './actions.ts'
 import { ProblemDetails } from './problem-details.tsx'
 import { SEVERITY_LOOKS, SeverityMark } from './severity.tsx'
@@ -45,56 +46,61 @@ export function ProblemsScreen() {
     return <Awaited what="the problems" error={error} reload={loadProblems} />
   if (problems.length === 0)
     return (
-      <Placeholder icon={CircleCheck} title="No problems found">
-        <p>
-          Sluice checks each session as it passes. A server that does not start, hangs or breaks the protocol
-          is listed here, with the cause and a fix.
-        </p>
-      </Placeholder>
+      <EmptyScreen title="Problems">
+        <Placeholder icon={CircleCheck} title="No problems found">
+          <p>
+            Sluice checks each session as it passes. A server that does not start, hangs or breaks the
+            protocol is listed here, with the cause and a fix.
+          </p>
+        </Placeholder>
+      </EmptyScreen>
     )
   const shown = shownProblems(state)
   const problem = shown.find((each) => problemKey(each) === selected) ?? shown[0]
   return (
-    <div className="beside problems-screen">
-      <aside className="stack">
-        <div className="bar">
-          <h1 className="grow">Problems</h1>
-          <span className="soft">{problems.filter(needsAttention).length} current</span>
-        </div>
-        <div className="field" role="search">
-          <Search />
-          <input
-            id={SEARCH_ID}
-            aria-label="Search the problems"
-            placeholder="Search by server, code or text"
-            spellCheck={false}
-            value={search}
-            onChange={(event) => setSearch(event.target.value)}
-            onKeyDown={onSearchKey}
-          />
-        </div>
-        {problem && (
-          <PickList
-            label="Problems"
-            items={shown}
-            selected={problem}
-            keyOf={problemKey}
-            headingOf={headingOf}
-            onSelect={(each) => useProblems.setState({ selected: problemKey(each) })}
-          >
-            {(each) => <ProblemLine problem={each} />}
-          </PickList>
-        )}
-      </aside>
+    <ListScreen
+      title="Problems"
+      className="problems-screen"
+      wide
+      controls={`${problems.filter(needsAttention).length} current`}
+      list={
+        <>
+          <div className="field" role="search">
+            <Search />
+            <input
+              id={SEARCH_ID}
+              aria-label="Search the problems"
+              placeholder="Search by server, code or text"
+              spellCheck={false}
+              value={search}
+              onChange={(event) => setSearch(event.target.value)}
+              onKeyDown={onSearchKey}
+            />
+          </div>
+          {problem && (
+            <PickList
+              label="Problems"
+              items={shown}
+              selected={problem}
+              keyOf={problemKey}
+              headingOf={headingOf}
+              onSelect={(each) => useProblems.setState({ selected: problemKey(each) })}
+            >
+              {(each) => <ProblemLine problem={each} />}
+            </PickList>
+          )}
+        </>
+      }
+    >
       {problem ? (
         <ProblemDetails key={problemKey(problem)} problem={problem} />
       ) : (
-        <Placeholder icon={SearchX} title="No problem matches this search">
+        <Placeholder icon={SearchX} title="No problems match this search">
           <button type="button" className="button" onClick={() => setSearch('')}>
-            Show every problem
+            Clear the search
           </button>
         </Placeholder>
       )}
-    </div>
+    </ListScreen>
   )
 }

@@ -15,12 +15,11 @@ import {
 import type { CallQuery } from '../../shared/api.ts'
 import type { ListKind } from '../../shared/catalogue.ts'
 import type { CallRow, SessionRow } from '../../shared/model.ts'
-import { rpc } from '../api/connection.ts'
 import type { Json } from '../components/json.ts'
 import { SHORTCUTS, type Action, type ActionGroup } from '../state/actions.ts'
 import { showScreen } from '../state/navigation.ts'
 import { attempt } from '../state/toast.ts'
-import { selectCall, selectSession, setFilter } from '../traffic/view.ts'
+import { showCall } from '../traffic/jumps.ts'
 import { cancel, compose, openRecorded, send } from './drafts.ts'
 import { control, openMatching, openSession } from './players.ts'
 import {
@@ -82,15 +81,7 @@ export const composeCall = (server: string, list: ListKind, name: string, defini
 export const showInTraffic = (label: string, id: number): Action => ({
   label,
   icon: Activity,
-  run: () =>
-    attempt(
-      rpc.call('calls.get', { id }).then(({ call }) => {
-        setFilter('')
-        selectSession(call.session)
-        selectCall(call)
-        showScreen('traffic')
-      }),
-    ),
+  run: () => attempt(showCall(id)),
 })
 
 export const sendDraft = (draft: Draft): Action =>

@@ -4,7 +4,7 @@ import { Exact } from '../approvals/exact.tsx'
 import { useArmed } from '../approvals/use-armed.ts'
 import { LongList } from '../components/gradual.tsx'
 import { spellHidden } from '../components/hidden-characters.ts'
-import { Modal } from '../components/modal.tsx'
+import { Modal, ModalButtons } from '../components/modal.tsx'
 import { missingFor, questionsOf, unseenServer, valuesFor } from './consent.ts'
 import { useReplays, type Question } from './state.ts'
 
@@ -117,19 +117,16 @@ function ConsentDialog({ question }: { question: Question }) {
           </section>
         )}
       </div>
-      <div className="modal-buttons consent-buttons">
-        <label className="line grow soft">
-          <input type="checkbox" checked={stands} onChange={({ target }) => setStands(target.checked)} />
-          Do not ask again until I close this replay
-        </label>
-        <button
-          type="button"
-          className="button"
-          autoFocus={missing.length === 0 || !!server}
-          onClick={() => answer(undefined)}
-        >
-          Cancel
-        </button>
+      <ModalButtons
+        dismiss="Cancel"
+        focusesDismiss={missing.length === 0 || !!server}
+        note={
+          <label className="check soft">
+            <input type="checkbox" checked={stands} onChange={({ target }) => setStands(target.checked)} />
+            Do not ask again until I close this replay
+          </label>
+        }
+      >
         <span {...guard}>
           <button
             type="button"
@@ -140,7 +137,7 @@ function ConsentDialog({ question }: { question: Question }) {
             {server?.kind === 'command' ? 'Run the command and send' : 'Send'}
           </button>
         </span>
-      </div>
+      </ModalButtons>
     </Modal>
   )
 }

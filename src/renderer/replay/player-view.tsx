@@ -1,7 +1,7 @@
 import { CheckCheck, ListX } from 'lucide-react'
 import { useCallback, useMemo, useState } from 'react'
 import { Panel } from 'react-resizable-panels'
-import { plural } from '../../shared/format.ts'
+import { formatCount, plural } from '../../shared/format.ts'
 import { VERDICTS, type PlannedCall, type ReplayedCall, type RunStatus } from '../../shared/replay.ts'
 import { useRemote } from '../api/use-remote.ts'
 import { IconButton } from '../components/icon-button.tsx'
@@ -146,7 +146,7 @@ function Calls({ player, calls }: { player: Player; calls: PlannedCall[] }) {
         >
           <span className="strong">
             {run
-              ? `${RUN_STATES[run.state]}: ${results.size.toLocaleString('en-US')} of ${run.total.toLocaleString('en-US')}`
+              ? `${RUN_STATES[run.state]}: ${formatCount(results.size)} of ${formatCount(run.total)}`
               : `${plural(calls.length - leftOut.size, 'call')} to send`}
           </span>
           {VERDICTS.map((verdict) => {

@@ -1,9 +1,10 @@
 import { Activity, Repeat2, Server } from 'lucide-react'
-import { formatTime, plural } from '../../shared/format.ts'
+import { formatClock, formatTime, plural } from '../../shared/format.ts'
 import { ActionButton } from '../components/action-button.tsx'
 import { spellHidden } from '../components/hidden-characters.ts'
 import { PickList } from '../components/pick-list.tsx'
 import { Placeholder } from '../components/placeholder.tsx'
+import { ListScreen, EmptyScreen } from '../components/screen.tsx'
 import { showScreen } from '../state/navigation.ts'
 import { useSession } from '../state/sessions.ts'
 import { DraftView, standingOfDraft } from './draft-view.tsx'
@@ -37,7 +38,7 @@ function PlayerLine({ player: { server, session, calls, run } }: { player: Playe
       <div className="clipped">{spellHidden(server)}</div>
       <div className="line small soft">
         <span className="clipped grow">
-          {calls ? plural(calls.length, 'call') : startedAt && formatTime(startedAt).slice(0, 8)}
+          {calls ? plural(calls.length, 'call') : startedAt && formatClock(startedAt)}
         </span>
         {run && RUN_STATES[run.state].toLowerCase()}
       </div>
@@ -50,26 +51,29 @@ export function ReplayScreen() {
   const current = useReplays((state) => state.replays.find(({ id }) => id === state.current))
   if (!current)
     return (
-      <Placeholder icon={Repeat2} title="Nothing is being replayed">
-        <p>
-          In Traffic, choose Replay on a call or a session to send it again and see what has changed. To write
-          a new call, choose a tool, a prompt or a resource in Servers.
-        </p>
-        <div className="button-row">
-          <ActionButton
-            look="primary"
-            action={{ label: 'Choose a call', icon: Activity, run: () => showScreen('traffic') }}
-          />
-          <ActionButton action={{ label: 'Choose a tool', icon: Server, run: () => showScreen('servers') }} />
-        </div>
-      </Placeholder>
+      <EmptyScreen title="Replays">
+        <Placeholder icon={Repeat2} title="No replays yet">
+          <p>
+            In Traffic, choose Replay on a call or a session to send it again and see what has changed. To
+            write a new call, choose a tool, a prompt or a resource in Servers.
+          </p>
+          <div className="button-row">
+            <ActionButton
+              look="primary"
+              action={{ label: 'Choose a call', icon: Activity, run: () => showScreen('traffic') }}
+            />
+            <ActionButton
+              action={{ label: 'Choose a tool', icon: Server, run: () => showScreen('servers') }}
+            />
+          </div>
+        </Placeholder>
+      </EmptyScreen>
     )
   return (
-    <div className="beside replays">
-      <aside className="stack" aria-label="Open replays">
-        <div className="bar">
-          <h1>Replays</h1>
-        </div>
+    <ListScreen
+      title="Replays"
+      className="replays"
+      list={
         <PickList
           label="Replays"
           items={replays.toSorted((a, b) => a.kind.localeCompare(b.kind))}
@@ -80,12 +84,13 @@ export function ReplayScreen() {
         >
           {(each) => (each.kind === 'draft' ? <DraftLine draft={each} /> : <PlayerLine player={each} />)}
         </PickList>
-      </aside>
+      }
+    >
       {current.kind === 'draft' ? (
         <DraftView key={current.id} draft={current} />
       ) : (
         <PlayerView key={current.id} player={current} />
       )}
-    </div>
+    </ListScreen>
   )
 }

@@ -9,6 +9,7 @@ import {
   LoaderCircle,
 } from 'lucide-react'
 import { parsePath, patternsWithin, keysOf } from '../../shared/diff/paths.ts'
+import { formatCount } from '../../shared/format.ts'
 import type { CallRow } from '../../shared/model.ts'
 import type { ReplayedCall } from '../../shared/replay.ts'
 
@@ -53,7 +54,7 @@ export function Verdict({ standing, count }: { standing: Standing; count?: numbe
     <span className={tone ? 'status' : 'status verdict-idle'} data-tone={tone}>
       <Icon className={standing === 'running' ? 'spinning' : undefined} />
       <span className="clipped">
-        {count !== undefined && `${count.toLocaleString('en-US')} `}
+        {count !== undefined && `${formatCount(count)} `}
         {standing}
       </span>
     </span>

@@ -5,7 +5,7 @@ import { rpc } from '../api/connection.ts'
 import type { Action, ActionGroup } from '../state/actions.ts'
 import { showScreen } from '../state/navigation.ts'
 import { attempt, copyText } from '../state/toast.ts'
-import { selectSession, setFilter } from '../traffic/view.ts'
+import { showCalls } from '../traffic/jumps.ts'
 import type { ServerKind } from './draft.ts'
 import { useRoutes } from './state.ts'
 
@@ -35,13 +35,9 @@ export function actionsOn({ config, state }: Route) {
       run: () => attempt(rpc.call('routes.setRunning', { name, running: !isRunning })),
     },
     traffic: {
-      label: 'Show traffic',
+      label: 'Show its calls',
       icon: Activity,
-      run() {
-        selectSession(undefined)
-        setFilter(filterTerm('server', name))
-        showScreen('traffic')
-      },
+      run: () => showCalls(filterTerm('server', name)),
     },
     edit: {
       label: 'Edit',

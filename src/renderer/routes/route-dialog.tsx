@@ -2,12 +2,13 @@ import { useState } from 'react'
 import { messageOf } from '../../shared/errors.ts'
 import type { RouteConfig } from '../../shared/routes.ts'
 import { rpc } from '../api/connection.ts'
-import { Banner } from '../components/banner.tsx'
 import { Disclosure } from '../components/disclosure.tsx'
-import { Modal } from '../components/modal.tsx'
+import { FormRow, TextField } from '../components/form.tsx'
+import { Modal, ModalButtons } from '../components/modal.tsx'
+import { Refusal } from '../components/refusal.tsx'
 import { Segmented } from '../components/segmented.tsx'
 import { draftOf, readDraft, type Draft, type ServerKind } from './draft.ts'
-import { FormRow, PairsField, TextField } from './fields.tsx'
+import { PairsField } from './pairs-field.tsx'
 import { useRoutes } from './state.ts'
 
 const KINDS = [
@@ -115,7 +116,7 @@ export function RouteDialog({ kind, config: before }: { kind: ServerKind; config
   return (
     <Modal title={before ? 'Edit the route' : 'Add a route'} form onDismiss={close}>
       <form
-        className="route-form"
+        className="form"
         onSubmit={(event) => {
           event.preventDefault()
           save()
@@ -139,15 +140,12 @@ export function RouteDialog({ kind, config: before }: { kind: ServerKind; config
           {...bind('port')}
         />
         {isRemote && <MoreRemoteFields bind={bind} />}
-        {refusal && <Banner tone="error">{refusal}</Banner>}
-        <div className="modal-buttons">
-          <button type="button" className="button" onClick={close}>
-            Cancel
-          </button>
+        <Refusal error={refusal} />
+        <ModalButtons dismiss="Cancel">
           <button type="submit" className="button primary" disabled={isSaving}>
             {before ? `Save and ${isRunning ? 'restart' : 'start'}` : 'Add and start'}
           </button>
-        </div>
+        </ModalButtons>
       </form>
     </Modal>
   )

@@ -5,6 +5,7 @@ import { rpc } from '../api/connection.ts'
 import { ActionButton } from '../components/action-button.tsx'
 import { ConfirmDelete } from '../components/confirm-delete.tsx'
 import { Awaited, Placeholder } from '../components/placeholder.tsx'
+import { PageScreen } from '../components/screen.tsx'
 import { addCommand, addRemote } from './actions.ts'
 import { RouteCard } from './route-card.tsx'
 import { RouteDialog } from './route-dialog.tsx'
@@ -19,33 +20,31 @@ const addButtons = (
 )
 
 function RouteList({ routes }: { routes: Route[] }) {
-  if (routes.length === 0)
-    return (
-      <Placeholder icon={Waypoints} title="No routes yet">
-        <p>
-          A route is a local URL in front of a remote server or a command. Give it to a client, and every call
-          is recorded. If the server asks for OAuth, Sluice signs in.
-        </p>
-        {addButtons}
-      </Placeholder>
-    )
   return (
-    <div className="scroller">
-      <div className="page routes">
-        <header>
-          <h1 className="grow">Routes</h1>
-          {addButtons}
-        </header>
-        <p className="soft">
-          Give a client the local URL in place of the server. It works while Sluice is open.
-        </p>
+    <PageScreen
+      title="Routes"
+      className="routes"
+      intro="Give a client the local URL in place of the server. It works while Sluice is open."
+      controls={routes.length > 0 && addButtons}
+    >
+      {routes.length === 0 ? (
+        <div className="card">
+          <Placeholder icon={Waypoints} title="No routes yet">
+            <p>
+              A route is a local URL in front of a remote server or a command. Every call to it is recorded.
+              If the server asks for OAuth, Sluice signs in.
+            </p>
+            {addButtons}
+          </Placeholder>
+        </div>
+      ) : (
         <ul aria-label="Routes">
           {routes.map((route) => (
             <RouteCard key={route.config.name} route={route} />
           ))}
         </ul>
-      </div>
-    </div>
+      )}
+    </PageScreen>
   )
 }
 

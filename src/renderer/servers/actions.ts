@@ -1,40 +1,21 @@
 import { Activity, Check, GitCompareArrows, List, Search, Server } from 'lucide-react'
-import type { Sighting } from '../../shared/catalogue.ts'
-import { rpc } from '../api/connection.ts'
 import { spellHidden } from '../components/hidden-characters.ts'
 import { Json } from '../components/json.ts'
 import { composeCall } from '../replay/actions.ts'
 import { makeMockAction } from '../mocks/actions.ts'
 import { isStarted, openSwitch } from '../outgoing/actions.ts'
 import { SHORTCUTS, type Action, type ActionGroup } from '../state/actions.ts'
-import { showScreen } from '../state/navigation.ts'
-import { attempt } from '../state/toast.ts'
 import { filterTerm } from '../../shared/filter/parse.ts'
-import { selectCall, selectSession, setFilter } from '../traffic/view.ts'
+import { showCalls } from '../traffic/jumps.ts'
 import { accept, chooseServer, showTab, TABS, useServers, type Tab } from './state.ts'
 
 export const SEARCH_ID = 'catalogue-search'
 
-export const showCalls = (server: string, tool: string): Action => ({
+export const callsOfTool = (server: string, tool: string): Action => ({
   label: 'Show its calls',
   icon: Activity,
-  run() {
-    selectSession(undefined)
-    setFilter(`${filterTerm('server', server)} ${filterTerm('tool', tool)}`)
-    showScreen('traffic')
-  },
+  run: () => showCalls(`${filterTerm('server', server)} ${filterTerm('tool', tool)}`),
 })
-
-export function showSighting({ session, call }: Sighting): void {
-  attempt(
-    rpc.call('calls.get', { id: call }).then((detail) => {
-      setFilter('')
-      selectSession(session)
-      selectCall(detail.call)
-      showScreen('traffic')
-    }),
-  )
-}
 
 export const reviewChanges: Action = {
   label: 'Review the changes',
@@ -60,7 +41,7 @@ export function serverActions(): ActionGroup[] {
         run: search,
       },
     list && chosen ? composeCall(name, list, chosen.name, new Json(chosen.definition)) : false,
-    tool !== null && showCalls(name, tool),
+    tool !== null && callsOfTool(name, tool),
     own.length > 0 && { label: 'Accept the change to this tool', icon: Check, run: () => accept(own) },
     makeMockAction({ server: name, source: detail.source }),
     isStarted(name) && openSwitch(name),

@@ -1,7 +1,7 @@
 import { EyeOff } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { Change, ListKind } from '../../shared/catalogue.ts'
-import { formatBriefDuration } from '../../shared/format.ts'
+import { formatBriefDuration, formatCount } from '../../shared/format.ts'
 import { TOKEN_ENCODING } from '../../shared/servers.ts'
 import type { Entry } from './entries.ts'
 import { Marked } from './marked.tsx'
@@ -19,7 +19,6 @@ export interface Column {
 const LONGEST_CELL = 200
 const CHANGE_WORDS = { changed: 'changed', added: 'new', removed: 'removed' }
 
-export const formatCount = (count: number): string => Math.round(count).toLocaleString('en-US')
 export const formatShare = (share: number): string =>
   share > 0 && share < 0.001
     ? '<0.1%'

@@ -8,7 +8,7 @@ import { IconButton } from '../components/icon-button.tsx'
 import type { Json } from '../components/json.ts'
 import { Segmented } from '../components/segmented.tsx'
 import { composeCall } from '../replay/actions.ts'
-import { showCalls } from './actions.ts'
+import { callsOfTool } from './actions.ts'
 import { ChangeCard } from './change-card.tsx'
 import { Flags } from './columns.tsx'
 import type { Entry } from './entries.ts'
@@ -129,7 +129,7 @@ export function EntryPane({ server, entry, list, isCounted }: Props) {
         <Flags entry={entry} />
         <span className="grow" />
         {definition && <ActionButton look="quiet" action={composeCall(server, list, name, definition)} />}
-        {usage && <ActionButton look="quiet" action={showCalls(server, name)} />}
+        {usage && <ActionButton look="quiet" action={callsOfTool(server, name)} />}
         {definition && <Segmented label="View" options={VIEWS} value={view} onChange={setView} />}
         {definition && <CopyButton label="Copy the definition" text={definition.text} />}
         <IconButton action={{ label: 'Close', icon: X, run: () => useServers.setState({ item: null }) }} />

@@ -96,7 +96,7 @@ export function ListTab({ server, kind, detail: { catalogue, changes }, figures:
                 onSelect={select}
               />
             ) : (
-              <Placeholder icon={SearchX} title={`No ${noun} match`}>
+              <Placeholder icon={SearchX} title={`No ${noun} match this search`}>
                 <button type="button" className="button" onClick={() => setSearch('')}>
                   Clear the search
                 </button>

@@ -1,7 +1,8 @@
 import type { Sighting } from '../../shared/catalogue.ts'
-import { formatDate, formatTime } from '../../shared/format.ts'
+import { formatMoment } from '../../shared/format.ts'
 import { useSession } from '../state/sessions.ts'
-import { showSighting } from './actions.ts'
+import { attempt } from '../state/toast.ts'
+import { showCall } from '../traffic/jumps.ts'
 
 /** When and where a server said something, as a link to the call. */
 export function Seen({ seen }: { seen: Sighting }) {
@@ -11,10 +12,9 @@ export function Seen({ seen }: { seen: Sighting }) {
       type="button"
       className="link clipped"
       title={`Show the call, in session ${seen.session}`}
-      onClick={() => showSighting(seen)}
+      onClick={() => attempt(showCall(seen.call))}
     >
-      Seen {formatDate(seen.at)} {formatTime(seen.at).slice(0, 5)} by{' '}
-      {session?.label ?? session?.client ?? `session ${seen.session}`}
+      Seen {formatMoment(seen.at)} by {session?.label ?? session?.client ?? `session ${seen.session}`}
     </button>
   )
 }

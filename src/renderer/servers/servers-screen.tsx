@@ -1,11 +1,12 @@
-import { Plug, Server } from 'lucide-react'
+import { Server } from 'lucide-react'
 import { useEffect } from 'react'
 import { plural } from '../../shared/format.ts'
 import type { ServerRow } from '../../shared/servers.ts'
 import { ActionButton } from '../components/action-button.tsx'
 import { PickList } from '../components/pick-list.tsx'
 import { Awaited, Placeholder } from '../components/placeholder.tsx'
-import { showScreen } from '../state/navigation.ts'
+import { ListScreen, EmptyScreen } from '../components/screen.tsx'
+import { connectClient } from '../connect/actions.ts'
 import { Marked } from './marked.tsx'
 import { ServerPane } from './server-pane.tsx'
 import './servers.css'
@@ -41,23 +42,21 @@ export function ServersScreen() {
   if (!servers) return <Awaited what="the servers" error={error} reload={refreshServers} />
   if (servers.length === 0)
     return (
-      <Placeholder icon={Server} title="No servers yet">
-        <p>
-          Once a client talks to a server through Sluice, this shows what the server offers, what that costs
-          in tokens, and what has changed.
-        </p>
-        <ActionButton
-          look="primary"
-          action={{ label: 'Connect a client', icon: Plug, run: () => showScreen('connect') }}
-        />
-      </Placeholder>
+      <EmptyScreen title="Servers">
+        <Placeholder icon={Server} title="No servers yet">
+          <p>
+            Once a client talks to a server through Sluice, this shows what the server offers, what that costs
+            in tokens, and what has changed.
+          </p>
+          <ActionButton look="primary" action={connectClient} />
+        </Placeholder>
+      </EmptyScreen>
     )
   return (
-    <div className="beside servers">
-      <aside className="stack" aria-label="Server list">
-        <div className="bar">
-          <h1>Servers</h1>
-        </div>
+    <ListScreen
+      title="Servers"
+      className="servers"
+      list={
         <PickList
           label="Servers"
           items={servers}
@@ -68,12 +67,13 @@ export function ServersScreen() {
         >
           {(each) => <ServerLine server={each} />}
         </PickList>
-      </aside>
+      }
+    >
       {server && detail && error === undefined ? (
         <ServerPane key={server.name + detail.source} server={server} detail={detail} />
       ) : (
         <Awaited what="the catalogue" error={error ?? detailError} reload={refreshServers} />
       )}
-    </div>
+    </ListScreen>
   )
 }

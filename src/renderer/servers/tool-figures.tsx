@@ -1,9 +1,9 @@
 import { lazy, Suspense, useEffect, useState } from 'react'
-import { formatDuration, plural } from '../../shared/format.ts'
+import { formatCount, formatDuration, plural } from '../../shared/format.ts'
 import { TOKEN_ENCODING, type LatencyPoint, type ToolUsage } from '../../shared/servers.ts'
 import { rpc } from '../api/connection.ts'
 import { Facts } from '../components/facts.tsx'
-import { formatCount, formatShare } from './columns.tsx'
+import { formatShare } from './columns.tsx'
 import type { Entry } from './entries.ts'
 
 const LatencyChart = lazy(() => import('./latency-chart.tsx'))

@@ -5,6 +5,7 @@ import { ActionButton } from '../components/action-button.tsx'
 import { CopyButton } from '../components/copy-button.tsx'
 import { IconButton } from '../components/icon-button.tsx'
 import { Loading } from '../components/placeholder.tsx'
+import { PageScreen } from '../components/screen.tsx'
 import { Segmented } from '../components/segmented.tsx'
 import { disconnectEverything } from '../connect/actions.ts'
 import { updateSettings, useService } from '../state/service.ts'
@@ -101,75 +102,72 @@ export function SettingsScreen() {
   const { settings, info } = useService()
   if (!settings || !info) return <Loading />
   return (
-    <div className="scroller">
-      <div className="page settings">
-        <h1>Settings</h1>
-        <h2 className="caption">General</h2>
-        <div className="card">
-          <Setting title="Theme">
-            <Segmented
-              label="Theme"
-              options={THEME_OPTIONS}
-              value={settings.theme}
-              onChange={(theme) => attempt(updateSettings({ theme }))}
-            />
-          </Setting>
-          {pageCanNotify && <BrowserNotifications />}
-          {info.isDesktop && (
-            <>
-              <SwitchSetting
-                title="Notifications"
-                note="The system tells you when a call waits. Its arguments are not shown."
-                on={settings.notifications}
-                set={(notifications) => updateSettings({ notifications })}
-              />
-              <StartAtLogin />
-              <ToolSetting />
-            </>
-          )}
-        </div>
-        <h2 className="caption">Storage</h2>
-        <div className="card">
-          <SwitchSetting
-            title="Redact secrets"
-            note="Sessions that start from now on are recorded without likely secrets, for good. The traffic is not changed."
-            on={settings.redact}
-            set={(redact) => updateSettings({ redact })}
+    <PageScreen title="Settings" className="settings">
+      <h2 className="caption">General</h2>
+      <div className="card">
+        <Setting title="Theme">
+          <Segmented
+            label="Theme"
+            options={THEME_OPTIONS}
+            value={settings.theme}
+            onChange={(theme) => attempt(updateSettings({ theme }))}
           />
-          {LIMITS.map((limit) => (
-            <Limit key={limit.name} limit={limit} settings={settings} />
-          ))}
-        </div>
-        <h2 className="caption">Team</h2>
-        <TeamSettings settings={settings} />
-        <h2 className="caption">Clients</h2>
-        <div className="card">
-          <Setting
-            title="Before you uninstall"
-            note="Puts every client's config back, so that its servers start without Sluice. You see the changes first."
-          >
-            <ActionButton action={disconnectEverything} />
-          </Setting>
-        </div>
-        <h2 className="caption">About</h2>
-        <div className="card">
-          <Setting title="Data folder" note={<span className="mono">{info.home}</span>}>
-            <div className="setting-buttons">
-              {info.isDesktop && <IconButton action={openDataFolder} />}
-              <CopyButton label="Copy the data folder's path" text={info.home} />
-            </div>
-          </Setting>
-          <Setting title="Log file" note={<span className="mono">{info.logFile}</span>}>
-            <div className="setting-buttons">
-              {info.isDesktop && <IconButton action={showLog} />}
-              <CopyButton label="Copy the log file's path" text={info.logFile} />
-            </div>
-          </Setting>
-          <Setting title="Version">
-            <span className="soft">{info.version}</span>
-          </Setting>
-        </div>
+        </Setting>
+        {pageCanNotify && <BrowserNotifications />}
+        {info.isDesktop && (
+          <>
+            <SwitchSetting
+              title="Notifications"
+              note="The system tells you when a call waits. Its arguments are not shown."
+              on={settings.notifications}
+              set={(notifications) => updateSettings({ notifications })}
+            />
+            <StartAtLogin />
+            <ToolSetting />
+          </>
+        )}
       </div>
-    </div>
+      <h2 className="caption">Storage</h2>
+      <div className="card">
+        <SwitchSetting
+          title="Redact secrets"
+          note="Sessions that start from now on are recorded without likely secrets, for good. The traffic is not changed."
+          on={settings.redact}
+          set={(redact) => updateSettings({ redact })}
+        />
+        {LIMITS.map((limit) => (
+          <Limit key={limit.name} limit={limit} settings={settings} />
+        ))}
+      </div>
+      <h2 className="caption">Team</h2>
+      <TeamSettings settings={settings} />
+      <h2 className="caption">Clients</h2>
+      <div className="card">
+        <Setting
+          title="Before you uninstall"
+          note="Puts every client's config back, so that its servers start without Sluice. You see the changes first."
+        >
+          <ActionButton action={disconnectEverything} />
+        </Setting>
+      </div>
+      <h2 className="caption">About</h2>
+      <div className="card">
+        <Setting title="Data folder" note={<span className="mono">{info.home}</span>}>
+          <div className="setting-buttons">
+            {info.isDesktop && <IconButton action={openDataFolder} />}
+            <CopyButton label="Copy the data folder's path" text={info.home} />
+          </div>
+        </Setting>
+        <Setting title="Log file" note={<span className="mono">{info.logFile}</span>}>
+          <div className="setting-buttons">
+            {info.isDesktop && <IconButton action={showLog} />}
+            <CopyButton label="Copy the log file's path" text={info.logFile} />
+          </div>
+        </Setting>
+        <Setting title="Version">
+          <span className="soft">{info.version}</span>
+        </Setting>
+      </div>
+    </PageScreen>
   )
 }

@@ -7,7 +7,7 @@ import { EXPORT_FORMATS, EXTENSIONS } from '../../shared/share.ts'
 import type { ExportFormat, ExportOptions, ExportReport } from '../../shared/share.ts'
 import { rpc } from '../api/connection.ts'
 import { Banner } from '../components/banner.tsx'
-import { Modal } from '../components/modal.tsx'
+import { Modal, ModalButtons } from '../components/modal.tsx'
 import { Refusal } from '../components/refusal.tsx'
 import { Segmented } from '../components/segmented.tsx'
 import { Switch } from '../components/switch.tsx'
@@ -162,17 +162,18 @@ export function ExportDialog({ session }: { session: SessionRow }) {
           <Refusal error={saving.error ?? error} />
         </div>
       </fieldset>
-      <div className="modal-buttons share-buttons">
-        <span className="soft grow">
-          {saving.isBusy ? (
-            <progress aria-label="Exporting" value={written} />
-          ) : (
-            report && `${plural(report.calls, 'call')}, ${formatBytes(report.bytes)}`
-          )}
-        </span>
-        <button type="button" className="button" onClick={cancel}>
-          Cancel
-        </button>
+      <ModalButtons
+        dismiss="Cancel"
+        note={
+          <span className="soft share-total">
+            {saving.isBusy ? (
+              <progress aria-label="Exporting" value={written} />
+            ) : (
+              report && `${plural(report.calls, 'call')}, ${formatBytes(report.bytes)}`
+            )}
+          </span>
+        }
+      >
         <button
           type="button"
           className="button primary"
@@ -181,7 +182,7 @@ export function ExportDialog({ session }: { session: SessionRow }) {
         >
           {reveal ? 'Export with secrets' : 'Export'}
         </button>
-      </div>
+      </ModalButtons>
     </Modal>
   )
 }

@@ -1,7 +1,7 @@
 import { plural } from '../../shared/format.ts'
 import { describeImport, type ImportReport } from '../../shared/share.ts'
 import { Banner } from '../components/banner.tsx'
-import { Modal } from '../components/modal.tsx'
+import { Modal, ModalButtons } from '../components/modal.tsx'
 import { Refusal } from '../components/refusal.tsx'
 import { closeImports, isUnderWay, type Import } from './state.ts'
 
@@ -39,11 +39,13 @@ export function ImportDialog({ imports }: { imports: Import[] }) {
           <Refusal error={each.error} />
         </div>
       ))}
-      <div className="modal-buttons">
-        <button type="button" className={isBusy ? 'button' : 'button primary'} onClick={closeImports}>
-          {isBusy ? 'Cancel' : 'Done'}
-        </button>
-      </div>
+      <ModalButtons dismiss={isBusy ? 'Cancel' : null}>
+        {!isBusy && (
+          <button type="button" className="button primary" autoFocus onClick={closeImports}>
+            Done
+          </button>
+        )}
+      </ModalButtons>
     </Modal>
   )
 }

@@ -2,8 +2,7 @@ import { create } from 'zustand'
 import { messageOf } from '../../shared/errors.ts'
 import { UPLOAD_BYTES, type ImportReport } from '../../shared/share.ts'
 import { rpc } from '../api/connection.ts'
-import { showScreen } from '../state/navigation.ts'
-import { selectSession, setFilter } from '../traffic/view.ts'
+import { showSession } from '../traffic/jumps.ts'
 import { cancelJob, following, newJob } from './jobs.ts'
 
 /** The share of an import's time that goes to handing the file over. */
@@ -51,9 +50,7 @@ async function send(job: string, file: File): Promise<void> {
     change(job, { done: UPLOADING + done * (1 - UPLOADING) }),
   )
   change(job, { report })
-  showScreen('traffic')
-  setFilter('')
-  selectSession(report.session)
+  showSession(report.session)
 }
 
 /** One after another, so that two copies of a recording can be told for what they are. */

@@ -1,5 +1,5 @@
 import { Keys } from '../components/keys.tsx'
-import { Modal } from '../components/modal.tsx'
+import { Modal, ModalButtons } from '../components/modal.tsx'
 import { SHORTCUTS } from '../state/actions.ts'
 import { showOverlay } from '../state/navigation.ts'
 
@@ -14,11 +14,7 @@ export function ShortcutsDialog() {
           </li>
         ))}
       </ul>
-      <div className="modal-buttons">
-        <button type="button" className="button" onClick={close}>
-          Close
-        </button>
-      </div>
+      <ModalButtons dismiss="Close" />
     </Modal>
   )
 }

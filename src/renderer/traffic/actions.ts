@@ -14,7 +14,6 @@ import {
   Play,
   Search,
   RotateCw,
-  Server,
   Trash2,
   X,
 } from 'lucide-react'
@@ -158,7 +157,7 @@ export function callMenu(call: CallRow): Menu {
     [
       { label: 'Copy', icon: Copy, actions: copies },
       { label: 'Filter', icon: Funnel, actions: filters },
-      { label: 'Open its session', icon: Server, run: () => selectSession(session) },
+      { label: 'Open the session', icon: PanelBottom, run: () => selectSession(session) },
     ],
     offered(
       name !== null && method === 'tools/call' && breakOnTool(server, name.replaceAll(MASK, '*')),

@@ -1,10 +1,11 @@
 // Ways into the Traffic screen from elsewhere. Each drops whatever would hide what it goes to.
+import { PanelBottom } from 'lucide-react'
 import { rpc } from '../api/connection.ts'
+import type { Action } from '../state/actions.ts'
 import { showScreen } from '../state/navigation.ts'
-import { selectCall, selectSession, setFilter, useView } from './view.ts'
+import { selectCall, selectSession, setFilter } from './view.ts'
 
 function lookAt(filter: string, session: string | undefined): void {
-  useView.setState(({ query }) => ({ query: { ...query, range: undefined } }))
   selectSession(session)
   setFilter(filter)
 }
@@ -22,3 +23,9 @@ export async function showCall(id: number): Promise<void> {
   selectCall(call)
   showScreen('traffic')
 }
+
+export const openSession = (id: string): Action => ({
+  label: 'Open the session',
+  icon: PanelBottom,
+  run: () => showSession(id),
+})

@@ -19,7 +19,6 @@ const TRANSPORT_NAMES = { stdio: 'stdio', http: 'Streamable HTTP', sse: 'HTTP+SS
 
 const peer = (info: PeerInfo | null) => info && `${info.name} ${info.version ?? ''}`
 const mono = (text: string | null) => text && <pre>{text}</pre>
-
 /** What is wrong with the recording. Diagnosis tells what is wrong with the traffic. */
 function Shortcomings({ session: { gaps, ending, capture } }: { session: SessionDetail }) {
   return (

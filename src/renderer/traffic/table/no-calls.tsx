@@ -1,5 +1,6 @@
 import { Radio, Search, SearchX } from 'lucide-react'
 import type { CallQuery } from '../../../shared/api.ts'
+import { ActionButton } from '../../components/action-button.tsx'
 import { Placeholder } from '../../components/placeholder.tsx'
 import { clearFilter } from '../actions.ts'
 import { showAllTime } from '../time-actions.ts'
@@ -16,9 +17,7 @@ export function NoCalls({ filter, session, range }: CallQuery) {
         icon={SearchX}
         title={filter ? 'No matching call began in this time' : 'No call began in this time'}
       >
-        <button type="button" className="button" onClick={showAllTime.run}>
-          Look at all time
-        </button>
+        <ActionButton action={showAllTime} />
       </Placeholder>
     )
   if (filter !== '')

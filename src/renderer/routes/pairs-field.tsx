@@ -1,62 +1,9 @@
 import { Eye, EyeOff, Plus, X } from 'lucide-react'
-import { useId, useState, type ComponentProps, type ReactNode } from 'react'
+import { useState } from 'react'
 import { ActionButton } from '../components/action-button.tsx'
+import { FormRow, Input, type Labelled } from '../components/form.tsx'
 import { IconButton } from '../components/icon-button.tsx'
 import type { Pair } from './draft.ts'
-
-interface Labelled {
-  label: string
-  hint?: ReactNode
-  problem?: string
-}
-
-export function FormRow({
-  label,
-  hint,
-  problem,
-  id,
-  children,
-}: Labelled & { id?: string; children: ReactNode }) {
-  return (
-    <div className="form-row">
-      <label htmlFor={id}>{label}</label>
-      <div>
-        {children}
-        {problem ? (
-          <p className="form-note toned" data-tone="error" role="alert">
-            {problem}
-          </p>
-        ) : (
-          hint && <p className="form-note faint">{hint}</p>
-        )}
-      </div>
-    </div>
-  )
-}
-
-type InputProps = Omit<ComponentProps<'input'>, 'onChange'> & { onChange: (value: string) => void }
-
-function Input({ onChange, ...rest }: InputProps) {
-  return (
-    <input
-      autoComplete="off"
-      spellCheck={false}
-      onChange={(event) => onChange(event.target.value)}
-      {...rest}
-    />
-  )
-}
-
-export function TextField({ label, hint, problem, ...input }: Labelled & InputProps) {
-  const id = useId()
-  return (
-    <FormRow {...{ label, hint, problem, id }}>
-      <div className="field" data-invalid={problem && true}>
-        <Input id={id} aria-invalid={problem !== undefined} {...input} />
-      </div>
-    </FormRow>
-  )
-}
 
 interface PairsProps extends Labelled {
   noun: string

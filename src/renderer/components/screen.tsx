@@ -1,0 +1,71 @@
+// The three shapes that a screen has.
+import type { ReactNode } from 'react'
+import './screen.css'
+
+interface Titled {
+  title: string
+  /** Beside the title. */
+  controls?: ReactNode
+  className?: string
+  children: ReactNode
+}
+
+function TitleBar({ title, controls }: Pick<Titled, 'title' | 'controls'>) {
+  return (
+    <div className="bar title-bar">
+      <h1 className="grow">{title}</h1>
+      {typeof controls === 'string' ? <span className="soft">{controls}</span> : controls}
+    </div>
+  )
+}
+
+interface ListProps extends Titled {
+  list: ReactNode
+  /** For rows of more than a name. */
+  wide?: boolean
+}
+
+/** A list beside the details of what is chosen in it. */
+export function ListScreen({ title, controls, className = '', list, wide, children }: ListProps) {
+  return (
+    <div className={`beside list-screen ${className}`} data-wide={wide}>
+      <aside className="stack" aria-label={title}>
+        <TitleBar title={title} controls={controls} />
+        {list}
+      </aside>
+      {children}
+    </div>
+  )
+}
+
+/** In place of a list screen that has nothing to list. */
+export function EmptyScreen({ title, children }: Pick<Titled, 'title' | 'children'>) {
+  return (
+    <div className="stack">
+      <TitleBar title={title} />
+      {children}
+    </div>
+  )
+}
+
+/** One column that scrolls. */
+export function PageScreen({
+  title,
+  controls,
+  className = '',
+  intro,
+  children,
+}: Titled & { intro?: string }) {
+  return (
+    <div className="scroller page-screen">
+      <div className={`page ${className}`}>
+        <header className="page-header">
+          <h1 className="grow">{title}</h1>
+          {controls}
+        </header>
+        {intro && <p className="soft">{intro}</p>}
+        {children}
+      </div>
+    </div>
+  )
+}
