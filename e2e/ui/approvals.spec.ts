@@ -66,12 +66,18 @@ for (const [transport, connect] of Object.entries(CONNECT))
     await app.button('Approvals').click()
     const history = page.getByRole('listbox', { name: 'Approvals' }).getByRole('option')
     const decision = page.getByRole('region', { name: 'Decision' })
-    await expect(history).toContainText([/Denied.*by \S/, /Allowed, edited/, /Allowed/])
+    await expect(history).toContainText([
+      /text: "rude".*Denied.*by \S/,
+      /text: "final", n: 9007199254740993.*Allowed, edited/,
+      /text: "as it is".*Allowed/,
+    ])
     await expect(decision).toContainText('Be polite')
     await history.nth(1).click()
     await expectDiff(decision, 'draft', 'final')
     await app.button('Open the session').click()
     await expect(app.overview).toContainText('modern-server.js')
+    await app.button('Policies').click()
+    await expect(page.getByText('does not reach 1 running session').locator('..')).toContainText(file)
   })
 
 test('allows a tool for the session or for good, and denies one for good', async ({ app, box, page }) => {
@@ -102,6 +108,16 @@ test('allows a tool for the session or for good, and denies one for good', async
   const asked = answerTo(later, 'echo', { text: 'again' })
   await app.button('Deny').click()
   expect(await asked).toContain('[POLICY DENIED]')
+
+  await app.button('Approvals').click()
+  await app.button('Write a rule').click()
+  await page.getByRole('menuitem', { name: 'to deny this tool' }).click()
+  await app.button('Discard the changes').click()
+  await app.button('Undo').click()
+  expect(readFileSync(file, 'utf8')).toBe(policy)
+  await app.button('Save').click()
+  await expect(app.button('Saved')).toBeVisible()
+  expect(readFileSync(file, 'utf8')).toMatch(/echo needs a yes.*action: deny.*add:/s)
 })
 
 test('shows what arguments hide, and takes no key or click meant for something else', async ({
@@ -155,7 +171,7 @@ test('shows what arguments hide, and takes no key or click meant for something e
   expect(await second).toContain('[POLICY DENIED]')
 })
 
-test("notifies a browser that is not in front, and approves the agent's retry", async ({
+test("notifies a browser that is not in front, and approves the agent's retry unless that is revoked", async ({
   app,
   box,
   page,
@@ -182,6 +198,15 @@ test("notifies a browser that is not in front, and approves the agent's retry", 
   await app.button('Fold the waiting call away').click()
   expect(await page.evaluate(() => window.lastNotification.title)).toBe('echo waits for you')
   await page.evaluate(() => window.lastNotification.dispatchEvent(new Event('click')))
+  await app.button('Allow once').click()
+  await app.button('Approvals').click()
+  await app.button('Revoke').click()
+  await expect(page.getByRole('option')).toContainText('Revoked')
+  expect(await answerTo(client, 'echo', { text: 'later' })).toMatch(/^\[APPROVAL PENDING\]/)
+  await chooseMore(page, 'allow', 'Allow this tool for the session')
+  await app.button('Revoke').click()
+  await expect(page.getByRole('option')).toContainText(['Revoked', 'Revoked'])
+  expect(await answerTo(client, 'echo', { text: 'later' })).toMatch(/^\[APPROVAL PENDING\]/)
   await app.button('Allow once').click()
   await expect(barOf(page)).toBeHidden()
   expect(await answerTo(client, 'echo', { text: 'later' })).toBe('later')

@@ -11,7 +11,7 @@ test('a mock is made from a session, edited, served and deleted', async ({ app, 
   await app.expectCalls(2)
   await app.chooseFromMenu(app.session('shop'), 'Make a mock')
   const entry = page.getByRole('list', { name: 'Entries' }).getByRole('button').last()
-  await expect(entry).toHaveText('tools/callpay{"password":"[REDACTED]"}Result')
+  await expect(entry).toHaveText('tools/callpaypassword: "[REDACTED]"Result')
 
   await entry.click()
   await expect(page.getByRole('textbox', { name: 'Mock' })).toBeFocused()

@@ -141,6 +141,13 @@ test('signs in at the address that it shows, and out again', async ({ app, box, 
     await fetch(await copied())
   }
 
+  await app.button('Sign in').click()
+  const { searchParams } = new URL(await card.getByText('/authorize?').innerText())
+  await app.button('Cancel').click()
+  await expect(card).toContainText('Not signed in')
+  await expect(card.getByRole('alert')).toBeHidden()
+  await expect(fetch(searchParams.get('redirect_uri'))).rejects.toThrow('fetch failed')
+
   await signIn()
   await expect(card.getByRole('alert')).toContainText('access_denied')
   server.settings.userAgrees = true

@@ -1,3 +1,6 @@
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { ROOT } from '../support/sandbox.ts'
 import { expect, rawServer, test } from './window.ts'
 
 test('keeps its rows while disconnected, and catches up afterwards', async ({ app, box, page }) => {
@@ -59,7 +62,14 @@ test('runs actions from the palette, and lists the shortcuts', async ({ app, box
   expect(await page.evaluate(() => navigator.clipboard.readText())).toBe(server.lines.at(-1))
 
   await page.keyboard.press('?')
-  await expect(page.getByRole('dialog', { name: 'Keyboard shortcuts' })).toContainText('Filter calls')
+  const manual = readFileSync(join(ROOT, 'docs/inspecting.md'), 'utf8').split('## Shortcuts')[1]
+  const documented = [...manual.matchAll(/\| `(.+)` +\| (.+?) +\|$/gm)].map(
+    ([, keys, does]) =>
+      `${does} ${keys.replace('Ctrl/Cmd', process.platform === 'darwin' ? '⌘' : 'Ctrl').replaceAll(/[+ ]/g, '')}`,
+  )
+  await expect(page.getByRole('dialog', { name: 'Keyboard shortcuts' }).getByRole('listitem')).toHaveText(
+    documented,
+  )
   await page.keyboard.press('Escape')
   await expect(app.table).toBeFocused()
   await expect(app.call).toBeVisible()

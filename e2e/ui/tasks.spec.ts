@@ -70,6 +70,7 @@ test('names stray stdout, once for all the sessions that had it', async ({ app, 
   await box.start(['--name', 'absent', '--', 'no-such-server']).end()
   await expect(app.currentProblems).toContainText(/absent: The server could not be started.*1 of 2/)
   await app.currentProblems.getByRole('button', { name: 'Dismiss' }).click()
+  await page.reload()
   await expect(app.currentProblems).toContainText(
     /chatty: The server writes other text to stdout.*Cache is warm/,
   )

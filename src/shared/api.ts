@@ -180,6 +180,8 @@ export const api = {
 
   /** Opens the system's browser, and answers when the sign-in is over, which may take minutes. */
   'auth.login': takes(upstreamOwner).gives<null>(),
+  /** Ends the sign-in that `auth.login` waits for, if any. */
+  'auth.cancel': takes(upstreamOwner).gives<null>(),
   'auth.logout': takes(upstreamOwner).gives<null>(),
   'auth.status': takes(upstreamOwner).gives<{ signedIn: boolean }>(),
 
@@ -193,6 +195,8 @@ export const api = {
   'holds.get': takes(z.object({ id: z.string(), reveal })).gives<ShownHold>(),
   /** Rejects if it no longer waits, or if an edit is not valid JSON or does not fit the tool's schema. */
   'holds.decide': takes(z.object({ id: z.string(), decision })).gives<ShownHold>(),
+  /** Takes back an approval that no call has used, so that the agent's retry asks again. */
+  'holds.revoke': takes(z.object({ id: z.string() })).gives<null>(),
   'intercept.get': takes(nothing).gives<Intercept>(),
   'intercept.update': takes(intercept.partial()).gives<Intercept>(),
 
@@ -208,6 +212,10 @@ export const api = {
   /** A text to start from. `scan` starts the server, or connects to it, as its route or latest session did. */
   'policies.draft': takes(
     z.object({ server: z.string(), from: z.enum(['scan', 'traffic']) }),
+  ).gives<string>(),
+  /** The text with a rule added that holds or denies every call of a tool. Nothing is saved. */
+  'policies.withRule': takes(
+    z.object({ text: z.string(), tool: z.string(), action: z.enum(['require_approval', 'deny']) }),
   ).gives<string>(),
   'policies.quotas': takes(z.object({ server })).gives<Quota[]>(),
 

@@ -46,6 +46,13 @@ export interface Hold {
   scope: 'once' | 'session' | 'always'
 }
 
+/** How the `reason` of a revoked approval begins. Its status is `cancelled`. */
+export const REVOKED = 'Revoked before any call used it.'
+
+/** "Always" has left a rule behind, which lets a retry through anyway. */
+export const isRevocable = ({ kind, status, scope }: Hold): boolean =>
+  kind === 'approval' && status === 'approved' && scope !== 'always'
+
 /** At a breakpoint `allow` forwards the message and `deny` drops it, which gives its sender's call an error. */
 export const decision = z.discriminatedUnion('verdict', [
   z.object({

@@ -96,6 +96,8 @@ export interface SessionRow {
   replayOf?: string
   /** A gateway opened it for the client of the session with this id, which may not be in the store. */
   behind?: string
+  /** The policy that it was given with `-c`, in place of the data folder's. */
+  policyFile?: string
   /** Absent unless its server was last started with outgoing calls recorded. */
   capture?: Capture
   /** Like `errors` and `denied`, it counts MCP calls only. */

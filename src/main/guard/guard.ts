@@ -56,6 +56,7 @@ export class Guard implements Guardian {
   loading: Promise<void> | undefined
   /** Called once a change of the files is in force. */
   onReloaded = (): void => {}
+  readonly policyFile: string | undefined
   readonly #options: GuardOptions
   readonly #sources: PolicySource[]
   readonly #files: string[]
@@ -66,8 +67,9 @@ export class Guard implements Guardian {
   constructor(options: GuardOptions) {
     const { home, server, config } = options
     this.#options = options
-    this.#sources = config
-      ? [{ file: resolve(config), isCommon: false, isRequired: true }]
+    this.policyFile = config ? resolve(config) : undefined
+    this.#sources = this.policyFile
+      ? [{ file: this.policyFile, isCommon: false, isRequired: true }]
       : [server, null].map((owner) => ({
           file: policyFile(home, owner),
           isCommon: owner === null,

@@ -41,6 +41,7 @@ export interface SessionStart {
   listener: string | null
   redacted: boolean
   filtersStdout?: true
+  policyFile?: string
   replayOf?: string
   /** The id of the gateway's session for whose client this one was opened. */
   behind?: string

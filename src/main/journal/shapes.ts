@@ -79,6 +79,7 @@ const START: Record<Exclude<keyof SessionStart, 'id' | 'startedAt'>, Check> = {
   filtersStdout: maybe(flag),
   isGateway: maybe(flag),
   replayOf: maybe(text),
+  policyFile: maybe(text),
   behind: maybe(text),
   writer: having({ pid: whole, exact: maybe(having({ boot: text, namespace: text, started: text })) }),
 }

@@ -31,6 +31,8 @@ export interface OAuthOptions {
   opensBrowser: boolean
   /** Tells the user where to sign in. */
   onSignInUrl(url: URL): void
+  /** Gives up a sign-in that the user has not finished. */
+  signal?: AbortSignal
 }
 
 export interface Flow {
@@ -153,11 +155,12 @@ function givenClient({ options, file }: Flow) {
 }
 
 /** Resolves to nothing if another process signs in first. */
-async function awaitVisit(file: CredentialFile, callback: Callback) {
+async function awaitVisit({ file, options }: Flow, callback: Callback) {
   const before = file.read()
   for (const deadline = performance.now() + SIGN_IN_MS; performance.now() < deadline;) {
     const visit = await Promise.race([callback.visited, sleep(POLL_MS)])
     if (visit || hasSignedIn(file, before)) return visit
+    options.signal?.throwIfAborted()
   }
   throw new Error(`nobody finished it in ${SIGN_IN_MS / 60_000} minutes`)
 }
@@ -165,6 +168,7 @@ async function awaitVisit(file: CredentialFile, callback: Callback) {
 async function authorize(flow: Flow, wanted: Wanted, callback: Callback, draft: Draft): Promise<void> {
   const { options, recorder, file } = flow
   await runAuth(flow, draft, { ...wanted, forceReauthorization: true })
+  options.signal?.throwIfAborted()
   const url = draft.signInUrl
   if (!url || !isSafeToOpen(url))
     throw new Error(
@@ -173,7 +177,7 @@ async function authorize(flow: Flow, wanted: Wanted, callback: Callback, draft: 
   recorder.note(`Sign-in: waiting for you at ${redactUrl(url.href)}`)
   options.onSignInUrl(url)
   if (options.opensBrowser) void openInBrowser(url).then((isOpen) => isOpen || flow.onNoBrowser?.())
-  const visit = await awaitVisit(file, callback)
+  const visit = await awaitVisit(flow, callback)
   if (!visit) return
   try {
     const {

@@ -30,13 +30,17 @@ export async function login(
     { home: options.home, name, redact: false, log },
     { transport: 'http', upstream: upstream.url.href },
   )
+  options.signal?.addEventListener('abort', () => upstream.close())
   try {
+    options.signal?.throwIfAborted()
     const file = new CredentialFile(options.home, upstream.url)
     const wanted = readChallenge(await challengeOf(upstream, recorder), options.scope)
     await signIn({ upstream, options, file, recorder }, wanted)
     recorder.end({ reason: 'closed', message: 'Signed in.' })
   } catch (error) {
-    const message = `Signing in failed: ${messageOf(error).replace(/\.$/, '')}.`
+    const message = options.signal?.aborted
+      ? 'Signing in was cancelled.'
+      : `Signing in failed: ${messageOf(error).replace(/\.$/, '')}.`
     recorder.end({ reason: 'closed', message })
     throw new UserError(message)
   } finally {

@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { parse, stringify } from 'yaml'
-import { withToolAllowed, withToolDenied } from './edit.ts'
+import { withToolAllowed, withToolDenied, withToolHeld } from './edit.ts'
 import { parsePolicy } from './parse.ts'
 
 const verdictOf = (text, tool) => parsePolicy(text).policy.judge({ tool, arguments: '{}' }, () => 0)
@@ -93,6 +93,9 @@ test('any name and reason can be written, into any start', () => {
       word,
       (text, tool, reason) => {
         expect(verdictOf(withToolDenied(text, tool, reason), tool).message).toBe(reason)
+        const held = withToolHeld(text, tool)
+        expect(verdictOf(held, tool).approval).toBeDefined()
+        expect(withToolHeld(held, tool)).toBe(held)
         expect(verdictOf(withToolAllowed(PLAIN, `${tool}.`, 'all'), `${tool}.`).approval).toBeUndefined()
       },
     ),

@@ -1,4 +1,4 @@
-// Writes "always allow" and "always deny" into the text of a policy.
+// Writes a person's lasting decision about a tool into the text of a policy.
 import { UserError } from '../../shared/errors.ts'
 import type { Definition } from './definition.ts'
 import { SPEND_RULE } from './evaluator.ts'
@@ -58,3 +58,11 @@ export const withToolDenied = (text: string, tool: string, reason?: string): str
     const rule = { name: 'always deny', action: 'deny', ...(reason ? { on_deny: reason } : {}) }
     return withItem(start, ['tools', tool, 'rules'], rule)
   })
+
+/** Nothing changes if the tool has a rule of its own that holds every call. */
+export const withToolHeld = (text: string, tool: string): string =>
+  edited(text, tool, (start, tools) =>
+    tools.get(tool)?.some(({ action, when }) => action === 'require_approval' && when.length === 0)
+      ? start
+      : withItem(start, ['tools', tool, 'rules'], { name: 'ask first', action: 'require_approval' }),
+  )

@@ -11,6 +11,8 @@ export type GuardedSession = Pick<SessionStart, 'id' | 'command' | 'upstream'>
 
 /** What enforces policies, approvals and breakpoints. */
 export interface Guardian {
+  /** The file given with `-c`. */
+  readonly policyFile?: string
   hasPolicy(): boolean
   /** It may add further stages to the same list later. */
   addStages(stages: Stage[], session: GuardedSession): void
@@ -83,6 +85,7 @@ export function startSession(
   const recorder = startRecording(context, {
     ...facts,
     filtersStdout: context.filterStdout || undefined,
+    policyFile: context.guard.policyFile,
     isGateway: context.isGateway,
   })
   const stages: Stage[] = context.filterStdout ? [new NoiseFilter()] : []

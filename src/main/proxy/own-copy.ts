@@ -81,6 +81,7 @@ function begin(
     },
   }
   const guard: ProxyContext['guard'] = {
+    policyFile: context.guard.policyFile,
     hasPolicy: () => context.guard.hasPolicy(),
     addStages(stages, session) {
       stages.push(tap)

@@ -1,7 +1,7 @@
 // The part of the API about holds and Intercept.
 import type { Handlers, Method } from '../../shared/api.ts'
 import { UserError } from '../../shared/errors.ts'
-import type { Decision, Hold, ShownHold } from '../../shared/holds.ts'
+import { isRevocable, type Decision, type Hold, type ShownHold } from '../../shared/holds.ts'
 import type { Notice } from '../../shared/model.ts'
 import type { RpcEvent } from '../../shared/rpc.ts'
 import { stateFolder } from '../policy/files.ts'
@@ -68,6 +68,7 @@ export class Approvals {
       'holds.get': async ({ id, reveal }) =>
         showHold(await this.#context.complete((await this.#find(id)).hold), reveal),
       'holds.decide': ({ id, decision }) => this.#decide(id, decision),
+      'holds.revoke': ({ id }) => this.#revoke(id),
       'intercept.get': () => this.#intercept.get(),
       'intercept.update': (changes) => this.#intercept.update(changes),
     }
@@ -160,6 +161,17 @@ export class Approvals {
       undoRule?.()
       throw error
     }
+  }
+
+  async #revoke(id: string): Promise<null> {
+    const { feed, hold } = await this.#find(id)
+    const isRevoked = isRevocable(hold) && (await feed.holds.revoke(hold, userName()))
+    await feed.refresh()
+    if (isRevoked) return null
+    const wasUsed = (await feed.holds.get(id))?.status === 'used'
+    throw new UserError(
+      wasUsed ? 'Too late: a call has used this approval.' : 'This call has no approval that can be revoked.',
+    )
   }
 
   /** A plain click waits for neither the store nor a validator. */

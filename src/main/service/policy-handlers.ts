@@ -4,6 +4,7 @@ import { join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import type { Handlers, Method } from '../../shared/api.ts'
 import type { Quota } from '../../shared/policies.ts'
+import { withToolDenied, withToolHeld } from '../policy/edit.ts'
 import { counterKey, policyFile } from '../policy/files.ts'
 import { parsePolicy } from '../policy/parse.ts'
 import { listPolicies, readPolicy, savePolicy } from '../policy/policy-files.ts'
@@ -71,6 +72,8 @@ export function openPolicies(
     },
     'policies.draft': ({ server, from }) =>
       from === 'scan' ? drafts.fromScan(server) : drafts.fromTraffic(server),
+    'policies.withRule': ({ text, tool, action }) =>
+      action === 'deny' ? withToolDenied(text, tool) : withToolHeld(text, tool),
     'policies.quotas': ({ server }) => quotasOf(server),
   }
   return { handlers, close: () => Promise.all([drafts.close(), opened?.state.close()]) }

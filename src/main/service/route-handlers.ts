@@ -41,6 +41,11 @@ export function routeHandlers(
   const fileOf = async (owner: CheckedInput<'auth.login'>) =>
     new CredentialFile(home, parseUpstreamUrl((await serverOf(owner)).url))
 
+  /** By owner. */
+  const signIns = new Map<string, AbortController>()
+  const cancelSignIn = (owner: CheckedInput<'auth.login'>) =>
+    signIns.get(JSON.stringify(owner))?.abort(new Error('it was cancelled'))
+
   return {
     'routes.list': () => routes.list(),
     'routes.save': ({ route, replaces }) => routes.save(route, replaces),
@@ -48,13 +53,22 @@ export function routeHandlers(
     'routes.delete': ({ name }) => routes.delete(name).then(() => null),
 
     async 'auth.login'(owner) {
+      // A page that was reloaded knows nothing of the one that it began.
+      cancelSignIn(owner)
+      const attempt = new AbortController()
+      signIns.set(JSON.stringify(owner), attempt)
       const server = ('url' in owner && (await routedServerAt(owner.url))) || (await serverOf(owner))
       const upstream = upstreamOf(server)
       const options = oauthOptionsOf(home, server, ({ href }) =>
         emit({ event: 'signIn', data: { url: href } }),
       )
       const { login } = await import('../oauth/login.ts')
-      await login(upstream, options, 'route' in owner ? owner.route : upstream.url.host, hostLog)
+      const name = 'route' in owner ? owner.route : upstream.url.host
+      await login(upstream, { ...options, signal: attempt.signal }, name, hostLog)
+      return null
+    },
+    'auth.cancel'(owner) {
+      cancelSignIn(owner)
       return null
     },
     async 'auth.logout'(owner) {

@@ -1,7 +1,7 @@
 // Holds, on any state store. Every change is a compare-and-swap, so the first decision wins everywhere.
 import { randomBytes } from 'node:crypto'
 import { hostname } from 'node:os'
-import type { Decision, Hold } from '../../shared/holds.ts'
+import { REVOKED, type Decision, type Hold } from '../../shared/holds.ts'
 import type { StateStore } from './state-store.ts'
 
 /** How long a hold stays in the history after it expires. */
@@ -122,6 +122,21 @@ export class Holds {
   /** Nobody waits for it any more, so no later click may run it. */
   async cancel(id: string, reason: string): Promise<void> {
     await this.#change(id, ['pending', 'approved'], { status: 'cancelled', reason })
+  }
+
+  /** Takes back an approval, with its grant for the session. False if a call has spent it or it is over. */
+  async revoke({ id, actor: approver }: Hold, actor: string): Promise<boolean> {
+    const reason = `${REVOKED} ${approver} had allowed it.`
+    const changed = await this.#change(id, ['approved'], {
+      status: 'cancelled',
+      actor,
+      reason,
+      decidedAt: Date.now(),
+    })
+    if (!changed?.isOurs) return false
+    if (changed.hold.scope === 'session')
+      await this.#state.swap('grants', grantKey(changed.hold), await this.granter(changed.hold), null, 0)
+    return true
   }
 
   /** Writes down the expiry of holds whose time has run out, and gives them. */

@@ -133,6 +133,7 @@ export const toSessionRow = (stored: StoredSession): SessionRow => ({
   pinned: stored.pinned === 1,
   imported: stored.imported_at !== null,
   replayOf: startOf(stored).replayOf,
+  policyFile: startOf(stored).policyFile,
   behind: stored.behind ?? undefined,
   capture: fromJson<Capture>(stored.capture) ?? undefined,
   calls: stored.calls,

@@ -1,4 +1,5 @@
 import { Hand, Shield } from 'lucide-react'
+import { useMemo } from 'react'
 import { formatClock, formatDate } from '../../shared/format.ts'
 import type { ShownHold } from '../../shared/holds.ts'
 import { ActionButton } from '../components/action-button.tsx'
@@ -8,17 +9,21 @@ import { ListScreen, EmptyScreen } from '../components/screen.tsx'
 import { askAbout } from '../intercept/actions.ts'
 import { useIntercept } from '../intercept/state.ts'
 import { showScreen } from '../state/navigation.ts'
+import { inShort } from '../traffic/table/cells.tsx'
 import { Exact } from './exact.tsx'
 import { HoldDetails, Outcome } from './hold-details.tsx'
-import { loadHolds, showInBar, useHolds } from './state.ts'
-import { subjectOf } from './wording.ts'
-
-const timeOf = (hold: ShownHold) => hold.decidedAt ?? hold.createdAt
+import { listedHolds, loadHolds, showInBar, timeOf, useHolds } from './state.ts'
+import { glimpseOf, subjectOf } from './wording.ts'
 
 function headingOf(hold: ShownHold): string {
   if (hold.status === 'pending') return 'Waiting'
   const date = formatDate(timeOf(hold))
   return date === formatDate(Date.now()) ? 'Today' : date
+}
+
+function Glimpse({ hold }: { hold: ShownHold }) {
+  const text = useMemo(() => inShort(glimpseOf(hold)), [hold])
+  return <div className="clipped small soft">{text}</div>
 }
 
 function NoHolds() {
@@ -43,10 +48,10 @@ function NoHolds() {
 }
 
 export function ApprovalsScreen() {
-  const { holds, waiting, error, selected } = useHolds()
+  const state = useHolds()
+  const { holds, waiting, error } = state
   if (!holds || error !== undefined) return <Awaited what="the approvals" error={error} reload={loadHolds} />
-  const settled = holds.filter(({ status }) => status !== 'pending').sort((a, b) => timeOf(b) - timeOf(a))
-  const shown = holds.find(({ id }) => id === selected) ?? settled[0] ?? waiting[0]
+  const { rows, shown } = listedHolds(state)
   if (!shown) return <NoHolds />
   return (
     <ListScreen
@@ -56,7 +61,7 @@ export function ApprovalsScreen() {
       list={
         <PickList
           label="Approvals"
-          items={[...waiting, ...settled]}
+          items={rows}
           selected={shown}
           keyOf={({ id }) => id}
           headingOf={headingOf}
@@ -74,6 +79,7 @@ export function ApprovalsScreen() {
                 <span className="clipped grow soft">{hold.server}</span>
                 <span className="faint small">{formatClock(timeOf(hold))}</span>
               </div>
+              <Glimpse hold={hold} />
               <div className="line small">
                 <Outcome hold={hold} />
                 <span className="clipped grow faint">{hold.actor ? `by ${hold.actor}` : hold.rule}</span>

@@ -1,18 +1,22 @@
 import { formatDuration, formatMoment, formatMoney } from '../../shared/format.ts'
-import type { Hold, ShownHold } from '../../shared/holds.ts'
+import { isRevocable, type Hold, type ShownHold } from '../../shared/holds.ts'
 import { prettyPrint } from '../../shared/json-text.ts'
 import type { SessionRow } from '../../shared/model.ts'
-import { ActionButton } from '../components/action-button.tsx'
+import { ActionButton, ShortButton } from '../components/action-button.tsx'
+import { Banner } from '../components/banner.tsx'
 import { Diff } from '../components/diff.tsx'
 import { Facts } from '../components/facts.tsx'
+import { MenuButton } from '../components/menu-button.tsx'
 import { RevealButton, RevealContext } from '../components/secrets.tsx'
 import { useSession } from '../state/sessions.ts'
+import { attempt } from '../state/toast.ts'
 import { openSession } from '../traffic/jumps.ts'
 import { Block } from '../traffic/preview/block.tsx'
+import { REVEAL_ID, revoke, rulesFor, showKeeper } from './actions.ts'
 import { Exact, ExactJson } from './exact.tsx'
 import { GatewayLink, useGatewayOf } from './gateway-link.tsx'
 import { useRevealed } from './use-revealed.ts'
-import { contentOf, outcomeOf, subjectOf } from './wording.ts'
+import { contentOf, keeperOf, outcomeOf, subjectOf } from './wording.ts'
 
 export function Outcome({ hold }: { hold: Hold }) {
   const { label, icon: Icon, tone } = outcomeOf(hold)
@@ -26,14 +30,20 @@ export function Outcome({ hold }: { hold: Hold }) {
 
 function factsOf(hold: Hold, gateway: SessionRow | undefined) {
   const { decidedAt, createdAt, kind } = hold
-  const isUnused = kind === 'approval' && hold.status === 'approved'
   return {
     By: hold.actor,
     Reason: hold.reason,
     Asked: formatMoment(createdAt),
     Settled:
       decidedAt && `${formatMoment(decidedAt)}, after ${formatDuration(Math.max(0, decidedAt - createdAt))}`,
-    Unused: isUnused ? `It serves an identical retry until ${formatMoment(hold.expiresAt)}` : null,
+    'Kept in':
+      hold.scope !== 'always' ? null : hold.config !== null ? (
+        <span className="mono">{hold.config}</span>
+      ) : (
+        <button type="button" className="link" onClick={() => attempt(showKeeper(hold))}>
+          {keeperOf(hold)}
+        </button>
+      ),
     Server: `${hold.server} on ${hold.host}`,
     Client: hold.client,
     From: gateway ? <GatewayLink hold={hold} gateway={gateway} /> : null,
@@ -49,17 +59,25 @@ export function HoldDetails({ hold }: { hold: ShownHold }) {
   const session = useSession(hold.session)
   const gateway = useGatewayOf(hold)
   const content = contentOf(hold)
+  const rules = rulesFor(hold)
   return (
     <section className="stack" aria-label="Decision">
-      <div className="bar">
+      <div className="bar spares-labels">
         <h2 className="clipped">
           <Exact text={subjectOf(hold)} />
         </h2>
         <Outcome hold={hold} />
         <span className="grow" />
-        <RevealButton {...button} />
-        {session && <ActionButton action={openSession(session.id)} />}
+        <RevealButton id={REVEAL_ID} {...button} />
+        {rules.length > 0 && <MenuButton actions={rules}>Write a rule</MenuButton>}
+        {session && <ShortButton action={openSession(session.id)} />}
       </div>
+      {isRevocable(hold) && (
+        <Banner tone="info" control={<ActionButton action={revoke(hold)} />}>
+          No call has used this approval yet. It serves an identical retry until{' '}
+          {formatMoment(hold.expiresAt)}.
+        </Banner>
+      )}
       <div className="scroller padded blocks hold-details" tabIndex={0}>
         <Facts facts={factsOf(hold, gateway)} />
         <RevealContext value={onMaskClick}>

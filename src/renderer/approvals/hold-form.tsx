@@ -132,9 +132,9 @@ function JsonForm({ hold, isAnswer }: { hold: ShownHold; isAnswer: boolean }) {
     >
       <p className="soft">
         {isAnswer
-          ? `The client gets this result ${hold.on === 'request' ? 'and the server is not asked' : 'in place of the server’s'}.`
+          ? `The client gets this result ${hold.on === 'request' ? 'and the server is not asked' : "in place of the server's"}.`
           : 'The record keeps both the original and your edit.'}
-        {schema !== null && ' It is checked against the tool’s schema.'}
+        {schema !== null && " It is checked against the tool's schema."}
       </p>
       <div className="card editor-frame">
         {text === undefined ? (

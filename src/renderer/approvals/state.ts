@@ -4,6 +4,8 @@ import type { Input } from '../../shared/api.ts'
 import { messageOf } from '../../shared/errors.ts'
 import type { ShownHold } from '../../shared/holds.ts'
 import { isConnected, onEpoch, rpc } from '../api/connection.ts'
+import { showToast } from '../state/toast.ts'
+import { keeperOf, outcomeOf } from './wording.ts'
 
 export type HoldForm = 'edit' | 'answer' | 'deny' | 'always-deny'
 
@@ -51,8 +53,23 @@ export function loadHolds(): void {
 
 export async function decide(id: string, decision: Input<'holds.decide'>['decision']): Promise<void> {
   const decided = await rpc.call('holds.decide', { id, decision })
+  if (decided.scope === 'always')
+    showToast(`${outcomeOf(decided).label}. To take that back, change ${keeperOf(decided)}.`)
   const { holds } = useHolds.getState()
   if (holds) setHolds(holds.map((hold) => (hold.id === id && hold.status === 'pending' ? decided : hold)))
+}
+
+export const timeOf = (hold: ShownHold): number => hold.decidedAt ?? hold.createdAt
+
+/** The rows of the Approvals screen, and the one that is open. */
+export function listedHolds({ holds, waiting, selected }: Holds) {
+  const settled = (holds ?? [])
+    .filter(({ status }) => status !== 'pending')
+    .sort((a, b) => timeOf(b) - timeOf(a))
+  return {
+    rows: [...waiting, ...settled],
+    shown: holds?.find(({ id }) => id === selected) ?? settled[0] ?? waiting[0],
+  }
 }
 
 /** False if it no longer waits. */

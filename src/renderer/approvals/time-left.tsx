@@ -12,7 +12,7 @@ function wording({ kind, openUntil, expiresAt }: Hold, now: number): [string, st
   if (openUntil >= expiresAt) return [`${expiry} left`, 'Then the call is refused.']
   return now < openUntil
     ? [`Open for ${formatTimeLeft(openUntil - now)}`, 'Then the agent is told to try again.']
-    : [`Expires in ${expiry}`, 'An approval now serves the agent’s retry.']
+    : [`Expires in ${expiry}`, "An approval now serves the agent's retry."]
 }
 
 export function TimeLeft({ hold }: { hold: Hold }) {

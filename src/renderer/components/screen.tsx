@@ -1,5 +1,5 @@
 // The three shapes that a screen has.
-import type { ReactNode } from 'react'
+import { useEffect, useRef, type ReactNode } from 'react'
 import './screen.css'
 
 interface Titled {
@@ -27,9 +27,18 @@ interface ListProps extends Titled {
 
 /** A list beside the details of what is chosen in it. */
 export function ListScreen({ title, controls, className = '', list, wide, children }: ListProps) {
+  const aside = useRef<HTMLElement>(null)
+  const hasOfferedFocus = useRef(false)
+  // The arrow keys work on arrival, unless the focus has been put somewhere with a purpose.
+  useEffect(() => {
+    const picks = aside.current?.querySelector<HTMLElement>('.pick-list')
+    if (!picks || hasOfferedFocus.current) return
+    hasOfferedFocus.current = true
+    if (document.activeElement?.matches('body, .rail *')) picks.focus()
+  })
   return (
     <div className={`beside list-screen ${className}`} data-wide={wide}>
-      <aside className="stack" aria-label={title}>
+      <aside ref={aside} className="stack" aria-label={title}>
         <TitleBar title={title} controls={controls} />
         {list}
       </aside>

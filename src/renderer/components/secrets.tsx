@@ -35,14 +35,16 @@ export function RevealButton({
   count,
   revealed,
   onToggle,
+  id,
 }: {
   count: number
   revealed: boolean
   onToggle: () => void
+  id?: string
 }) {
   if (count === 0) return null
   return (
-    <button type="button" className="button quiet" onClick={onToggle}>
+    <button id={id} type="button" className="button quiet" onClick={onToggle}>
       {revealed ? <EyeOff /> : <Eye />}
       {revealed ? 'Mask' : 'Reveal'} {plural(count, 'secret')}
     </button>

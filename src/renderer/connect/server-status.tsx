@@ -1,15 +1,12 @@
 import { CircleCheck, CircleDashed, CircleX } from 'lucide-react'
 import type { FoundServer } from '../../shared/clients.ts'
-import { showScreen } from '../state/navigation.ts'
 import { useSession } from '../state/sessions.ts'
-import { selectSession, setFilter } from '../traffic/view.ts'
+import { showSession } from '../traffic/jumps.ts'
 import { useClients } from './state.ts'
 
-function showSession(id: string): void {
+function show(id: string): void {
   useClients.setState({ change: null })
-  setFilter('')
-  selectSession(id)
-  showScreen('traffic')
+  showSession(id)
 }
 
 export function ServerStatus({ server }: { server: FoundServer }) {
@@ -23,19 +20,24 @@ export function ServerStatus({ server }: { server: FoundServer }) {
         {server.disabled ? 'Ready for when it is on' : 'Waiting for traffic'}
       </span>
     )
-  const hasFailed = session?.ending?.reason === 'spawn-failed'
+  const fault =
+    session?.ending?.reason === 'spawn-failed'
+      ? 'Could not start'
+      : session?.findings.error
+        ? 'Has a problem'
+        : undefined
   return (
     <span className="line">
-      <span className="line toned strong" data-tone={hasFailed ? 'error' : 'ok'}>
-        {hasFailed ? <CircleX /> : <CircleCheck />}
-        {hasFailed ? 'Could not start' : 'Traffic seen'}
+      <span className="line toned strong" data-tone={fault ? 'error' : 'ok'}>
+        {fault ? <CircleX /> : <CircleCheck />}
+        {fault ?? 'Traffic seen'}
       </span>
       {session && (
         <button
           type="button"
           className="link"
           aria-label={`Show the session of ${server.name}`}
-          onClick={() => showSession(session.id)}
+          onClick={() => show(session.id)}
         >
           Show
         </button>

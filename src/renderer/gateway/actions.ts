@@ -16,7 +16,7 @@ import type { GatewayClient } from '../../shared/gateway-setup.ts'
 import { rpc } from '../api/connection.ts'
 import { review } from '../connect/state.ts'
 import { SHORTCUTS, type Action, type ActionGroup } from '../state/actions.ts'
-import { attempt, copyText } from '../state/toast.ts'
+import { attempt, copyText, offerUndo } from '../state/toast.ts'
 import { isRunning, runScript, stopScript, useScript } from './script.ts'
 import { showDialog, startGateway, survey, useGateway } from './state.ts'
 
@@ -39,9 +39,13 @@ export const scriptActions = {
   run: { label: 'Run the script', icon: Play, key: SHORTCUTS.send.key, run: runScript },
   stop: { label: 'Stop the script', icon: Square, key: SHORTCUTS.stop.key, run: stopScript },
   reset: {
-    label: 'Go back to the starter script',
+    label: 'Discard the changes',
     icon: Undo2,
-    run: () => useScript.setState({ draft: null }),
+    run() {
+      const { draft } = useScript.getState()
+      useScript.setState({ draft: null })
+      offerUndo('Discarded the changes', () => useScript.setState({ draft }))
+    },
   },
 } satisfies Record<string, Action>
 
@@ -76,7 +80,7 @@ export function gatewayActions(): ActionGroup[] {
       'Gateway',
       [
         ...(isUp ? [stop, restart] : [hasServers && start]),
-        url !== null && { label: 'Copy the gateway’s URL', icon: Copy, run: () => copyText(url) },
+        url !== null && { label: "Copy the gateway's URL", icon: Copy, run: () => copyText(url) },
         setup.isEditable && options,
         ...setup.servers.map(({ name }) => chooseTools(name)),
         ...servers.map((server) => server.state === 'failed' && retry(server.name)),

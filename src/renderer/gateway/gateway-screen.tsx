@@ -40,7 +40,7 @@ function NoServers({ candidates, file, isEditable }: GatewaySetup) {
     <Placeholder icon={Merge} title="No servers for the gateway yet">
       <p>{PURPOSE}</p>
       <p>
-        Its servers come from your clients’ configs and your routes. You can also write them in{' '}
+        Its servers come from your clients' configs and your routes. You can also write them in{' '}
         <code>{file}</code>.
       </p>
       <div className="button-row">

@@ -34,7 +34,7 @@ export function HostBar({ setup, status: { state, url } }: Props) {
       <Light state={state} />
       <strong role="status">{STATES[state]}</strong>
       {url && <span className="mono soft clipped">{url}</span>}
-      {url && <CopyButton label="Copy the gateway’s URL" text={url} />}
+      {url && <CopyButton label="Copy the gateway's URL" text={url} />}
       <span className="grow" />
       {setup.isEditable && <IconButton action={hostActions.options} />}
       <button
@@ -54,7 +54,7 @@ export function HostBar({ setup, status: { state, url } }: Props) {
 function Mistakes({ file, problems }: GatewaySetup) {
   return (
     <Banner tone="error" control={<CopyButton label="Copy the path of the file" text={file} />}>
-      <strong>Fix the gateway’s file before its next start.</strong> <span className="mono soft">{file}</span>
+      <strong>Fix the gateway's file before its next start.</strong> <span className="mono soft">{file}</span>
       <ul className="remarks">
         {problems.map(({ path, message, line }, index) => (
           <li key={index}>

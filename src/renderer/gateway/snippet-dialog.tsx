@@ -48,7 +48,7 @@ export function SnippetDialog({
   const { value, hint, text } = forms.find((form) => form.value === chosen) ?? json
   return (
     <Modal title={hostActions.snippet.label} form onDismiss={close}>
-      <p className="soft">Add this to the client’s config, and restart the client.</p>
+      <p className="soft">Add this to the client's config, and restart the client.</p>
       <div className="form">
         <FormRow label="Form" hint={hint}>
           <Segmented label="Form" options={forms} value={value} onChange={choose} />

@@ -24,9 +24,9 @@ const callable = (label: string, snippet: string, detail: string): Suggestion =>
 })
 
 const GLOBALS: Suggestion[] = [
-  callable('result', 'result($1)', 'Gives the script’s answer'),
+  callable('result', 'result($1)', "Gives the script's answer"),
   { label: 'json', kind: 'table', snippet: 'json.', detail: 'Encodes and decodes JSON' },
-  { label: 'null', kind: 'value', snippet: 'null', detail: 'JSON’s null' },
+  { label: 'null', kind: 'value', snippet: 'null', detail: "JSON's null" },
   callable('pcall', 'pcall(function()\n\treturn $1\nend)', 'Catches a failure'),
 ]
 const JSON_MEMBERS = [
@@ -34,7 +34,7 @@ const JSON_MEMBERS = [
   callable('array', 'array($1)', 'A table that is an array, even if empty'),
   callable('decode', 'decode($1)', 'JSON text as a value'),
 ]
-const AWAIT = callable('await', 'await()', 'Waits for the call’s result')
+const AWAIT = callable('await', 'await()', "Waits for the call's result")
 
 const literal = (text: string) => text.replaceAll(/[$}\\]/g, '\\$&')
 

@@ -29,7 +29,7 @@ function whyUnknown({ state, servers, tokensProblem }: GatewayStatus): string {
     return 'Start the gateway to see how many tokens it saves against listing every tool.'
   if (state === 'running' && servers.every((server) => server.state === 'failed'))
     return 'No server has answered, so there are no tokens to count.'
-  return tokensProblem ?? 'Counting the tokens of each server’s tools…'
+  return tokensProblem ?? "Counting the tokens of each server's tools…"
 }
 
 function Figures({ status }: { status: GatewayStatus }) {

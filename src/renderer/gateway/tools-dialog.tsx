@@ -43,7 +43,7 @@ function Picker({ server: { name, allowedTools }, known }: { server: ChosenServe
     return (
       <>
         <p className="soft">
-          Sluice has not seen this server’s tools yet. Start the gateway, and they will be here.
+          Sluice has not seen this server's tools yet. Start the gateway, and they will be here.
         </p>
         <ModalButtons dismiss="Close" />
       </>

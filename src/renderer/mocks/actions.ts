@@ -8,16 +8,18 @@ import { discardChanges, makeMock, openMock, save, useMocks, type OpenMock } fro
 
 const MOST_OFFERED = 6
 
-export const showDialog = (dialog: 'serve' | 'record' | 'delete' | null) => useMocks.setState({ dialog })
+export const showDialog = (dialog: 'serve' | 'record' | 'delete' | 'conflict' | null) =>
+  useMocks.setState({ dialog })
 
 export const makeMockAction = (from: Input<'mocks.create'>, label = 'Make a mock'): Action => ({
   label,
+  shortLabel: label,
   icon: Drama,
   run: () => attempt(makeMock(from)),
 })
 
 export const recordCalls: Action = {
-  label: 'From a program’s outgoing calls…',
+  label: "From a program's outgoing calls…",
   icon: Cable,
   run: () => showDialog('record'),
 }
@@ -47,7 +49,10 @@ export const fileActions = (mock: OpenMock) =>
       label: 'Save',
       icon: Save,
       key: SHORTCUTS.save.key,
-      run: () => void (mock.isUnsaved && save(mock, mock.stamp)),
+      run: () => {
+        if (mock.isInConflict) showDialog('conflict')
+        else if (mock.isUnsaved) void save(mock, mock.stamp)
+      },
     },
     serve: { label: 'Serve…', icon: Play, run: () => showDialog('serve') },
     discard: { label: 'Discard the changes', icon: Undo2, run: () => discardChanges(mock) },

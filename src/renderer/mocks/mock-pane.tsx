@@ -3,8 +3,8 @@ import { lazy, Suspense, useEffect, useState } from 'react'
 import type { MockCheck, MockDraft, OutgoingMockCheck } from '../../shared/mocks.ts'
 import { rpc } from '../api/connection.ts'
 import { ActionButton } from '../components/action-button.tsx'
-import { Banner } from '../components/banner.tsx'
 import { ConfirmDelete } from '../components/confirm-delete.tsx'
+import { SaveButton, ConflictBanner, ConflictDialog } from '../components/file-editing.tsx'
 import { IconButton } from '../components/icon-button.tsx'
 import { Loading, Placeholder } from '../components/placeholder.tsx'
 import { ProblemList } from '../components/problem-list.tsx'
@@ -101,16 +101,6 @@ export function MockPane({ mock }: { mock: OpenMock }) {
   const { view, refusal, dialog } = useMocks()
   const { saved, isUnsaved, isInConflict } = mock
   const actions = fileActions(mock)
-  const choice = (
-    <div className="button-row">
-      <button type="button" className="button" onClick={actions.discard.run}>
-        Load the file
-      </button>
-      <button type="button" className="button" onClick={() => void save(mock, saved.stamp)}>
-        Save over it
-      </button>
-    </div>
-  )
   return (
     <section className="stack" aria-label="Mock">
       <div className="bar mock-bar">
@@ -127,28 +117,28 @@ export function MockPane({ mock }: { mock: OpenMock }) {
         {isUnsaved && <IconButton action={actions.discard} />}
         <IconButton action={actions.remove} />
         {saved.kind === 'mcp' && <ActionButton action={actions.serve} />}
-        <button
-          type="button"
-          className={isUnsaved ? 'button primary' : 'button'}
-          disabled={!isUnsaved}
-          onClick={actions.save.run}
-        >
-          {isUnsaved ? 'Save' : 'Saved'}
-        </button>
+        <SaveButton action={actions.save} isUnsaved={isUnsaved} />
       </div>
-      {isInConflict && (
-        <Banner tone="warning" control={choice}>
-          <strong>The file changed on disk</strong> while you edited it.
-        </Banner>
-      )}
+      {isInConflict && <ConflictBanner onCompare={() => showDialog('conflict')} />}
       <Refusal error={refusal} />
       <Content mock={mock} />
       {dialog === 'serve' && <ServeDialog mock={mock} />}
+      {dialog === 'conflict' && (
+        <ConflictDialog
+          onDisk={saved.text}
+          text={mock.text}
+          cause="Another editor may have saved it, or it was recorded again."
+          onDiscard={actions.discard.run}
+          onOverwrite={() => void save(mock, saved.stamp)}
+          onClose={() => showDialog(null)}
+        />
+      )}
       {dialog === 'delete' && (
         <ConfirmDelete what="mock" onDelete={() => deleteMock(mock)} onClose={() => showDialog(null)}>
+          <span className="mono">{saved.file}</span> will be deleted for good.{' '}
           {saved.kind === 'mcp'
-            ? `The file ${saved.name} is removed for good, and clients that are set up to run it will fail to start it.`
-            : `The file ${saved.file} is removed for good, and tests that run against it will fail.`}
+            ? 'Clients that are set up to run it will fail to start it.'
+            : 'Tests that run against it will fail.'}
         </ConfirmDelete>
       )}
     </section>

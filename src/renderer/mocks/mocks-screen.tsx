@@ -96,7 +96,7 @@ export function MocksScreen() {
             ) : (
               <ActionButton look="primary" action={connectClient} />
             )}
-            <ActionButton action={{ ...recordCalls, label: 'Mock a program’s outgoing calls…' }} />
+            <ActionButton action={{ ...recordCalls, label: "Mock a program's outgoing calls…" }} />
           </div>
         </Placeholder>
       ) : mock && error === undefined ? (

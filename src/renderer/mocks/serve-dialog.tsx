@@ -43,7 +43,7 @@ export function ServeDialog({ mock: { saved, isUnsaved } }: { mock: OpenMock }) 
   }[form]
   const route = () => attempt(serveAsRoute(name, [launcher, ...args]))
   return (
-    <Modal title={`Serve ${mockTitle(saved.name)}`} form onDismiss={close}>
+    <Modal title={`Serve “${mockTitle(saved.name)}”`} form onDismiss={close}>
       <p className="soft">
         Give a client one of these in place of the real server, or let the app keep the mock at a local URL.
         {isUnsaved && ' Your changes are not saved, so they would not be served.'}

@@ -7,7 +7,7 @@ import { plural } from '../../shared/format.ts'
 import type { MockFile, MockText } from '../../shared/mocks.ts'
 import { isConnected, rpc } from '../api/connection.ts'
 import { showScreen } from '../state/navigation.ts'
-import { showToast } from '../state/toast.ts'
+import { offerUndo, showToast } from '../state/toast.ts'
 import { leftAfterSaving, withUnsaved, type Unsaved, type Version } from '../state/unsaved.ts'
 
 interface Mocks {
@@ -21,7 +21,7 @@ interface Mocks {
   unsaved: Unsaved
   refusal: string | undefined
   view: 'entries' | 'yaml'
-  dialog: 'serve' | 'record' | 'delete' | null
+  dialog: 'serve' | 'record' | 'delete' | 'conflict' | null
 }
 
 const NOTHING_OPEN = { saved: null, error: undefined, refusal: undefined, dialog: null }
@@ -74,7 +74,10 @@ export function setText({ saved, stamp }: OpenMock, text: string): void {
   setUnsaved(saved.file, text === saved.text ? undefined : { text, stamp })
 }
 
-export const discardChanges = ({ saved }: OpenMock) => setUnsaved(saved.file, undefined)
+export function discardChanges({ saved: { file }, text, stamp }: OpenMock): void {
+  setUnsaved(file, undefined)
+  offerUndo('Discarded the changes', () => setUnsaved(file, { text, stamp }))
+}
 
 export async function save({ saved: { file }, text }: OpenMock, stamp: string): Promise<void> {
   try {
@@ -92,7 +95,7 @@ export async function save({ saved: { file }, text }: OpenMock, stamp: string): 
 export async function deleteMock(mock: OpenMock): Promise<void> {
   await rpc.call('mocks.delete', { file: mock.saved.file })
   changes++
-  discardChanges(mock)
+  setUnsaved(mock.saved.file, undefined)
   await refreshMocks()
 }
 

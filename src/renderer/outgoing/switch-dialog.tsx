@@ -85,7 +85,7 @@ function Effect({ server, chosen }: { server: string; chosen: OutgoingSwitch }) 
             ? 'The server is not running. This takes effect when it next starts.'
             : running.some(({ capture }) => capture?.byFlag)
               ? 'Its command has --outgoing, so its calls are recorded whatever this switch says.'
-              : `The running server’s calls are ${chosen.enabled ? '' : 'not '}being recorded.`}
+              : `The running server's calls are ${chosen.enabled ? '' : 'not '}being recorded.`}
         </Banner>
       )}
       <Refusal error={error} />
@@ -111,7 +111,7 @@ function Form({ server, stored }: { server: string; stored: OutgoingSwitch }) {
         Record outgoing calls
       </label>
       <p className="soft">
-        The server’s HTTP, HTTPS and gRPC requests appear under the tool call that caused them. It is given a
+        The server's HTTP, HTTPS and gRPC requests appear under the tool call that caused them. It is given a
         local proxy through its environment, and no system setting changes.
       </p>
       <h3>Databases</h3>

@@ -46,7 +46,7 @@ export function OverrideList() {
       </div>
       {overrides.length === 0 ? (
         <p className="soft">
-          Answer, delay or fail live calls while Sluice runs. Add one here, or from a call’s menu in Traffic.
+          Answer, delay or fail live calls while Sluice runs. Add one here, or from a call's menu in Traffic.
         </p>
       ) : (
         <ul>

@@ -1,8 +1,10 @@
-import { Activity, FilePlus, FlaskConical, Radar, Save, Trash2, Undo2 } from 'lucide-react'
+import { Activity, FilePlus, FlaskConical, Hand, Radar, Save, ShieldX, Trash2, Undo2 } from 'lucide-react'
 import { SHORTCUTS, type Action, type ActionGroup } from '../state/actions.ts'
+import { attempt } from '../state/toast.ts'
 import {
   discardChanges,
   draft,
+  draftRule,
   openPolicy,
   runDry,
   save,
@@ -34,6 +36,19 @@ export function draftActions(policy: OpenPolicy): Action[] {
     starter,
   ]
 }
+
+export const ruleActions = (server: string, tool: string): Action[] => [
+  {
+    label: 'Write a rule to ask before this tool',
+    icon: Hand,
+    run: () => attempt(draftRule(server, { tool, action: 'require_approval' })),
+  },
+  {
+    label: 'Write a rule to deny this tool',
+    icon: ShieldX,
+    run: () => attempt(draftRule(server, { tool, action: 'deny' })),
+  },
+]
 
 export const fileActions = (policy: OpenPolicy) =>
   ({

@@ -3,7 +3,7 @@ import { joinCommand } from '../../shared/command-line.ts'
 import { rpc } from '../api/connection.ts'
 import { useRemote } from '../api/use-remote.ts'
 import { ConfirmDelete } from '../components/confirm-delete.tsx'
-import { Diff } from '../components/diff.tsx'
+import { ConflictDialog } from '../components/file-editing.tsx'
 import { Modal, ModalButtons } from '../components/modal.tsx'
 import { Refusal } from '../components/refusal.tsx'
 import { showDialog } from './actions.ts'
@@ -58,40 +58,21 @@ function ScanDialog({ policy, server }: { policy: OpenPolicy; server: string }) 
   )
 }
 
-function ConflictDialog({ policy }: { policy: OpenPolicy }) {
-  const takeFile = () => {
-    discardChanges(policy)
-    close()
-  }
-  return (
-    <Modal title="The file changed while you edited it" form role="alertdialog" onDismiss={close}>
-      <p className="soft">
-        Another editor may have saved it. “Always allow” and “Always deny” write to it too.
-      </p>
-      <div className="card editor-frame">
-        <Diff
-          language="yaml"
-          before={{ label: policy.saved.exists ? 'On disk' : 'Deleted on disk', text: policy.saved.text }}
-          after={{ label: 'Yours', text: policy.text }}
-        />
-      </div>
-      <ModalButtons dismiss="Cancel">
-        <button type="button" className="button" onClick={takeFile}>
-          Discard mine
-        </button>
-        <button type="button" className="button danger" onClick={() => save(policy, policy.saved.stamp)}>
-          Overwrite the file
-        </button>
-      </ModalButtons>
-    </Modal>
-  )
-}
-
 export function PolicyDialogs({ policy }: { policy: OpenPolicy }) {
   const dialog = usePolicies((policies) => policies.dialog)
   const { server, file } = policy.saved
   if (dialog === 'scan' && server !== null) return <ScanDialog policy={policy} server={server} />
-  if (dialog === 'conflict') return <ConflictDialog policy={policy} />
+  if (dialog === 'conflict')
+    return (
+      <ConflictDialog
+        onDisk={policy.saved.exists ? policy.saved.text : null}
+        text={policy.text}
+        cause="Another editor may have saved it. “Always allow” and “Always deny” write to it too."
+        onDiscard={() => discardChanges(policy)}
+        onOverwrite={() => save(policy, policy.saved.stamp)}
+        onClose={close}
+      />
+    )
   if (dialog !== 'delete') return null
   return (
     <ConfirmDelete what="policy" onDelete={() => deletePolicy(policy)} onClose={close}>

@@ -4,6 +4,7 @@ import type { PolicyProblem } from '../../shared/policies.ts'
 import { rpc } from '../api/connection.ts'
 import { ActionButton } from '../components/action-button.tsx'
 import { Banner } from '../components/banner.tsx'
+import { SaveButton, ConflictBanner } from '../components/file-editing.tsx'
 import { IconButton } from '../components/icon-button.tsx'
 import { MenuButton } from '../components/menu-button.tsx'
 import { Loading, Placeholder } from '../components/placeholder.tsx'
@@ -13,6 +14,7 @@ import { attempt } from '../state/toast.ts'
 import { draftActions, fileActions, showDialog } from './actions.ts'
 import { PolicyDialogs } from './dialogs.tsx'
 import { DryRunPane } from './dry-run.tsx'
+import { OutOfReach } from './out-of-reach.tsx'
 import { policyTitle, setText, usePolicies, type OpenPolicy } from './state.ts'
 
 const PolicyEditor = lazy(() => import('./policy-editor.tsx'))
@@ -36,7 +38,7 @@ function useProblems(text: string): PolicyProblem[] {
 
 function Editing({ policy }: { policy: OpenPolicy }) {
   const problems = useProblems(policy.text)
-  const [place, setPlace] = useState<PolicyProblem>()
+  const place = usePolicies((policies) => policies.place)
   return (
     <>
       <Suspense fallback={<Loading />}>
@@ -47,7 +49,7 @@ function Editing({ policy }: { policy: OpenPolicy }) {
           onChange={(text) => setText(policy, text)}
         />
       </Suspense>
-      <ProblemList problems={problems} onChoose={setPlace} />
+      <ProblemList problems={problems} onChoose={(problem) => usePolicies.setState({ place: problem })} />
     </>
   )
 }
@@ -62,12 +64,10 @@ function NoPolicy({ policy }: { policy: OpenPolicy }) {
       <p>
         A policy denies calls, limits them, or holds them for your approval.{' '}
         {server === null
-          ? 'This one applies to every server, on top of the server’s own.'
-          : 'A draft lists the server’s tools for you, and nothing applies until you save it.'}
+          ? "This one applies to every server, on top of the server's own."
+          : "A draft lists the server's tools for you, and nothing applies until you save it."}
       </p>
-      <p className="small faint">
-        A proxy that was started with <code>-c</code> obeys that file instead, and none of these.
-      </p>
+
       <div className="button-row">
         {draftActions(policy).map((action, index) => (
           <ActionButton key={action.label} action={action} look={index === 0 ? 'primary' : ''} />
@@ -81,11 +81,6 @@ export function PolicyPane({ policy }: { policy: OpenPolicy }) {
   const { working, refusal, dryRun } = usePolicies()
   const { saved, isBlank, isUnsaved, isInConflict } = policy
   const actions = fileActions(policy)
-  const compare = (
-    <button type="button" className="button" onClick={() => showDialog('conflict')}>
-      Compare
-    </button>
-  )
   return (
     <section className="stack" aria-label="Policy">
       <div className="bar policy-bar">
@@ -104,21 +99,12 @@ export function PolicyPane({ policy }: { policy: OpenPolicy }) {
           <>
             <MenuButton actions={draftActions(policy)}>Draft</MenuButton>
             <ActionButton action={actions.dryRun} />
-            <button
-              type="button"
-              className={isUnsaved ? 'button primary' : 'button'}
-              disabled={!isUnsaved}
-              onClick={actions.save.run}
-            >
-              {isUnsaved ? 'Save' : 'Saved'}
-            </button>
+            <SaveButton action={actions.save} isUnsaved={isUnsaved} />
           </>
         )}
       </div>
       {isInConflict ? (
-        <Banner tone="warning" control={compare}>
-          <strong>The file changed on disk</strong> while you edited it.
-        </Banner>
+        <ConflictBanner onCompare={() => showDialog('conflict')} />
       ) : (
         <Refusal error={refusal} />
       )}
@@ -127,6 +113,7 @@ export function PolicyPane({ policy }: { policy: OpenPolicy }) {
           The saved file has errors, so running sessions keep the last rules that had none.
         </Banner>
       )}
+      <OutOfReach policy={saved} />
       {isBlank ? <NoPolicy policy={policy} /> : <Editing policy={policy} />}
       {dryRun && !isBlank && <DryRunPane result={dryRun.result} isOutdated={dryRun.text !== policy.text} />}
       <PolicyDialogs policy={policy} />

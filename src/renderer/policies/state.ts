@@ -1,10 +1,13 @@
 // The policy that is open, and what has been typed but not saved.
 import { create } from 'zustand'
 import { persist } from 'zustand/middleware'
+import type { Input } from '../../shared/api.ts'
 import { messageOf } from '../../shared/errors.ts'
 import type { DryRun, PolicyFile, PolicyText } from '../../shared/policies.ts'
 import { isConnected, rpc } from '../api/connection.ts'
-import { showToast } from '../state/toast.ts'
+import type { Place } from '../components/yaml-editor.tsx'
+import { showScreen } from '../state/navigation.ts'
+import { offerUndo, showToast } from '../state/toast.ts'
 import { leftAfterSaving, withUnsaved, type Unsaved, type Version } from '../state/unsaved.ts'
 
 interface Policies {
@@ -19,9 +22,18 @@ interface Policies {
   refusal: string | undefined
   dryRun: { text: string; result: DryRun } | null
   dialog: 'scan' | 'delete' | 'conflict' | null
+  /** Where the editor's cursor is wanted. */
+  place: Place | undefined
 }
 
-const NOTHING_OPEN = { saved: null, working: null, refusal: undefined, dryRun: null, dialog: null }
+const NOTHING_OPEN = {
+  saved: null,
+  working: null,
+  refusal: undefined,
+  dryRun: null,
+  dialog: null,
+  place: undefined,
+}
 
 export const usePolicies = create<Policies>()(
   persist((): Policies => ({ files: null, error: undefined, server: null, unsaved: {}, ...NOTHING_OPEN }), {
@@ -74,7 +86,10 @@ export function setText({ saved, stamp }: OpenPolicy, text: string): void {
   setUnsaved(saved.file, saved.exists && text === saved.text ? undefined : { text, stamp })
 }
 
-export const discardChanges = ({ saved }: OpenPolicy) => setUnsaved(saved.file, undefined)
+export function discardChanges({ saved: { file }, text, stamp }: OpenPolicy): void {
+  setUnsaved(file, undefined)
+  offerUndo('Discarded the changes', () => setUnsaved(file, { text, stamp }))
+}
 
 /** Shows that the task runs and why it failed, as long as its policy is the open one. */
 function work({ saved }: OpenPolicy, working: string, task: () => Promise<Partial<Policies> | void>): void {
@@ -101,7 +116,7 @@ export function save(policy: OpenPolicy, stamp = policy.stamp): void {
 export async function deletePolicy(policy: OpenPolicy): Promise<void> {
   await rpc.call('policies.delete', { server: policy.saved.server })
   writes++
-  discardChanges(policy)
+  setUnsaved(policy.saved.file, undefined)
   setState({ dryRun: null })
   await refreshPolicies()
 }
@@ -117,4 +132,31 @@ export function runDry(policy: OpenPolicy): void {
   work(policy, 'Judging', async () => ({
     dryRun: { text, result: await rpc.call('calls.dryRun', { server: saved.server, text }) },
   }))
+}
+
+export function showPolicy(server: string | null): void {
+  choosePolicy(server)
+  showScreen('policies')
+}
+
+/** Opens a server's policy at a new rule, unsaved, so that it can be narrowed and tried first. */
+export async function draftRule(
+  server: string,
+  rule: Omit<Input<'policies.withRule'>, 'text'>,
+): Promise<void> {
+  const saved = await rpc.call('policies.read', { server })
+  const { text: before, stamp } = withUnsaved(saved, getState().unsaved)
+  const text = await rpc.call('policies.withRule', { ...rule, text: before })
+  if (text !== before) setUnsaved(saved.file, { text, stamp })
+  const [old, lines] = [before.split('\n'), text.split('\n')]
+  const changed = lines.findIndex((line, index) => line !== old[index])
+  setState({
+    server,
+    error: undefined,
+    ...NOTHING_OPEN,
+    saved,
+    place: changed < 0 ? undefined : { line: changed + 1, column: 1 },
+  })
+  showScreen('policies')
+  showToast(changed < 0 ? 'The policy has that rule already.' : 'Added a rule. It applies once you save.')
 }

@@ -31,7 +31,16 @@ export const copyFinding = (finding: Finding): Action => ({
 })
 
 export const goToCall = ({ call }: Finding): Action[] =>
-  call === null ? [] : [{ label: 'Open the call', icon: ArrowRight, run: () => attempt(showCall(call)) }]
+  call === null
+    ? []
+    : [
+        {
+          label: 'Open the call',
+          shortLabel: 'Open the call',
+          icon: ArrowRight,
+          run: () => attempt(showCall(call)),
+        },
+      ]
 
 export const goToCalls = ({ call, server, code }: Finding): Action[] =>
   call === null
@@ -39,6 +48,7 @@ export const goToCalls = ({ call, server, code }: Finding): Action[] =>
     : [
         {
           label: 'Show its calls',
+          shortLabel: 'Show its calls',
           icon: Activity,
           run: () => showCalls(`${filterTerm('problem', code)} ${filterTerm('server', server)}`),
         },

@@ -6,6 +6,7 @@ import { FLAGS, NOTE_OPENINGS, type CallRow, type Flag, type FrameBody } from '.
 import { rpc } from '../api/connection.ts'
 import { Banner } from '../components/banner.tsx'
 import { useSessions } from '../state/sessions.ts'
+import { offerUndo } from '../state/toast.ts'
 import { FLAG_TAGS } from '../traffic/status.tsx'
 import { useView } from '../traffic/view.ts'
 import { goToCall, goToCalls, goToSession } from './actions.ts'
@@ -89,13 +90,14 @@ export function SessionProblems({ id, facts }: { id: string; facts: (string | nu
   )
 }
 
+/** Far more than can be pressing at once. */
+const MOST_DISMISSED = 1000
+
 function dismiss(finding: Finding): void {
-  useProblems.setState(({ pressing, dismissed }) => ({
-    dismissed: [
-      ...dismissed,
-      ...pressing.filter((each) => problemKey(each) === problemKey(finding)).map(findingKey),
-    ],
-  }))
+  const { pressing, dismissed } = useProblems.getState()
+  const keys = pressing.filter((each) => problemKey(each) === problemKey(finding)).map(findingKey)
+  useProblems.setState({ dismissed: [...new Set([...dismissed, ...keys])].slice(-MOST_DISMISSED) })
+  offerUndo('Dismissed. It is still listed in Problems.', () => useProblems.setState({ dismissed }))
 }
 
 /** It lies below the table, where its coming and going moves no row. */

@@ -1,6 +1,7 @@
 import { ChevronLeft, ChevronRight, ChevronsDownUp, ChevronsUpDown } from 'lucide-react'
 import { useState } from 'react'
 import type { Finding } from '../../shared/findings.ts'
+import { ShortButton } from '../components/action-button.tsx'
 import { IconButton } from '../components/icon-button.tsx'
 import type { Action } from '../state/actions.ts'
 import { copyFinding } from './actions.ts'
@@ -48,7 +49,7 @@ export function FindingBanner({
 
   return (
     <section className="finding-banner" aria-label={label} data-tone={SEVERITY_LOOKS[finding.severity].tone}>
-      <header>
+      <header className="spares-labels">
         <SeverityMark severity={finding.severity} />
         <div className="finding-heading grow">
           <strong className="clipped" role="status" title={finding.title}>
@@ -74,9 +75,13 @@ export function FindingBanner({
             },
           }}
         />
-        {[copyFinding(finding), ...actionsFor(finding)].map((action) => (
-          <IconButton key={action.label} action={action} />
-        ))}
+        {[copyFinding(finding), ...actionsFor(finding)].map((action) =>
+          action.shortLabel ? (
+            <ShortButton key={action.label} action={action} />
+          ) : (
+            <IconButton key={action.label} action={action} />
+          ),
+        )}
       </header>
       {!isFolded && (
         <div key={findingKey(finding)} className="finding-body" tabIndex={0}>

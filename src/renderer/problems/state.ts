@@ -1,5 +1,6 @@
 import { useEffect } from 'react'
 import { create } from 'zustand'
+import { persist } from 'zustand/middleware'
 import { messageOf } from '../../shared/errors.ts'
 import type { Finding } from '../../shared/findings.ts'
 import type { Problem } from '../../shared/problems.ts'
@@ -26,15 +27,20 @@ interface Problems {
   staysFolded: boolean
 }
 
-export const useProblems = create<Problems>(() => ({
-  problems: null,
-  pressing: [],
-  error: undefined,
-  selected: null,
-  search: '',
-  dismissed: [],
-  staysFolded: false,
-}))
+export const useProblems = create<Problems>()(
+  persist(
+    (): Problems => ({
+      problems: null,
+      pressing: [],
+      error: undefined,
+      selected: null,
+      search: '',
+      dismissed: [],
+      staysFolded: false,
+    }),
+    { name: 'sluice.problems', partialize: ({ dismissed }) => ({ dismissed }) },
+  ),
+)
 
 export const problemKey = ({ server, code }: Pick<Problem, 'server' | 'code'>): string => `${code} ${server}`
 export const findingKey = ({ session, code, subject }: Finding): string => `${session} ${code} ${subject}`

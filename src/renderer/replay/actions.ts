@@ -10,6 +10,7 @@ import {
   Send,
   Square,
   StepForward,
+  Undo2,
   X,
 } from 'lucide-react'
 import type { CallQuery } from '../../shared/api.ts'
@@ -18,7 +19,7 @@ import type { CallRow, SessionRow } from '../../shared/model.ts'
 import type { Json } from '../components/json.ts'
 import { SHORTCUTS, type Action, type ActionGroup } from '../state/actions.ts'
 import { showScreen } from '../state/navigation.ts'
-import { attempt } from '../state/toast.ts'
+import { attempt, offerUndo } from '../state/toast.ts'
 import { showCall } from '../traffic/jumps.ts'
 import { cancel, compose, openRecorded, send } from './drafts.ts'
 import { control, openMatching, openSession } from './players.ts'
@@ -90,9 +91,12 @@ export const sendDraft = (draft: Draft): Action =>
     : { label: 'Send', icon: Send, key: SHORTCUTS.send.key, run: () => attempt(send(draft)) }
 
 export const resetDraft = (draft: Draft): Action => ({
-  label: 'Undo all edits',
-  icon: RotateCcw,
-  run: () => change(draft, { text: draft.original }),
+  label: 'Discard the changes',
+  icon: Undo2,
+  run() {
+    change(draft, { text: draft.original })
+    offerUndo('Discarded the changes', () => change(draft, { text: draft.text }))
+  },
 })
 
 export function playerActions(player: Player): Record<'play' | 'step' | 'stop' | 'reset', Action> {

@@ -1,4 +1,4 @@
-import { Activity, Check, GitCompareArrows, List, Search, Server } from 'lucide-react'
+import { Activity, Check, Eye, EyeOff, GitCompareArrows, List, Search, Server } from 'lucide-react'
 import { spellHidden } from '../components/hidden-characters.ts'
 import { Json } from '../components/json.ts'
 import { composeCall } from '../replay/actions.ts'
@@ -7,7 +7,7 @@ import { isStarted, openSwitch } from '../outgoing/actions.ts'
 import { SHORTCUTS, type Action, type ActionGroup } from '../state/actions.ts'
 import { filterTerm } from '../../shared/filter/parse.ts'
 import { showCalls } from '../traffic/jumps.ts'
-import { accept, chooseServer, showTab, TABS, useServers, type Tab } from './state.ts'
+import { accept, chooseServer, reveal, showTab, TABS, useServers, type Tab } from './state.ts'
 
 export const SEARCH_ID = 'catalogue-search'
 
@@ -24,7 +24,7 @@ export const reviewChanges: Action = {
 }
 
 export function serverActions(): ActionGroup[] {
-  const { servers, name, detail, tab, item } = useServers.getState()
+  const { servers, name, detail, tab, item, isRevealed } = useServers.getState()
   if (name === null || !detail) return []
   const tool = tab === 'tools' ? item : null
   const own = detail.changes.filter((change) => change.name === tool)
@@ -45,13 +45,19 @@ export function serverActions(): ActionGroup[] {
     own.length > 0 && { label: 'Accept the change to this tool', icon: Check, run: () => accept(own) },
     makeMockAction({ server: name, source: detail.source }),
     isStarted(name) && openSwitch(name),
+    {
+      label: isRevealed ? 'Mask secrets' : 'Reveal secrets',
+      icon: isRevealed ? EyeOff : Eye,
+      key: SHORTCUTS.reveal.key,
+      run: () => reveal(!isRevealed),
+    },
     hasChanges && reviewChanges,
     hasChanges &&
       tab === 'changes' && { label: 'Accept all changes', icon: Check, run: () => accept(detail.changes) },
     ...(Object.keys(TABS) as Tab[]).map(
       (id, index) =>
         id !== 'changes' && {
-          label: `Show the tab ${TABS[id]}`,
+          label: `Show ${TABS[id]}`,
           icon: List,
           key: String(index + 1),
           run: () => showTab(id),

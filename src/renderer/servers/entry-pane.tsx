@@ -139,7 +139,7 @@ export function EntryPane({ server, entry, list, isCounted }: Props) {
           {changes.map((change) => (
             <ChangeCard key={change.stamp} change={change} />
           ))}
-          {!definition && <p className="soft">It was called, but is not in the server’s last listing.</p>}
+          {!definition && <p className="soft">It was called, but is not in the server's last listing.</p>}
           {definition && view === 'json' && <MarkedJson text={definition.text} />}
           {definition && view === 'readable' && (
             <Readable definition={definition} description={description} />

@@ -1,11 +1,14 @@
-import { List, Search, SearchX } from 'lucide-react'
+import { List, Search, SearchX, Stethoscope } from 'lucide-react'
 import { useMemo } from 'react'
 import { Panel } from 'react-resizable-panels'
 import { LISTS, type ListKind } from '../../shared/catalogue.ts'
 import type { ServerDetail } from '../../shared/servers.ts'
+import { ActionButton } from '../components/action-button.tsx'
 import { Banner } from '../components/banner.tsx'
 import { Placeholder } from '../components/placeholder.tsx'
 import { Split, SplitHandle } from '../components/split.tsx'
+import { openProblem } from '../problems/actions.ts'
+import { useProblems } from '../problems/state.ts'
 import { SEARCH_ID } from './actions.ts'
 import { COLUMNS } from './columns.tsx'
 import { entriesOf, matching, withFigures } from './entries.ts'
@@ -24,6 +27,21 @@ interface Props {
 
 const select = (item: string | null) => useServers.setState({ item })
 const setSearch = (search: string) => useServers.setState({ search })
+
+/** Why a server may never have been asked. */
+function Obstacle({ server }: { server: string }) {
+  const problem = useProblems(({ problems }) =>
+    problems?.find((each) => each.server === server && each.isCurrent && each.severity === 'error'),
+  )
+  return (
+    problem && (
+      <ActionButton
+        look="primary"
+        action={{ label: 'Open its problem', icon: Stethoscope, run: () => openProblem(problem) }}
+      />
+    )
+  )
+}
 
 export function ListTab({ server, kind, detail: { catalogue, changes }, figures: { usage, cost } }: Props) {
   const { search, item } = useServers()
@@ -50,9 +68,10 @@ export function ListTab({ server, kind, detail: { catalogue, changes }, figures:
     ) : (
       <Placeholder icon={List} title={`No list of ${noun} has been seen`}>
         <p>
-          They appear once the server answers a client’s <code>{LISTS[kind].method}</code>. Most clients ask
+          They appear once the server answers a client's <code>{LISTS[kind].method}</code>. Most clients ask
           when they start.
         </p>
+        <Obstacle server={server} />
       </Placeholder>
     )
   return (

@@ -1,15 +1,14 @@
-import { CheckCheck, EyeOff } from 'lucide-react'
+import { CheckCheck, Eye, EyeOff } from 'lucide-react'
 import { Tabs } from 'radix-ui'
 import { useMemo } from 'react'
 import { LISTS, type ListKind } from '../../shared/catalogue.ts'
 import { formatCount, plural } from '../../shared/format.ts'
 import { MASK } from '../../shared/secrets.ts'
 import { TOKEN_ENCODING, type ServerDetail, type ServerRow } from '../../shared/servers.ts'
-import { ActionButton } from '../components/action-button.tsx'
+import { ActionButton, ShortButton } from '../components/action-button.tsx'
 import { Banner } from '../components/banner.tsx'
 import { LongList } from '../components/gradual.tsx'
 import { spellHidden } from '../components/hidden-characters.ts'
-import { IconButton } from '../components/icon-button.tsx'
 import { RevealContext } from '../components/secrets.tsx'
 import { makeMockAction } from '../mocks/actions.ts'
 import { isStarted, openSwitch } from '../outgoing/actions.ts'
@@ -97,7 +96,7 @@ export function ServerPane({ server, detail }: { server: ServerRow; detail: Serv
   return (
     <RevealContext value={revealAll}>
       <Tabs.Root className="stack" value={tab} onValueChange={(id) => showTab(id as Tab)}>
-        <div className="bar server-bar">
+        <div className="bar server-bar spares-labels">
           <h2 className="clipped">
             <Marked text={server.name} />
           </h2>
@@ -106,6 +105,7 @@ export function ServerPane({ server, detail }: { server: ServerRow; detail: Serv
           </span>
           {(hasSecrets || isRevealed) && (
             <button type="button" className="button quiet" onClick={() => reveal(!isRevealed)}>
+              {isRevealed ? <EyeOff /> : <Eye />}
               {isRevealed ? 'Mask' : 'Reveal'} secrets
             </button>
           )}
@@ -115,8 +115,8 @@ export function ServerPane({ server, detail }: { server: ServerRow; detail: Serv
               <span className="faint small">estimate, {TOKEN_ENCODING}</span>
             </span>
           )}
-          {hasSwitch && <IconButton action={openSwitch(server.name)} />}
-          <IconButton action={makeMockAction({ server: server.name, source: detail.source })} />
+          {hasSwitch && <ShortButton action={openSwitch(server.name)} />}
+          <ShortButton action={makeMockAction({ server: server.name, source: detail.source })} />
         </div>
         {server.sources.length > 1 && <Sources server={server} shown={detail.source} />}
         <Tabs.List className="server-tabs" aria-label="Catalogue">
@@ -133,7 +133,7 @@ export function ServerPane({ server, detail }: { server: ServerRow; detail: Serv
         {error && <Banner tone="error">The figures could not be loaded. {error}</Banner>}
         {changes.length > 0 && tab !== 'changes' && (
           <Banner tone="warning" control={<ActionButton action={reviewChanges} />}>
-            {plural(changes.length, 'change')} to this server’s tools{' '}
+            {plural(changes.length, 'change')} to this server's tools{' '}
             {changes.length === 1 ? 'waits' : 'wait'} to be accepted.
           </Banner>
         )}

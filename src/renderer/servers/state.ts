@@ -80,7 +80,8 @@ export const refreshServers = coalesce(async () => {
     const fresh = await rpc.call('servers.list', {})
     useServers.setState(({ servers }) => ({ servers: unlessSame(servers, fresh), error: undefined }))
     const { name } = useServers.getState()
-    if (isShown && !fresh.some((server) => server.name === name)) chooseServer(fresh[0]?.name ?? null)
+    if (isShown && !fresh.some((server) => server.name === name))
+      chooseServer((fresh.find(({ tools }) => tools !== null) ?? fresh[0])?.name ?? null)
     else loadDetail()
   } catch (error) {
     if (isConnected()) useServers.setState({ error: messageOf(error) })

@@ -60,7 +60,7 @@ export function TeamSettings({ settings }: { settings: Settings }) {
         title="Key prefix"
         note={
           <>
-            The same as the proxies’ <code>--state-prefix</code>.
+            The same as the proxies' <code>--state-prefix</code>.
           </>
         }
       >

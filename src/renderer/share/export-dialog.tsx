@@ -123,7 +123,7 @@ export function ExportDialog({ session }: { session: SessionRow }) {
   }
 
   return (
-    <Modal title={`Export ${sessionTitle(session)}`} form onDismiss={cancel}>
+    <Modal title={`Export “${sessionTitle(session)}”`} form onDismiss={cancel}>
       <fieldset className="share-blocks" disabled={saving.isBusy}>
         <Segmented
           label="Format"

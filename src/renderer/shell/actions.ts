@@ -1,4 +1,4 @@
-import { Command, Keyboard, Monitor, Moon, Sun } from 'lucide-react'
+import { Command, Keyboard, Monitor, Moon, Sun, Undo2 } from 'lucide-react'
 import { THEMES } from '../../shared/settings.ts'
 import { waitingActions } from '../approvals/actions.ts'
 import { clientActions } from '../connect/actions.ts'
@@ -10,7 +10,8 @@ import { importRecording } from '../share/actions.ts'
 import { keyOf, SHORTCUTS, type Action, type ActionGroup } from '../state/actions.ts'
 import { showOverlay, showScreen, useNavigation, type ScreenId } from '../state/navigation.ts'
 import { updateSettings } from '../state/service.ts'
-import { attempt } from '../state/toast.ts'
+import { attempt, undoLast, useToast } from '../state/toast.ts'
+import { focusOn, TABLE_ID } from '../traffic/actions.ts'
 import { SCREEN_IDS, SCREENS } from './screens.ts'
 
 const THEME_ICONS = { system: Monitor, light: Sun, dark: Moon }
@@ -29,9 +30,15 @@ export const openShortcuts: Action = {
   run: () => showOverlay('shortcuts'),
 }
 
+const undo: Action = { label: 'Undo', icon: Undo2, key: SHORTCUTS.undo.key, run: undoLast }
+
 export function goTo(id: ScreenId): Action {
   const { title, icon, key } = SCREENS[id]
-  return { label: title, icon, key, run: () => showScreen(id) }
+  const run = () => {
+    showScreen(id)
+    if (id === 'traffic') focusOn(TABLE_ID)
+  }
+  return { label: title, icon, key, run }
 }
 
 export function availableActions(): ActionGroup[] {
@@ -42,6 +49,7 @@ export function availableActions(): ActionGroup[] {
   }))
   return [
     { title: 'Waiting', actions: waitingActions() },
+    { title: 'Just now', actions: useToast.getState().toast?.undo ? [undo] : [] },
     ...(SCREENS[useNavigation.getState().screen].actions?.() ?? []),
     { title: 'Go to', menu: 'go', actions: SCREEN_IDS.map(goTo) },
     { title: 'Help', menu: 'help', actions: [openShortcuts] },

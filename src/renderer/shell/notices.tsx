@@ -2,7 +2,7 @@ import { Check, CircleAlert, X } from 'lucide-react'
 import { Banner } from '../components/banner.tsx'
 import { IconButton } from '../components/icon-button.tsx'
 import { dismissNotice, useService } from '../state/service.ts'
-import { useToast } from '../state/toast.ts'
+import { undoLast, useToast } from '../state/toast.ts'
 
 export function Notices() {
   const notices = useService((service) => service.notices)
@@ -28,6 +28,11 @@ export function Toaster() {
         <div className="popup toast" data-tone={toast.failed ? 'error' : 'ok'}>
           {toast.failed ? <CircleAlert /> : <Check />}
           {toast.text}
+          {toast.undo && (
+            <button type="button" className="link" onClick={undoLast}>
+              Undo
+            </button>
+          )}
         </div>
       )}
     </div>

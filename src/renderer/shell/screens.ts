@@ -13,6 +13,7 @@ import {
   type LucideIcon,
 } from 'lucide-react'
 import type { ComponentType } from 'react'
+import { approvalActions } from '../approvals/actions.ts'
 import { ApprovalsScreen } from '../approvals/approvals-screen.tsx'
 import { connectActions } from '../connect/actions.ts'
 import { ConnectScreen } from '../connect/connect-screen.tsx'
@@ -57,7 +58,7 @@ export const SCREENS: Record<ScreenId, Screen> = {
   },
   servers: { title: 'Servers', icon: Server, View: ServersScreen, actions: serverActions },
   replay: { title: 'Replays', icon: Repeat2, View: ReplayScreen, actions: replayScreenActions },
-  approvals: { title: 'Approvals', icon: Hand, View: ApprovalsScreen },
+  approvals: { title: 'Approvals', icon: Hand, View: ApprovalsScreen, actions: approvalActions },
   policies: { title: 'Policies', icon: Shield, View: PoliciesScreen, actions: policyActions },
   mocks: { title: 'Mocks', icon: Drama, View: MocksScreen, actions: mockActions },
   routes: { title: 'Routes', icon: Waypoints, View: RoutesScreen, actions: routeActions },

@@ -1,4 +1,4 @@
-import { Check, LoaderCircle, LogIn, LogOut } from 'lucide-react'
+import { Check, LoaderCircle, LogIn, LogOut, X } from 'lucide-react'
 import { useCallback, useEffect } from 'react'
 import { rpc } from '../api/connection.ts'
 import { useRemote } from '../api/use-remote.ts'
@@ -6,19 +6,27 @@ import { ActionButton } from '../components/action-button.tsx'
 import { CopyButton } from '../components/copy-button.tsx'
 import { attempt } from '../state/toast.ts'
 import './sign-in.css'
-import { keyOfOwner, signIn, useSignIns, type Owner } from './state.ts'
+import { cancelSignIn, keyOfOwner, signIn, useSignIns, type Attempt, type Owner } from './state.ts'
 
-function Waiting({ address }: { address: string | undefined }) {
+function Waiting({ owner, attempt: { address, isCancelled } }: { owner: Owner; attempt: Attempt }) {
   return (
     <div role="status">
-      <div>
-        <LoaderCircle className="spinning" />{' '}
-        {address
-          ? 'Waiting for you in the browser. If none opened, go to:'
-          : 'Asking the server where to sign in…'}
+      <div className="sign-in">
+        <span>
+          <LoaderCircle className="spinning" />{' '}
+          {isCancelled
+            ? 'Cancelling…'
+            : address
+              ? 'Waiting for you in the browser'
+              : 'Asking the server where to sign in…'}
+        </span>
+        {!isCancelled && (
+          <ActionButton action={{ label: 'Cancel', icon: X, run: () => attempt(cancelSignIn(owner)) }} />
+        )}
       </div>
       {address && (
         <div className="sign-in">
+          <span className="soft">If none opened, go to</span>
           <span className="mono soft clipped">{address}</span>
           <CopyButton label="Copy the sign-in address" text={address} />
         </div>
@@ -49,7 +57,7 @@ export function SignIn({ owner, sessionName, onSignedIn }: Props) {
     [key, reload],
   )
 
-  if (last?.isWaiting) return <Waiting address={last.address} />
+  if (last?.isWaiting) return <Waiting owner={owner} attempt={last} />
   const problem = error ?? (data?.signedIn ? undefined : last?.error)
   const action = data?.signedIn
     ? { label: 'Sign out', icon: LogOut, run: () => attempt(rpc.call('auth.logout', owner).then(reload)) }

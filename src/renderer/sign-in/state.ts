@@ -6,11 +6,12 @@ import { rpc } from '../api/connection.ts'
 
 export type Owner = Input<'auth.login'>
 
-interface Attempt {
+export interface Attempt {
   isWaiting: boolean
   /** Where the user is expected, once the server has said. */
   address?: string
   error?: string
+  isCancelled?: boolean
 }
 
 export const keyOfOwner = (owner: Owner): string => JSON.stringify(owner)
@@ -23,7 +24,8 @@ export function syncSignIns(): void {
     // The event names no owner, so it goes to a sign-in that still lacks an address.
     const [key] =
       Object.entries(useSignIns.getState()).find(([, each]) => each?.isWaiting && !each.address) ?? []
-    if (key) useSignIns.setState({ [key]: { isWaiting: true, address: message.data.url } })
+    if (key)
+      useSignIns.setState((all) => ({ [key]: { ...all[key], isWaiting: true, address: message.data.url } }))
   })
 }
 
@@ -35,6 +37,16 @@ export function signIn(owner: Owner, onSignedIn?: () => void): void {
       set({ isWaiting: false })
       onSignedIn?.()
     },
-    (error: unknown) => set({ isWaiting: false, error: messageOf(error) }),
+    (error: unknown) =>
+      set({
+        isWaiting: false,
+        error: useSignIns.getState()[keyOfOwner(owner)]?.isCancelled ? undefined : messageOf(error),
+      }),
   )
+}
+
+/** It waits on until the service has let go, so that a new sign-in finds the callback's port free. */
+export async function cancelSignIn(owner: Owner): Promise<void> {
+  useSignIns.setState({ [keyOfOwner(owner)]: { isWaiting: true, isCancelled: true } })
+  await rpc.call('auth.cancel', owner)
 }

@@ -12,8 +12,9 @@ import {
   Pin,
   PinOff,
   Play,
-  Search,
   RotateCw,
+  Search,
+  Shield,
   Trash2,
   X,
 } from 'lucide-react'
@@ -24,6 +25,7 @@ import { MASK } from '../../shared/secrets.ts'
 import { rpc } from '../api/connection.ts'
 import { compareCallActions, compareSession } from '../diff/actions.ts'
 import { breakOnTool, openIntercept } from '../intercept/actions.ts'
+import { ruleActions } from '../policies/actions.ts'
 import { replayMatching, replaySession, resendActions } from '../replay/actions.ts'
 import { canCapture, hasCapture, hidesOutgoing, openSwitch, toggleOutgoing } from '../outgoing/actions.ts'
 import { overrideActions, overrideCallActions } from '../overrides/actions.ts'
@@ -129,6 +131,7 @@ const offered = (...actions: (Action | false)[]) => actions.filter((action) => a
 
 export function callMenu(call: CallRow): Menu {
   const { id, name, method, server, session, status, responseBytes } = call
+  const tool = method === 'tools/call' ? name : null
   const copies = offered(
     isOutgoing(call)
       ? { label: 'Copy as JSON', icon: Copy, run: () => attempt(copyExchange(id)) }
@@ -159,10 +162,13 @@ export function callMenu(call: CallRow): Menu {
       { label: 'Filter', icon: Funnel, actions: filters },
       { label: 'Open the session', icon: PanelBottom, run: () => selectSession(session) },
     ],
-    offered(
-      name !== null && method === 'tools/call' && breakOnTool(server, name.replaceAll(MASK, '*')),
+    [
+      ...(tool === null ? [] : [breakOnTool(server, tool.replaceAll(MASK, '*'))]),
+      ...(tool === null || tool.includes(MASK)
+        ? []
+        : [{ label: 'Policy', icon: Shield, actions: ruleActions(server, tool) }]),
       ...overrideCallActions(call),
-    ),
+    ],
     annotationActions(call),
   ]
 }

@@ -26,6 +26,7 @@ export async function showCall(id: number): Promise<void> {
 
 export const openSession = (id: string): Action => ({
   label: 'Open the session',
+  shortLabel: 'Open the session',
   icon: PanelBottom,
   run: () => showSession(id),
 })

@@ -88,7 +88,7 @@ export function misfitsOf(root: Schema, whole: Json): Misfit[] {
     if (message) return [{ path, message }]
     const { variants, properties, required } = schema
     if (variants.length > 0 && variants.every((each) => check(each, value, path, depth + 1).length > 0))
-      return [{ path, message: 'Fits none of the schema’s alternatives.' }]
+      return [{ path, message: "Fits none of the schema's alternatives." }]
 
     const isClosed = schema.get('additionalProperties')?.text === 'false' && !schema.get('patternProperties')
     const rest = schema.inner(value.kind === 'array' ? 'items' : 'additionalProperties')

@@ -69,6 +69,7 @@ export function SessionFacts({ session }: { session: SessionDetail }) {
             ) : null,
           Command: mono(session.command && joinCommand(session.command)),
           Folder: mono(session.cwd),
+          'Policy file': mono(session.policyFile ?? null),
           Client: peer(session.clientInfo) ?? session.client,
           Server: peer(session.serverInfo),
           Protocol:

@@ -20,6 +20,8 @@ const MARKS = {
   note: 'Diagnosis has a remark',
 }
 
+const ONE_OF_A_FAMILY = new Set(['sampling/createMessage', 'elicitation/create', 'roots/list'])
+
 export function Time({ call }: Props) {
   const [clock, milliseconds] = formatTime(call.startedAt).split('.')
   return (
@@ -40,11 +42,21 @@ export function ServerName({ call }: Props) {
 }
 
 export function Method({ call }: Props) {
+  const { method, requester } = call
+  // A server asks one thing of each family, so where there is no room "sampling" says it all.
+  const cut = requester === 'server' && ONE_OF_A_FAMILY.has(method) ? method.indexOf('/') : 0
   return (
     <>
       <Nesting call={call} />
-      <span className="clipped soft" title={call.method}>
-        {call.method}
+      <span className={cut ? 'method-parts soft' : 'clipped soft'} title={method}>
+        {cut ? (
+          <>
+            <span className="clipped">{method.slice(0, cut)}</span>
+            <span>{method.slice(cut)}</span>
+          </>
+        ) : (
+          method
+        )}
       </span>
     </>
   )

@@ -100,7 +100,7 @@ export function fittedColumns(width: number, showsServer: boolean) {
     ? {
         time: 72,
         server: tiny ? 64 : 72,
-        method: tiny ? 78 : 88,
+        method: tiny ? 78 : 106,
         status: tiny ? 64 : 92,
         duration: 62,
         size: 62,
