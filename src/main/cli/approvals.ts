@@ -13,7 +13,7 @@ import type { Installation } from '../system/installation.ts'
 import { userName } from '../system/user.ts'
 import { examples, jsonOption } from './options.ts'
 import { isoTime, paint, plain, print, Table, tell, type Colour, type Column } from './output.ts'
-import { withStateOptions } from './state-options.ts'
+import { withStateFlags } from './state-flags.ts'
 
 interface Options {
   json?: boolean
@@ -135,7 +135,7 @@ export function addApprovals(program: Command, installation: Installation): void
     .description('list and decide the calls that wait for a person')
     .addHelpText('after', examples('sluice approvals list', 'sluice approvals approve 3fa9'))
   const add = (usage: string, description: string, example: string) =>
-    withStateOptions(approvals.command(usage))
+    withStateFlags(approvals.command(usage))
       .description(description)
       .option('--reveal', 'show likely secrets')
       .addOption(jsonOption())

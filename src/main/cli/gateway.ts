@@ -3,7 +3,7 @@ import type { Installation } from '../system/installation.ts'
 import { LOG_LEVELS } from '../system/log.ts'
 import type { GatewayFlags } from './gateway-serve.ts'
 import { examples, wholeNumber } from './options.ts'
-import { withStateOptions } from './state-options.ts'
+import { withStateFlags } from './state-flags.ts'
 
 export function addGateway(program: Command, installation: Installation): void {
   const gateway = program
@@ -29,7 +29,7 @@ export function addGateway(program: Command, installation: Installation): void {
         'sluice gateway --config ~/.cursor/mcp.json --transport stdio --policy policy.yaml',
       ),
     )
-  withStateOptions(gateway, true).action(async (flags: GatewayFlags) =>
+  withStateFlags(gateway, true).action(async (flags: GatewayFlags) =>
     process.exit(await (await import('./gateway-serve.ts')).serveGateway(flags, installation)),
   )
 }

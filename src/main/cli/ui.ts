@@ -4,8 +4,8 @@ import { dataFolder } from '../system/home.ts'
 import type { Installation } from '../system/installation.ts'
 import { examples, wholeNumber } from './options.ts'
 import { print, tell } from './output.ts'
-import { withStateOptions } from './state-options.ts'
 import { signalled } from './signalled.ts'
+import { withStateFlags } from './state-flags.ts'
 
 interface Options {
   port: number
@@ -39,7 +39,7 @@ async function serve(options: Options, installation: Installation): Promise<void
 }
 
 export function addUi(program: Command, installation: Installation): void {
-  withStateOptions(program.command('ui'))
+  withStateFlags(program.command('ui'))
     .description('serve the app to a browser, and print its address')
     .option('--port <port>', 'the port on 127.0.0.1; 0 takes a free one', wholeNumber(65_535), 0)
     .option('--no-open', 'do not open a browser')

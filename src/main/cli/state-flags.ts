@@ -1,7 +1,7 @@
 import { resolve } from 'node:path'
 import { Option, type Command } from 'commander'
-import { UserError } from '../../shared/errors.ts'
 import { chooseState } from '../state/chosen.ts'
+import { checkDsn } from '../state/options.ts'
 
 interface Flags {
   stateDir?: string
@@ -10,7 +10,7 @@ interface Flags {
 }
 
 /** Adds the flags that say where a proxy keeps its state, for `chosenState` to give. */
-export function withStateOptions(command: Command, isProxy = false): Command {
+export function withStateFlags(command: Command, isProxy = false): Command {
   return command
     .addOption(new Option('--state-dir <folder>', 'the folder of the SQLite state').conflicts('stateDsn'))
     .option('--state-dsn <url>', 'the Redis that holds the state, as redis://HOST:PORT')
@@ -26,8 +26,7 @@ export function withStateOptions(command: Command, isProxy = false): Command {
     .hook('preAction', () => {
       const { stateDir, stateDsn, statePrefix } = command.opts<Flags>()
       // Commander's own complaint would repeat the value, password and all.
-      if (stateDsn !== undefined && !/^rediss?:\/\//.test(stateDsn))
-        throw new UserError('--state-dsn takes a redis:// or rediss:// URL.', 'usage')
+      if (stateDsn !== undefined) checkDsn(stateDsn)
       chooseState({
         dir: stateDir === undefined ? undefined : resolve(stateDir),
         dsn: stateDsn,
