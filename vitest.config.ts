@@ -15,10 +15,12 @@ export default defineConfig({
   test: {
     include: ['src/**/*.test.ts', 'e2e/**/*.test.ts'],
     setupFiles: ['e2e/support/seed.ts'],
+    // No test asserts a time, so these only bound a failure.
     testTimeout: 120_000,
+    hookTimeout: 120_000,
     maxWorkers: 3,
     isolate: false,
     sequence: { sequencer: LongFirst },
-    expect: { poll: { timeout: 40_000, interval: 25 } },
+    expect: { poll: { timeout: 60_000, interval: 25 } },
   },
 })

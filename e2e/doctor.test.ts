@@ -1,13 +1,13 @@
 // Real servers, broken and healthy, behind the wrapper and under `sluice doctor`.
 import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { describe, expect, vi } from 'vitest'
+import { describe, expect } from 'vitest'
 import { tryServer } from '../src/main/diagnose/trial.ts'
 import { ScanTransport } from '../src/main/policy/scan-transport.ts'
 import { codesOf, faultsIn, INITIALIZE } from './support/faults.ts'
 import { fixture } from './support/sandbox.ts'
 import { modernClient } from './support/sdk.ts'
-import { isRunning, isWindows, test } from './support/test.ts'
+import { eventually, isRunning, isWindows, test } from './support/test.ts'
 
 const like = (pattern) => expect.stringMatching(pattern)
 const broken = (...fault) => fixture('broken-server.js', ...fault)
@@ -23,7 +23,7 @@ async function start(box, name, server, isDone = () => false) {
   box.defer(() => transport.close())
   await transport.start()
   await transport.send({ jsonrpc: '2.0', ...INITIALIZE })
-  await vi.waitUntil(() => transport.failure ?? isDone(), { timeout: 60_000, interval: 30 })
+  await eventually(() => transport.failure ?? isDone())
 }
 
 describe.concurrent('diagnosis of real servers', () => {

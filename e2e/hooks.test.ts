@@ -140,7 +140,7 @@ test('the examples work on the front, the reverse proxy and the bridge, which sh
       ['--transport', 'http', ...example('cut-long-results.mjs'), '--log-file', 'log', ...args],
       { env },
     )
-    return peer.until(() => /listening on (\S+)/.exec(peer.stderr)?.[1])
+    return peer.address()
   }
   const front = await listening(200, '--', ...fixture('modern-server.js'))
   const reverse = await listening(100, '--upstream', front)

@@ -19,7 +19,7 @@ const bare = ({ _meta, resultType: _type, ttlMs: _ttl, cacheScope: _scope, ...re
 async function onHttp(box, ...args) {
   const peer = box.start(['mock', 'serve', '--transport', 'http', ...args])
   box.defer(() => peer.kill('SIGTERM'))
-  const [, url] = await peer.until(() => /Sluice listening on (\S+)\n/.exec(peer.stderr))
+  const url = await peer.address()
   const legacy = await legacyClient(box, new LegacyHttp(new URL(url)))
   return { peer, legacy, modern: await modernClient(box, new ModernHttp(new URL(url))) }
 }

@@ -1,11 +1,12 @@
 import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { afterAll, beforeAll, expect, test, vi } from 'vitest'
+import { afterAll, beforeAll, expect, test } from 'vitest'
 import { parse } from 'yaml'
 import { counterKey, stateFolder } from '../src/main/policy/files.ts'
 import { openState } from '../src/main/state/open.ts'
 import { connectApi } from './support/api.ts'
 import { fixture, Sandbox } from './support/sandbox.ts'
+import { eventually } from './support/test.ts'
 
 const box = new Sandbox()
 let call
@@ -27,11 +28,8 @@ beforeAll(async () => {
   await record('files', [...listing, listing[0], ...calls])
   await record('keyed', [zip({ path: '/etc', fails: true })], '--token', 'hunter2')
   ;({ call } = await connectApi(box, (await box.ui()).url))
-  await vi.waitFor(
-    async () => expect((await call('sessions.list')).filter(({ ending }) => ending)).toHaveLength(2),
-    { timeout: 25_000 },
-  )
-}, 60_000)
+  await eventually(async () => (await call('sessions.list')).filter(({ ending }) => ending).length === 2)
+})
 afterAll(() => box.close())
 
 test('tools.list gives every page of the last whole listing', async () => {

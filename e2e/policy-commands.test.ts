@@ -4,11 +4,11 @@ import { createServer } from 'node:http'
 import { join } from 'node:path'
 import { toNodeHandler } from '@modelcontextprotocol/node'
 import { createMcpHandler } from '@modelcontextprotocol/server'
-import { describe, expect, vi } from 'vitest'
+import { describe, expect } from 'vitest'
 import { parse } from 'yaml'
 import { modernServer } from './fixtures/modern-server.js'
 import { fixture, official, ROOT, script } from './support/sandbox.ts'
-import { isRunning, isWindows, test } from './support/test.ts'
+import { eventually, isRunning, isWindows, test } from './support/test.ts'
 
 const toolsOf = (text) => Object.keys(parse(text).tools)
 const MODERN_TOOLS = ['add', 'count', 'deploy', 'echo', 'grow', 'muse']
@@ -151,9 +151,8 @@ describe('scan', () => {
       '--',
       ...script(`${stubborn} child_process.spawn(process.execPath, ['-e', ${JSON.stringify(child)}])`),
     ])
-    const pids = await vi.waitFor(() => JSON.parse(readFileSync(join(box.folder, 'pids'))), {
-      timeout: 25_000,
-    })
+    const file = join(box.folder, 'pids')
+    const pids = JSON.parse(await eventually(() => existsSync(file) && readFileSync(file, 'utf8')))
     peer.child.kill('SIGINT')
     expect(await peer.end()).toBe(1)
     await expect.poll(() => pids.filter(isRunning)).toEqual([])

@@ -15,7 +15,7 @@ import { modernServer } from './fixtures/modern-server.js'
 import { serveHttp } from './fixtures/serve-http.js'
 import { MODERN_META } from './support/remote.ts'
 import { fixture, ROOT } from './support/sandbox.ts'
-import { test } from './support/test.ts'
+import { eventually, test } from './support/test.ts'
 
 const SERVER = fixture('replayed-server.js')
 const YES = { tools: true }
@@ -51,10 +51,7 @@ function openReplays(box) {
     return output
   }
   const until = async ({ id }, isThere) => {
-    await vi.waitUntil(() => events.some(({ run }) => run.id === id && isThere(run)), {
-      timeout: 30_000,
-      interval: 10,
-    })
+    await eventually(() => events.some(({ run }) => run.id === id && isThere(run)))
     return call('get', { run: id })
   }
   const session = store.use(listSessions)[0].id
@@ -123,7 +120,7 @@ test('cursors, handles, rounds, overlaps, and calls that were cancelled, denied 
   vi.stubEnv('MOOD', 'silent')
   const mood = { subject: { kind: 'call', call: await idOf('mood') }, to: 'fresh' }
   const sending = call('send', { ...mood, ticket: 't' })
-  await vi.waitUntil(() => seen().split('"mood"').length === 3, 30_000)
+  await eventually(() => seen().split('"mood"').length === 3)
   await call('cancel', { ticket: 't' })
   expect(await sending).toMatchObject({ verdict: 'failed', reason: 'The replay was stopped.', after: null })
 

@@ -1,10 +1,10 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { expect, vi } from 'vitest'
+import { expect } from 'vitest'
 import { record } from './support/recording.ts'
 import { legacyClient } from './support/sdk.ts'
 import { fixture, official } from './support/sandbox.ts'
-import { isRunning, isWindows, test } from './support/test.ts'
+import { eventually, isRunning, isWindows, test } from './support/test.ts'
 
 const ALTER_ECHO = `data:text/javascript,const write = process.stdout.write.bind(process.stdout);
 process.stdout.write = (text) => write(text.replace('Echo: ', 'Echoed: '))`
@@ -85,7 +85,7 @@ test.skipIf(isWindows)('Ctrl+C stops a server that ignores the end of its input'
   const replay = box.start(['replay', 'last', '--yes'], {
     env: { SEEN: seen, MOOD: 'silent', STUBBORN: '1' },
   })
-  await vi.waitUntil(() => existsSync(seen) && readFileSync(seen, 'utf8').includes('mood'), 30_000)
+  await eventually(() => existsSync(seen) && readFileSync(seen, 'utf8').includes('mood'))
   replay.child.kill('SIGINT')
   expect(await replay.exited).toBe(1)
   expect(readFileSync(seen, 'utf8')).toContain('notifications/cancelled')

@@ -9,7 +9,6 @@ import { fixture } from './support/sandbox.ts'
 import { legacyClient } from './support/sdk.ts'
 import { isRunning, isWindows, test } from './support/test.ts'
 
-const PATIENTLY = { timeout: 30_000 }
 const REFUSED = { cause: { code: 'ECONNREFUSED' } }
 
 async function launch(box) {
@@ -38,12 +37,12 @@ test('a route records calls, stops, starts, and is back on its URL at the next l
   expect(await callThrough(box, route, 'first')).toBe('first')
   expect(upstream.callsOf('first')[0].headers['x-team']).toBe('blue')
   const recorded = () => app.call('calls.page', { query: { filter: 'tool:first' }, offset: 0, limit: 9 })
-  await expect.poll(recorded, PATIENTLY).toMatchObject({ rows: [{ server: 'docs', status: 'ok' }] })
+  await expect.poll(recorded).toMatchObject({ rows: [{ server: 'docs', status: 'ok' }] })
   if (!isWindows) expect(statSync(fileOf(box)).mode & 0o777).toBe(0o600)
 
   const stopped = await app.call('routes.setRunning', { name: 'docs', running: false })
   expect(stopped).toMatchObject({ state: 'stopped', url: route.url })
-  await expect.poll(() => fetch(route.url).catch((error) => error), PATIENTLY).toMatchObject(REFUSED)
+  await expect.poll(() => fetch(route.url).catch((error) => error)).toMatchObject(REFUSED)
   expect(await app.call('routes.setRunning', { name: 'docs', running: true })).toEqual(route)
   expect(await callThrough(box, route, 'second')).toBe('second')
 
@@ -59,10 +58,8 @@ test('a route records calls, stops, starts, and is back on its URL at the next l
     url: route.url,
   })
   await next.call('routes.delete', { name: 'renamed' })
-  await expect
-    .poll(() => next.events.findLast(({ event }) => event === 'routes').data, PATIENTLY)
-    .toEqual([resting])
-  await expect.poll(() => fetch(route.url).catch((error) => error), PATIENTLY).toMatchObject(REFUSED)
+  await expect.poll(() => next.events.findLast(({ event }) => event === 'routes').data).toEqual([resting])
+  await expect.poll(() => fetch(route.url).catch((error) => error)).toMatchObject(REFUSED)
 })
 
 test('commands get their folder and variables, and end with their route or the app', async ({ box }) => {
@@ -82,10 +79,10 @@ test('commands get their folder and variables, and end with their route or the a
     pids[transport] = seen.pid
   }
   await app.call('routes.setRunning', { name: 'sse', running: false })
-  await expect.poll(() => isRunning(pids.sse), PATIENTLY).toBe(false)
+  await expect.poll(() => isRunning(pids.sse)).toBe(false)
   expect(isRunning(pids.http)).toBe(true)
   await app.peer.kill('SIGTERM')
-  await expect.poll(() => isRunning(pids.http), PATIENTLY).toBe(false)
+  await expect.poll(() => isRunning(pids.http)).toBe(false)
 })
 
 test('a taken port and bad input are explained, and change no other route', async ({ box }) => {

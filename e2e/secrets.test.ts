@@ -1,5 +1,4 @@
 import { statSync } from 'node:fs'
-import { setTimeout as sleep } from 'node:timers/promises'
 import { expect } from 'vitest'
 import { filesHolding, pathsUnder } from './support/files.ts'
 import { fixture } from './support/sandbox.ts'
@@ -41,11 +40,11 @@ test('--redact removes them before the journal, also across chunks, and leaves t
   box,
 }) => {
   const peer = box.start(['--redact', '--', ...fixture('raw-server.js')])
-  await peer.request('ping')
   const request = `{"jsonrpc":"2.0","id":"x","method":"tools/call","params":{"name":"mirror","arguments":{"password":"${MARK}"}}}`
   const cut = request.indexOf(MARK) - 6
-  peer.write(request.slice(0, cut))
-  await sleep(50)
+  // The answer to the ping shows that the first chunk has passed.
+  peer.write(`{"jsonrpc":"2.0","id":1,"method":"ping"}\n${request.slice(0, cut)}`)
+  await peer.nextLine()
   await peer.end(request.slice(cut) + '\n')
   expect(JSON.parse(peer.lines[1]).result.content[0].text).toBe(request)
   expect(filesHolding(box.home, MARK)).toEqual([])

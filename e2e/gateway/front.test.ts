@@ -233,7 +233,7 @@ test('fifty HTTP clients at once see none of each other, and their connections e
   await clients[0].transport.terminateSession()
   await expect.poll(() => open.size).toBe(49)
   await gateway.peer.kill('SIGTERM')
-}, 120_000)
+})
 
 test('servers start with a stdio gateway and end with it, and end with an idle HTTP session', async ({
   box,

@@ -1,12 +1,12 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
-import { expect, vi } from 'vitest'
+import { expect } from 'vitest'
 import { GatewayThread } from '../../src/main/service/gateway-thread.ts'
 import { gatewayFile } from '../../src/main/system/home.ts'
 import { fixture } from '../support/sandbox.ts'
 import { installation } from '../support/state.ts'
-import { isRunning, test } from '../support/test.ts'
+import { eventually, isRunning, test } from '../support/test.ts'
 
 /** The real worker, which a script of one word brings down. As when out of memory, it cannot tidy up. */
 const FRAGILE_WORKER = `
@@ -47,7 +47,7 @@ test('a crash of the hosted gateway fails its scripts, ends its servers and free
   const endings = await Promise.allSettled([run('while true do end'), run('crash')])
   expect(endings.map(({ reason }) => reason?.message)).toEqual([problem, problem])
   expect(await call('status')).toMatchObject({ state: 'failed', problem, url: null })
-  await vi.waitUntil(() => !isRunning(pid), { timeout: 30_000 })
+  await eventually(() => !isRunning(pid))
 
   expect(await call('start')).toMatchObject({ state: 'running', url })
   expect(await run('result("back")')).toContain('back')

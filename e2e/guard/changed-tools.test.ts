@@ -87,7 +87,7 @@ test('clients of both eras hear of an acceptance on the front, the reverse proxy
   const { offer, server } = changing(box)
   const listening = (...args) => {
     const peer = box.start(['--transport', 'http', ...args])
-    return peer.until(() => /listening on (\S+)/.exec(peer.stderr)?.[1])
+    return peer.address()
   }
   const flags = policyFlags(box, POLICY)
   const [front, upstream] = await Promise.all([

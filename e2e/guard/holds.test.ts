@@ -1,13 +1,15 @@
 import { join } from 'node:path'
-import { expect } from 'vitest'
+import { beforeEach, expect } from 'vitest'
 import { ownIdentity } from '../../src/main/system/liveness.ts'
 import { approver, guarded, guardedServer, intercept, rules, runs, save, textOf } from '../support/guarded.ts'
-import { test } from '../support/test.ts'
+import { awayFromTurnOf, test } from '../support/test.ts'
 
 const asking = (rule = {}, approvals = {}, ...more) => ({
   approvals,
   tools: { write: rules({ action: 'require_approval', ...rule }, ...more) },
 })
+
+beforeEach(() => awayFromTurnOf('day'))
 
 test('a held call blocks nothing, and is allowed, edited or denied with the app closed', async ({ box }) => {
   const peer = guarded(box, asking({}, {}, { conditions: [{ path: 'args.n', op: 'lt', value: 10 }] }))

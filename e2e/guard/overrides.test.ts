@@ -69,7 +69,7 @@ test('overrides answer, fail and delay live calls in both eras, and end with the
     ])
   expect((await api.call('overrides.list')).slice(4).map(({ hits }) => hits)).toEqual([2, 2, 0, 1])
 
-  const url = await front.until(() => /listening on (\S+)/.exec(front.stderr)?.[1])
+  const url = await front.address()
   const client = await modernClient(box, new StreamableHTTPClientTransport(new URL(url)))
   expect((await client.listTools()).tools).toEqual([])
   expect((await client.callTool({ name: 'echo', arguments: {} })).content[0].text).toBe('canned')

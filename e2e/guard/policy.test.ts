@@ -1,13 +1,15 @@
 import { createHash } from 'node:crypto'
 import { rmSync } from 'node:fs'
 import { join } from 'node:path'
-import { expect } from 'vitest'
+import { beforeEach, expect } from 'vitest'
 import { filesHolding } from '../support/files.ts'
 import { approver, events, guarded, guardedServer, rules, runs, save, textOf } from '../support/guarded.ts'
-import { test } from '../support/test.ts'
+import { awayFromTurnOf, test } from '../support/test.ts'
 
 const DENY = rules({ action: 'deny', on_deny: 'Not here.' })
 const MODERN = { 'io.modelcontextprotocol/protocolVersion': '2026-07-28' }
+
+beforeEach(() => awayFromTurnOf('day'))
 
 test('a denied or hidden tool never runs, and the answer has the form of its revision', async ({ box }) => {
   const peer = guarded(box, { hide: ['secret'], tools: { write: DENY } })

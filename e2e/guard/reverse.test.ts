@@ -1,9 +1,11 @@
 // Policy in the reverse proxy, where clients without a session share ids and an answer may never come.
-import { expect } from 'vitest'
+import { beforeEach, expect } from 'vitest'
 import { approver, policyFlags, rules, textOf } from '../support/guarded.ts'
 import { behave, mockUpstream, rpc } from '../support/mock-upstream.ts'
 import { send, startReverseProxy, toolCall } from '../support/remote.ts'
-import { test } from '../support/test.ts'
+import { awayFromTurnOf, test } from '../support/test.ts'
+
+beforeEach(() => awayFromTurnOf('day'))
 
 test('an answer settles its own request, and a call that may have run keeps its quota', async ({ box }) => {
   const upstream = await mockUpstream(box, (visit) => {

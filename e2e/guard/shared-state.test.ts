@@ -1,9 +1,7 @@
 import { describe, expect } from 'vitest'
 import { approver, guarded, rules, runs, textOf } from '../support/guarded.ts'
 import { hasRedis, startRedis } from '../support/redis.ts'
-import { test } from '../support/test.ts'
-
-const HOUR_MS = 3_600_000
+import { awayFromTurnOf, test } from '../support/test.ts'
 
 /** Ten proxies make 20 calls each at once. Gives how many were let through. */
 async function race(box, ...flags) {
@@ -11,8 +9,7 @@ async function race(box, ...flags) {
     guarded(box, { tools: { '*': rules({ rate_limit: '100/hour' }) } }, ...flags),
   )
   await Promise.all(peers.map((peer) => peer.request('ping')))
-  // Windows follow the clock, and a race across two would rightly pass more.
-  await expect.poll(() => HOUR_MS - (Date.now() % HOUR_MS)).toBeGreaterThan(30_000)
+  await awayFromTurnOf('hour')
   const answers = await Promise.all(
     peers.flatMap((peer) => Array.from({ length: 20 }, () => peer.call('write'))),
   )

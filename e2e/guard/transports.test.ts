@@ -16,7 +16,7 @@ const SERVER = ['--', ...fixture('modern-server.js')]
 
 async function listening(box, ...args) {
   const peer = box.start(args)
-  return peer.until(() => /listening on (\S+)/.exec(peer.stderr)?.[1])
+  return peer.address()
 }
 
 const ERAS = {

@@ -6,6 +6,6 @@ export default defineConfig({
     reporters: ['verbose'],
     testTimeout: 900_000,
     hookTimeout: 600_000,
-    expect: { poll: { timeout: 40_000, interval: 25 } },
+    expect: { poll: { timeout: 60_000, interval: 25 } },
   },
 })

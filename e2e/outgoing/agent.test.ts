@@ -2,15 +2,14 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 
 import { basename, join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { CreateMessageRequestSchema } from '@modelcontextprotocol/sdk/types.js'
-import { expect, vi } from 'vitest'
+import { expect } from 'vitest'
 import { freePort } from '../support/ports.ts'
 import { hasRedis, startRedis } from '../support/redis.ts'
 import { SLUICE } from '../support/sandbox.ts'
 import { direct, legacyClient, modernClient } from '../support/sdk.ts'
-import { isRunning, isWindows, test } from '../support/test.ts'
+import { eventually, isRunning, isWindows, test } from '../support/test.ts'
 
 const MCP = [process.execPath, SLUICE, 'mcp', '--allow-run']
-const PATIENTLY = { timeout: 20_000 }
 
 /** Sends its arguments to Redis, prints the reply and a secret, and ends unless `STAY` names a file for its id. */
 const APP = `
@@ -79,7 +78,9 @@ for (const { era, connect, method } of [
     expect(readFileSync(join(box.folder, 'runs'), 'utf8')).toBe('x')
     expect(readFileSync(join(folder, 'shopping-cart.yaml'), 'utf8')).toBe('mine')
 
-    expect(await nameBy(() => sleep(30, said('too-late')), hasty)).toBe('redis-cart.yaml')
+    // In the earlier era a timer would race any answer. In the later one the call goes on only with an answer.
+    const late = () => (connect === legacyClient ? new Promise(() => {}) : sleep(30, said('too-late')))
+    expect(await nameBy(late, hasty)).toBe('redis-cart.yaml')
     const refuse = () => Promise.reject(new Error('refused'))
     // In the later era the failure stays with the client, so the server hears only that it calls anew.
     if (connect === modernClient) await expect(nameBy(refuse)).rejects.toThrow('refused')
@@ -131,12 +132,12 @@ test.skipIf(!hasRedis || isWindows)('however a recording is ended, it is saved',
     const command = [`PORT=${port}`, `STAY=${name}`, process.execPath, 'app.cjs', 'GET', name]
     const input = { command, tcp: `redis:${port}:127.0.0.1:${redis.port}` }
     peer.send({ id: 'r', method: 'tools/call', params: { name: 'mock_record', arguments: input } })
-    const pid = await vi.waitUntil(() => {
+    const pid = await eventually(() => {
       const file = join(box.folder, name)
       return existsSync(file) && Number(readFileSync(file, 'utf8'))
-    }, PATIENTLY)
+    })
     await end(peer)
-    await vi.waitUntil(() => existsSync(join(box.home, 'mocks/outgoing', `redis-${name}.yaml`)), PATIENTLY)
+    await eventually(() => existsSync(join(box.home, 'mocks/outgoing', `redis-${name}.yaml`)))
     expect(isRunning(pid)).toBe(false)
     return { peer, input }
   }

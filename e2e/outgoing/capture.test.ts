@@ -17,7 +17,6 @@ import { legacyClient } from '../support/sdk.ts'
 import { test } from '../support/test.ts'
 
 const SERVER = fixture('calling-server.js')
-const PATIENTLY = { timeout: 30_000 }
 
 const use = async (peer, tool, input) => (await peer.call(tool, input)).result.structuredContent.value
 
@@ -58,7 +57,7 @@ describe.skipIf(!hasRedis)('with a real Redis', () => {
     expect(await use(first, 'redis', echo('one'))).toEqual(['one'])
 
     await first.end()
-    await expect.poll(() => sessions()[1].capture.problem, PATIENTLY).toBeNull()
+    await expect.poll(() => sessions()[1].capture.problem).toBeNull()
     expect(await use(second, 'redis', echo('two'))).toEqual(['two'])
     await second.end()
     expect(sessions().map(nested)).toEqual([
@@ -107,7 +106,7 @@ describe.skipIf(!hasRedis)('with a real Redis', () => {
     for (const [index, client] of clients.entries())
       await client.callTool({ name: 'redis', arguments: echo(`copy-${index}`) })
     await transports[0].terminateSession()
-    await expect.poll(() => sessions().at(-2).ending, PATIENTLY).not.toBeNull()
+    await expect.poll(() => sessions().at(-2).ending).not.toBeNull()
     await clients[1].callTool({ name: 'redis', arguments: echo('alone') })
     expect(
       sessions()

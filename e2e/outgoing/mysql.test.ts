@@ -43,7 +43,7 @@ describe.skipIf(!hasMariadb)('MariaDB', () => {
         'CREATE TABLE shop.sink (n INT, t TEXT)',
       ],
     })
-  }, 120_000)
+  })
   afterAll(() => shared.close())
 
   /** A port in this process, with a witness or with `mocks`. */

@@ -41,7 +41,7 @@ describe.skipIf(!hasPostgres)('PostgreSQL', () => {
     shared = new Sandbox()
     const rules = ['host template1 app 127.0.0.1/32 trust', 'hostnossl all strict 127.0.0.1/32 reject']
     server = await startPostgres(shared, { rules })
-  }, 120_000)
+  })
   afterAll(() => shared.close())
 
   /** Sluice in this process. It records, or with `calls` it replays. */

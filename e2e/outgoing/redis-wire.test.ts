@@ -11,9 +11,8 @@ import { listenForDatabase } from '../../src/main/outgoing/tcp.ts'
 import { listen } from '../../src/main/system/addresses.ts'
 import { freePort } from '../support/ports.ts'
 import { hasRedis, startRedis } from '../support/redis.ts'
-import { test } from '../support/test.ts'
+import { eventually, test } from '../support/test.ts'
 
-const PATIENTLY = { timeout: 10_000, interval: 5 }
 const LOGIN = 'AUTH planted-login'
 
 /** Records, or answers from a book. */
@@ -45,7 +44,7 @@ function dial({ port }) {
     socket,
     async say(lines, awaited) {
       socket.write([...lines, ''].join('\r\n'), 'latin1')
-      await vi.waitUntil(() => line.heard.includes(awaited), PATIENTLY)
+      await eventually(() => line.heard.includes(awaited))
     },
     /** Closes its own side unless it quits, and gives all that it heard. */
     async end(lines = []) {
@@ -233,7 +232,7 @@ test('TLS, garbage and an entry that was cut are explained, and traffic still pa
   vi.useFakeTimers({ toFake: ['setTimeout'] })
   box.defer(() => vi.useRealTimers())
   const failed = once(connectTls({ port: mute.port, host: '127.0.0.1' }), 'error')
-  await vi.waitUntil(() => mute.warnings.length > 0, PATIENTLY)
+  await eventually(() => mute.warnings.length > 0)
   vi.runOnlyPendingTimers()
   vi.useRealTimers()
   await failed

@@ -9,7 +9,7 @@ export const listening = (box, transport, ...args) => addressOf(box, ['--transpo
 export async function addressOf(box, args) {
   const peer = box.start(args)
   box.defer(() => peer.kill('SIGTERM'))
-  const [, url] = await peer.until(() => /Sluice listening on (\S+)\n/.exec(peer.stderr))
+  const url = await peer.address()
   return { peer, url }
 }
 

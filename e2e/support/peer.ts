@@ -55,6 +55,11 @@ export class Peer {
     }
   }
 
+  /** Waits for the whole line in which Sluice says where it listens. */
+  address() {
+    return this.until(() => /Sluice listening on (\S+)\n/.exec(this.stderr)?.[1])
+  }
+
   async nextLine() {
     const index = this.#taken++
     await this.until(() => this.lines.length > index)

@@ -62,7 +62,7 @@ export function startBridge(box, upstream, flags = [], env = {}) {
 
 export async function startReverseProxy(box, upstream, flags = [], env = {}) {
   const peer = box.start(['--transport', 'http', '--upstream', upstream, ...flags], { env })
-  const url = await peer.until(() => /listening on (\S+)\n/.exec(peer.stderr)?.[1])
+  const url = await peer.address()
   const exchange = async (body) => {
     const { headers, text } = await send(url, body)
     return headers['content-type'] === 'text/event-stream' ? dataIn(text).at(-1) : text

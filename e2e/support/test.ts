@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs'
-import { test as base } from 'vitest'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { test as base, vi } from 'vitest'
 import { pidExists } from '../../src/main/system/liveness.ts'
 import { Sandbox } from './sandbox.ts'
 
@@ -12,6 +13,16 @@ export const test = base.extend({
     await box.close()
   },
 })
+
+/** Waits until `look` gives something, for as long as `expect.poll` would. */
+export const eventually = (look) => vi.waitUntil(look, { timeout: 60_000, interval: 10 })
+
+/** Rate limits count by the clock, so a test that ran across the turn of a window would rightly see more pass. */
+export async function awayFromTurnOf(window) {
+  const length = { hour: 3_600_000, day: 86_400_000 }[window]
+  const left = () => length - (Date.now() % length)
+  while (left() < 30_000) await sleep(left())
+}
 
 export const isWindows = process.platform === 'win32'
 

@@ -32,7 +32,7 @@ test('axe finds nothing serious on any screen, in either theme', async ({ app, b
   writePolicy(box, 'files', askingFor('write_file'))
   const server = await rawServer(box, 'files')
   const front = box.start(['--transport', 'http', '--', ...fixture('raw-server.js')])
-  const url = await front.until(() => /listening on (\S+)/.exec(front.stderr)?.[1])
+  const url = await front.address()
   const remote = await legacyClient(box, new StreamableHTTPClientTransport(new URL(url)))
   await remote.listTools()
   await remote.callTool({ name: 'fail', arguments: { message: 'No such file' } })

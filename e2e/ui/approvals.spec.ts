@@ -12,7 +12,7 @@ const CONNECT = {
   stdio: (box, flags) => modernClient(box, box.wrapped(SERVER, ...flags)),
   async HTTP(box, flags) {
     const proxy = box.start([...flags, '--transport', 'http', '--', ...SERVER])
-    const url = await proxy.until(() => /listening on (\S+)/.exec(proxy.stderr)?.[1])
+    const url = await proxy.address()
     return legacyClient(box, new StreamableHTTPClientTransport(new URL(url)))
   },
 }

@@ -1,9 +1,10 @@
 import { Ajv2020 } from 'ajv/dist/2020.js'
 import fc from 'fast-check'
-import { expect, test, vi } from 'vitest'
+import { expect, test } from 'vitest'
 import { parse } from 'yaml'
 import { z } from 'zod'
 import '../../../e2e/support/seed.ts'
+import { eventually } from '../../../e2e/support/test.ts'
 import { canonical } from '../../shared/json-text.ts'
 import { META_KEYS } from '../protocol/message.ts'
 import { Conversation } from './conversation.ts'
@@ -121,7 +122,7 @@ test('a delayed call holds up no other, and a cancelled one is never answered', 
 - { method: steps, delay: 2ms, progress: [{ progress: 1 }, { progress: 2.0 }], result: {} }`)
   say({ id: 1, method: 'slow' })
   say({ id: 2, method: 'steps', params: { _meta: { progressToken: 't' } } })
-  await vi.waitUntil(() => sent.length === 3, { timeout: 20_000, interval: 5 })
+  await eventually(() => sent.length === 3)
   say({ method: 'notifications/cancelled', params: { requestId: 1 } })
   await conversation.responder.finish()
   expect(sent).toEqual([
