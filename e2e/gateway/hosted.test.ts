@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { expect } from 'vitest'
 import { GatewayThread } from '../../src/main/service/gateway-thread.ts'
+import { StoreThread } from '../../src/main/service/store-thread.ts'
 import { gatewayFile } from '../../src/main/system/home.ts'
 import { fixture } from '../support/sandbox.ts'
 import { installation } from '../support/state.ts'
@@ -23,7 +24,7 @@ const STUBBORNNESS = `
 require('node:fs').writeFileSync(__filename + '.pid', String(process.pid))
 setInterval(() => {}, 1000)`
 
-test('a crash of the hosted gateway fails its scripts, ends its servers and frees its port', async ({
+test('a crash of the hosted gateway fails its scripts, ends its servers and sessions, and frees its port', async ({
   box,
 }) => {
   const [gatewayWorker, preload] = [join(box.folder, 'worker.mjs'), join(box.folder, 'stubborn.cjs')]
@@ -38,16 +39,27 @@ test('a crash of the hosted gateway fails its scripts, ends its servers and free
   const call = async (method, input = {}) => thread.handlers[`gateway.${method}`](input)
   const run = (script) => call('run', { id: script, script })
 
+  const store = new StoreThread(
+    installation.storeWorker,
+    box.home,
+    () => {},
+    () => {},
+  )
+  box.defer(() => store.close())
+  const endings = async () => (await store.handlers['sessions.list']({})).map(({ ending }) => ending?.reason)
+
   const { url } = await call('start')
   expect(await run('result(desk.add({ a = 2, b = 40 }):await())')).toContain('{"sum":42}')
   const pid = Number(readFileSync(`${preload}.pid`, 'utf8'))
   expect(isRunning(pid)).toBe(true)
+  await expect.poll(endings).toEqual([undefined, undefined])
 
   const problem = 'The gateway stopped unexpectedly (out of luck).'
-  const endings = await Promise.allSettled([run('while true do end'), run('crash')])
-  expect(endings.map(({ reason }) => reason?.message)).toEqual([problem, problem])
+  const outcomes = await Promise.allSettled([run('while true do end'), run('crash')])
+  expect(outcomes.map(({ reason }) => reason?.message)).toEqual([problem, problem])
   expect(await call('status')).toMatchObject({ state: 'failed', problem, url: null })
   await eventually(() => !isRunning(pid))
+  await expect.poll(endings).toEqual(['lost', 'lost'])
 
   expect(await call('start')).toMatchObject({ state: 'running', url })
   expect(await run('result("back")')).toContain('back')

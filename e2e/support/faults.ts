@@ -35,7 +35,10 @@ export function stage(box) {
     fineClock.mockRestore()
   })
   const faults = faultsIn(box)
-  const pass = (seconds) => void vi.setSystemTime(Date.now() + seconds * 1000)
+  const pass = (seconds) => {
+    uptime += seconds
+    vi.setSystemTime(Date.now() + seconds * 1000)
+  }
   let sessions = 0
 
   function begin({ name = `server${++sessions}`, ...facts } = {}) {

@@ -5,7 +5,7 @@ import { FilterError, parseFilter } from '../../shared/filter/parse.ts'
 import { formatBytes, formatDuration, formatTime } from '../../shared/format.ts'
 import { isInnerCall, isOutgoing, type CallRow, type CallStatus } from '../../shared/model.ts'
 import { scriptLineOf } from '../../shared/script-line.ts'
-import { callsById, countCalls, idsOfCalls, type CallSelection } from '../store/calls.ts'
+import { callsInOrder, countCalls, idsOfCalls, type CallSelection } from '../store/calls.ts'
 import { ChangeFeed } from '../store/changes.ts'
 import { savedFilter } from '../store/saved-filters.ts'
 import { resolveSession } from '../store/sessions.ts'
@@ -84,7 +84,7 @@ function checkFilter(filter: string): void {
 
 function* pagesOf(store: Store, ids: number[]): Generator<CallRow[]> {
   for (let at = 0; at < ids.length; at += PAGE_ROWS)
-    yield store.use((db) => callsById(db, ids.slice(at, at + PAGE_ROWS)))
+    yield store.use((db) => callsInOrder(db, ids.slice(at, at + PAGE_ROWS)))
 }
 
 const isOver = ({ status }: CallRow) => status !== 'pending' && status !== 'held'

@@ -3,7 +3,7 @@
 import {
   chmodSync,
   closeSync,
-  mkdirSync,
+  existsSync,
   mkdtempSync,
   openSync,
   readSync,
@@ -16,7 +16,8 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { messageOf } from '../../shared/errors.ts'
 import type { Controller, LiveSession } from '../proxy/context.ts'
-import { FILE_MODE, FOLDER_MODE } from '../system/home.ts'
+import { makeFolder } from '../system/files.ts'
+import { FILE_MODE } from '../system/home.ts'
 import { ownIdentity } from '../system/liveness.ts'
 import type { Log } from '../system/log.ts'
 import { CONTROL_FORMAT, controlFolder, entryFile, remove, SPARE_PREFIX, sweep, type Entry } from './entry.ts'
@@ -40,6 +41,7 @@ export class Control implements Controller {
   readonly #sessions = new Map<string, LiveSession>()
   #listening: Promise<Entry> | undefined
   #server: Server | undefined
+  #socketFile: string | undefined
   #spareFolder: string | undefined
   #isClosed = false
   /** Sees each session as it begins, before any traffic. */
@@ -55,6 +57,28 @@ export class Control implements Controller {
     this.#sessions.set(id, session)
     this.onSession(session)
     void session.relay.closed.then(() => this.#detach(id))
+    session.recorder.onReopen = () => this.#restore(id)
+    this.#restore(id)
+  }
+
+  close(): void {
+    this.#isClosed = true
+    for (const id of this.#sessions.keys()) this.#detach(id)
+    this.#server?.close()
+    if (this.#spareFolder) remove(() => rmSync(this.#spareFolder ?? '', { recursive: true }))
+  }
+
+  /** Makes a session reachable, also after the data folder could not be written or was deleted. */
+  #restore(id: string): void {
+    const isDeleted = this.#socketFile !== undefined && !existsSync(this.#socketFile)
+    if (isDeleted) {
+      this.#server?.close()
+      this.#listening = this.#socketFile = undefined
+    }
+    for (const each of isDeleted ? this.#sessions.keys() : [id]) this.#publish(each)
+  }
+
+  #publish(id: string): void {
     this.#listening ??= this.#listen().catch((error: unknown) => {
       this.#listening = undefined
       this.#server?.close()
@@ -64,6 +88,7 @@ export class Control implements Controller {
       .then((entry) => {
         if (!this.#sessions.has(id)) return
         const file = entryFile(this.#home, id)
+        makeFolder(controlFolder(this.#home))
         writeFileSync(`${file}.new`, JSON.stringify(entry), { mode: FILE_MODE })
         renameSync(`${file}.new`, file)
       })
@@ -74,13 +99,6 @@ export class Control implements Controller {
       })
   }
 
-  close(): void {
-    this.#isClosed = true
-    for (const id of this.#sessions.keys()) this.#detach(id)
-    this.#server?.close()
-    if (this.#spareFolder) remove(() => rmSync(this.#spareFolder ?? '', { recursive: true }))
-  }
-
   #detach(id: string): void {
     if (this.#sessions.delete(id)) remove(() => rmSync(entryFile(this.#home, id)))
   }
@@ -88,13 +106,16 @@ export class Control implements Controller {
   async #listen(): Promise<Entry> {
     const random = await randomHex(30)
     if (this.#isClosed) throw new Error('it has ended')
-    mkdirSync(controlFolder(this.#home), { recursive: true, mode: FOLDER_MODE })
+    makeFolder(controlFolder(this.#home))
     const [address, token] = [this.#address(random.slice(0, 12)), random.slice(12)]
     const server = (this.#server = createServer((socket) => this.#accept(socket, token)).unref())
     await new Promise<void>((resolve, reject) =>
       server.on('error', reject).listen({ path: address }, resolve),
     )
-    if (process.platform !== 'win32') chmodSync(address, FILE_MODE)
+    if (process.platform !== 'win32') {
+      chmodSync(address, FILE_MODE)
+      this.#socketFile = address
+    }
     setTimeout(() => void sweep(this.#home), SWEEP_AFTER_MS).unref()
     return { format: CONTROL_FORMAT, address, token, owner: ownIdentity() }
   }

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync, rmdirSync, rmSync, statSync } from 'node:fs'
 import { connect } from 'node:net'
 import { basename, dirname, join } from 'node:path'
 import { codeOf } from '../../shared/errors.ts'
-import { isAlive, type ProcessIdentity } from '../system/liveness.ts'
+import { isAlive, isSinceBoot, ownIdentity, type ProcessIdentity } from '../system/liveness.ts'
 
 export const CONTROL_FORMAT = 1
 /** Of the temporary folder for a socket whose path in the data folder would be too long. */
@@ -49,7 +49,8 @@ export async function sweep(home: string): Promise<void> {
       const { format, address, owner } = JSON.parse(readFileSync(file, 'utf8')) as Entry
       unclaimed.delete(address)
       // An entry gives no signs of life, so one from another container is never taken for dead.
-      const isOtherBoot = owner.exact && !isAlive({ pid: process.pid }, statSync(file).mtimeMs)
+      const isOtherBoot =
+        owner.exact && owner.exact.boot !== ownIdentity().exact?.boot && !isSinceBoot(statSync(file).mtimeMs)
       if (format > CONTROL_FORMAT || (!isOtherBoot && isAlive(owner, Date.now()))) return
       rmSync(file)
       const isSpare = basename(dirname(address)).startsWith(SPARE_PREFIX)

@@ -6,7 +6,7 @@ import { parsePath, type Pattern } from '../../shared/diff/paths.ts'
 import { fingerprint, TreeReader } from '../../shared/diff/tree.ts'
 import { NEVER_COMPARED } from '../../shared/diff/volatile.ts'
 import { isOutgoing, type CallRow } from '../../shared/model.ts'
-import { callsById, idsOfCalls } from '../store/calls.ts'
+import { callsInOrder, idsOfCalls } from '../store/calls.ts'
 import type { Database } from '../store/database.ts'
 import { getSession, storedSession } from '../store/sessions.ts'
 import { messagesOf, messagesOfCalls, onEqualTerms, type Messages } from './calls.ts'
@@ -39,7 +39,7 @@ function* batchesOf({ db, session }: StoredRun): Generator<CallRow[]> {
   for (let at = 0; at < ids.length; at += BATCH_CALLS) {
     let batch: CallRow[] = []
     let bytes = 0
-    for (const row of callsById(db, ids.slice(at, at + BATCH_CALLS))) {
+    for (const row of callsInOrder(db, ids.slice(at, at + BATCH_CALLS))) {
       // Pings come by the clock, and Sluice's own and outgoing calls are no part of what the two ends said.
       if (row.method === 'ping' || row.requester === 'sluice' || isOutgoing(row)) continue
       batch.push(row)

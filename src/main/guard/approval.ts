@@ -79,10 +79,12 @@ export async function seekApproval(request: ApprovalRequest): Promise<ApprovalOu
         kind: 'denied',
         message: `A person refused this call${hold.reason ? `: ${hold.reason}` : '.'}`,
       }
-    } else if (hold.status === 'expired')
+    } else if (hold.status === 'expired') {
+      await holds.expire(hold).catch(() => {})
       return {
         kind: 'denied',
         message: `Nobody approved this call within ${formatDuration(hold.expiresAt - hold.createdAt)}, so the request expired.`,
       }
+    }
   }
 }

@@ -121,6 +121,8 @@ export type JournalEvent =
   | { type: 'outcome'; id: string; channel?: number; status: CallStatus; problem: string }
   /** The server's own request is void, because its process has been replaced. */
   | { type: 'withdrawn'; id: string }
+  /** Since the record before, the clock was set by this much, or the machine slept. */
+  | { type: 'clock'; byMs: number }
   | { type: 'end'; ending: Ending }
   /** Stands in for the records that the size cap dropped, under the number of the last. */
   | { type: 'dropped' }

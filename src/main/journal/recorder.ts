@@ -28,6 +28,8 @@ export class Recorder {
   hidden: readonly string[] = []
   /** Sees what `event` records. */
   onEvent: ((event: JournalEvent) => void) | undefined
+  /** Called when the journal goes on in a new file, as it does after trouble with the data folder. */
+  onReopen: (() => void) | undefined
   readonly #journal: JournalWriter
   /** Removing something takes whole lines, since it may straddle two chunks. */
   readonly #lines = new Map<Origin, LineFramer>()
@@ -52,7 +54,12 @@ export class Recorder {
     }
     this.#journal = new JournalWriter(
       { ...facts, command, upstream, redacted, id: this.id, startedAt: now(), writer: ownIdentity() },
-      { folder, capBytes: settings.journalMegabytes * MEGABYTE, onTrouble },
+      {
+        folder,
+        capBytes: settings.journalMegabytes * MEGABYTE,
+        onTrouble,
+        onReopen: () => this.onReopen?.(),
+      },
     )
     this.isRedacting = redacted
     this.target = { command, upstream }

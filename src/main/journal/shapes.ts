@@ -60,6 +60,7 @@ const EVENTS: Record<JournalEvent['type'], Check> = {
   outcome: having({ ...ofCall, status: oneOf(CALL_STATUSES), problem: text }),
   withdrawn: having(ofCall),
   end: having({ ending: (ending) => ENDINGS.some((check) => check(ending)) }),
+  clock: having({ byMs: number }),
   dropped: () => true,
 }
 

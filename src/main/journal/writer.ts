@@ -9,7 +9,7 @@ import {
   writevSync,
 } from 'node:fs'
 import type { Origin } from '../../shared/model.ts'
-import { now } from '../system/clock.ts'
+import { clockOrigin, now } from '../system/clock.ts'
 import { makeFolder } from '../system/files.ts'
 import { FILE_MODE } from '../system/home.ts'
 import { HEARTBEAT_MS } from '../system/liveness.ts'
@@ -23,6 +23,7 @@ const SEGMENTS_UNDER_CAP = 16
 const RETRY_MS = 1000
 /** After a pause this long, the file is checked to be still there before it is written to. */
 const CHECK_MS = 250
+const SMALLEST_JUMP_MS = 1000
 
 // A small record is put together here, to go out in one plain write.
 const scratch = Buffer.allocUnsafeSlow(16_384)
@@ -32,6 +33,8 @@ export interface JournalOptions {
   capBytes: number
   /** Called at each failure to write. */
   onTrouble: (error: unknown) => void
+  /** Called for each file after the first try, which may be in a folder that has been made anew. */
+  onReopen?: () => void
 }
 
 /**
@@ -48,6 +51,7 @@ export class JournalWriter {
   #written = 0
   #number = 0
   #checkedAt = now()
+  #clockOrigin = clockOrigin()
   #failedAt = -Infinity
   #closed = false
 
@@ -60,6 +64,7 @@ export class JournalWriter {
 
   append(kind: RecordKind, from: Origin, payload: Buffer, channel = 0, at = now()): void {
     if (this.#closed) return
+    if (clockOrigin() !== this.#clockOrigin) this.#noteJump()
     const number = ++this.#number
     if (Math.abs(at - this.#checkedAt) > CHECK_MS) this.#leaveIfDeleted(at)
     const fd = this.#fd ?? (Math.abs(at - this.#failedAt) > RETRY_MS ? this.#open() : undefined)
@@ -96,6 +101,13 @@ export class JournalWriter {
     this.#finishSegment('closed')
   }
 
+  #noteJump(): void {
+    const byMs = clockOrigin() - this.#clockOrigin
+    this.#clockOrigin = clockOrigin()
+    if (Math.abs(byMs) >= SMALLEST_JUMP_MS)
+      this.append('event', 'sluice', jsonPayload({ type: 'clock', byMs }))
+  }
+
   #file(state: SegmentState): string {
     return segmentFile(this.#options.folder, { session: this.#session.id, index: this.#index, state })
   }
@@ -116,6 +128,7 @@ export class JournalWriter {
       if (this.#release()) attempt(() => rmSync(this.#file('open')))
       this.#fail(error)
     }
+    if (this.#fd !== undefined && this.#index > 1) this.#options.onReopen?.()
     return this.#fd
   }
 

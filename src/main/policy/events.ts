@@ -2,6 +2,7 @@
 import { randomBytes } from 'node:crypto'
 import { closeSync, existsSync, openSync, readdirSync, rmSync, statSync, writeSync } from 'node:fs'
 import { join } from 'node:path'
+import { believedTime } from '../system/believed-time.ts'
 import { makeFolder } from '../system/files.ts'
 import { FILE_MODE } from '../system/home.ts'
 import { eventsFolder } from './files.ts'
@@ -17,9 +18,10 @@ export function eventFiles(home: string): string[] {
 /** Deletes the files last written over a week ago. Never throws. */
 export function pruneEvents(home: string): void {
   try {
+    const now = believedTime(home)
     for (const file of eventFiles(home)) {
       const found = statSync(file, { throwIfNoEntry: false })
-      if (found?.isFile() && Date.now() - found.mtimeMs > KEPT_MS) rmSync(file, { force: true })
+      if (found?.isFile() && now - found.mtimeMs > KEPT_MS) rmSync(file, { force: true })
     }
   } catch {
     // The next start tries again.

@@ -30,6 +30,8 @@ export interface Call extends Omit<
   links: Links | null
   /** Those that have ended. */
   holds: { from: number; to: number }[] | null
+  /** How far the clock has jumped since it began. It is stored with `links`. */
+  jumpedMs?: number
 }
 
 export interface Arrival {
@@ -85,6 +87,9 @@ const newCall = (
   flags: [],
   links: null,
 })
+
+export const durationOf = (call: Call, at: number): number =>
+  Math.max(0, at - call.startedAt - (call.jumpedMs ?? 0))
 
 function endHold(call: Call, at: number): void {
   if (!call.links?.hold) return
@@ -180,8 +185,7 @@ export class Pairing {
   withdraw(id: string, at: number): Call | undefined {
     const call = this.#waitingOn('server', id)
     const problem = 'The server that asked has ended.'
-    if (call)
-      Object.assign(call, { status: 'cancelled', problem, durationMs: Math.max(0, at - call.startedAt) })
+    if (call) Object.assign(call, { status: 'cancelled', problem, durationMs: durationOf(call, at) })
     return call
   }
 
@@ -203,20 +207,30 @@ export class Pairing {
     endHold(call, at)
     if (call.status === 'held') call.status = hold.before
     if (hold.before === 'pending') return
-    call.durationMs = Math.max(0, at - call.startedAt)
+    call.durationMs = durationOf(call, at)
     this.#unlink(call)
   }
 
   /** Ends a call that will get no answer. */
   settle(call: Call, status: CallStatus, problem: string, at: number): void {
     endHold(call, at)
-    Object.assign(call, { status, problem: excerpt(problem), durationMs: Math.max(0, at - call.startedAt) })
+    Object.assign(call, { status, problem: excerpt(problem), durationMs: durationOf(call, at) })
     this.#unlink(call)
+  }
+
+  /** The clock has jumped, which must not count as time that calls took. Gives the calls that this changes. */
+  jump(byMs: number): Call[] {
+    const calls = this.#linked()
+    for (const call of calls) {
+      call.jumpedMs = (call.jumpedMs ?? 0) + byMs
+      if (call.links?.hold) call.links.hold.since += byMs
+    }
+    return calls
   }
 
   /** The session is over. Gives the calls that this changes. */
   end(at: number): Call[] {
-    const calls = [...[...this.#byId.values()].flat(), ...this.#awaitingRetry]
+    const calls = this.#linked()
     for (const call of calls) {
       endHold(call, at)
       if (call.links?.retry) flag(call, ['input-not-given'])
@@ -228,6 +242,10 @@ export class Pairing {
     this.#awaitingRetry.clear()
     this.#byRetry.clear()
     return calls
+  }
+
+  #linked(): Call[] {
+    return [...[...this.#byId.values()].flat(), ...this.#awaitingRetry]
   }
 
   #request(request: Request, { frame, at, from, bytes, channel }: Arrival): Call {
@@ -310,7 +328,7 @@ export class Pairing {
       const failure = failureOf(response)
       call.status = verdict ?? (failure === undefined ? 'ok' : 'error')
       call.problem = failure ?? null
-      call.durationMs = Math.max(0, at - call.startedAt)
+      call.durationMs = durationOf(call, at)
     }
     return call
   }
@@ -340,7 +358,7 @@ export class Pairing {
         call.status = 'cancelled'
         this.#clientsOpen.delete(call)
         call.problem = excerpt(stringOr(params.reason) ?? '') || null
-        call.durationMs = Math.max(0, at - call.startedAt)
+        call.durationMs = durationOf(call, at)
       }
       return call
     }

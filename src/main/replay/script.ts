@@ -53,7 +53,7 @@ export interface Script {
 const callsOf = (db: Database, session: string, where: string, limit = -1) =>
   db
     .all<{ id: number }>(
-      `SELECT id FROM calls WHERE session = ? AND target IS NULL AND ${where} ORDER BY started_at, id LIMIT ?`,
+      `SELECT id FROM calls WHERE session = ? AND target IS NULL AND ${where} ORDER BY id LIMIT ?`,
       storedSession(db, session).key,
       limit,
     )

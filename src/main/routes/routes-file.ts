@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs'
 import { z } from 'zod'
 import { messageOf, UserError } from '../../shared/errors.ts'
 import { routeConfig } from '../../shared/routes.ts'
@@ -40,6 +41,12 @@ export function readRoutes(home: string): SavedRoute[] {
         : messageOf(error)
     throw new UserError(`${file} cannot be read, and was left as it is: ${cause}`)
   }
+}
+
+/** Changes when the file does. Undefined while there is none, or an editor has emptied it to save. */
+export function routesStamp(home: string): string | undefined {
+  const stats = statSync(routesFile(home), { throwIfNoEntry: false })
+  return stats?.size ? `${stats.ino} ${stats.mtimeMs} ${stats.size}` : undefined
 }
 
 export function writeRoutes(home: string, routes: SavedRoute[]): void {

@@ -15,9 +15,12 @@ import { parseUpstreamUrl, Upstream } from '../proxy/http/upstream.ts'
 import { DEFAULT_IDLE_MS, PATHS, type Listener } from '../proxy/listener/listener.ts'
 import { serve } from '../proxy/listener/serve.ts'
 import { chosenState } from '../state/chosen.ts'
+import { isPortFreed } from '../system/addresses.ts'
 import type { Installation } from '../system/installation.ts'
 import { hostLog } from '../system/log-file.ts'
-import { readRoutes, writeRoutes, type SavedRoute } from './routes-file.ts'
+import { readRoutes, routesStamp, writeRoutes, type SavedRoute } from './routes-file.ts'
+
+const LOOK_MS = 1000
 
 export type RemoteServer = Extract<RouteConfig['server'], { kind: 'remote' }>
 
@@ -54,6 +57,8 @@ export class Routes {
   readonly #problems = new Map<string, string>()
   /** What each listener or problem came from, to tell when the file has been edited. */
   readonly #started = new Map<string, SavedRoute>()
+  readonly #timer = setInterval(() => void this.#look().catch(() => {}), LOOK_MS).unref()
+  #stamps: { seen?: string; followed?: string } = {}
   #control: Control | undefined
   #isClosed = false
   /** Changes take turns, since each waits on ports and processes. */
@@ -122,9 +127,28 @@ export class Routes {
 
   async close(): Promise<void> {
     this.#isClosed = true
+    clearInterval(this.#timer)
     this.#control?.close()
     await this.#turn
     await Promise.all([...this.#listeners.keys()].map((name) => this.#stop(name)))
+  }
+
+  /** Another app on this data folder may change the file, or give up a route's port. */
+  async #look(): Promise<void> {
+    for (const [name, problem] of this.#problems) {
+      if (!(await isPortFreed(problem))) continue
+      this.#started.delete(name)
+      this.#problems.delete(name)
+      await this.list()
+      return
+    }
+    const stamp = routesStamp(this.#home)
+    // An app saves a new route twice, the second time with its port.
+    const isSettled = stamp !== undefined && stamp === this.#stamps.seen
+    this.#stamps.seen = stamp
+    if (!isSettled || stamp === this.#stamps.followed) return
+    this.#stamps.followed = stamp
+    await this.list()
   }
 
   #change<Result>(work: () => Promise<Result>): Promise<Result> {

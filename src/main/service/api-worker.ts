@@ -6,6 +6,7 @@ import { messageOf, type UserError } from '../../shared/errors.ts'
 import { RpcClient, type RpcEvent, type RpcMessage, type RpcRequest } from '../../shared/rpc.ts'
 import { fileLog, traceOf } from '../system/log-file.ts'
 import { dispatch } from './dispatch.ts'
+import { announceEndedThread } from './ended-threads.ts'
 
 const CLOSE_MS = 3000
 
@@ -41,7 +42,9 @@ export class ApiWorker {
       cause = messageOf(error)
       fileLog.error(`In ${basename(file)}: ${traceOf(error)}`)
     })
+    const { threadId } = worker
     worker.on('exit', (code) => {
+      announceEndedThread(threadId)
       if (!this.#isClosing) this.client.failAll(host.lose(cause ?? `It exited with code ${code}`))
     })
   }

@@ -6,7 +6,9 @@ import { messageOf, UserError } from '../../shared/errors.ts'
 import { STOPPED_GATEWAY, type GatewayMethod, type GatewayStatus } from '../../shared/gateway.ts'
 import type { RpcEvent } from '../../shared/rpc.ts'
 import { killServer } from '../proxy/server-process.ts'
+import { isPortFreed } from '../system/addresses.ts'
 import { replaceFile } from '../system/files.ts'
+import { gatewayFile } from '../system/home.ts'
 import type { Installation } from '../system/installation.ts'
 import { fileLog } from '../system/log-file.ts'
 import { ApiWorker } from './api-worker.ts'
@@ -14,6 +16,7 @@ import { hostSetup } from './host-setup.ts'
 
 /** Long enough for a server to be asked, then told, then made to stop. */
 const LONGEST_STOP_MS = 5000
+const LOOK_MS = 1000
 
 /** An empty file, which is there while the gateway should run. */
 const wishFile = (home: string) => join(home, 'gateway.running')
@@ -28,6 +31,8 @@ export class GatewayThread {
   #status = STOPPED_GATEWAY
   #processes: number[] = []
   #isClosed = false
+  #wasWished: boolean
+  readonly #timer = setInterval(() => void this.#inTurn(() => this.#look()), LOOK_MS).unref()
   /** Starts and stops take turns, since each waits on a port and processes. */
   #turn: Promise<unknown> = Promise.resolve()
 
@@ -46,6 +51,7 @@ export class GatewayThread {
         this.#inTurn(async () => {
           await this.#start()
           if (this.#status.state === 'running') replaceFile(wishFile(home), '')
+          this.#wasWished = existsSync(wishFile(home))
         }),
       'gateway.stop': () =>
         this.#inTurn(async () => {
@@ -56,11 +62,13 @@ export class GatewayThread {
       'gateway.run': (input) => running().call('gateway.run', input),
       'gateway.cancel': (input) => this.#worker?.client.call('gateway.cancel', input) ?? null,
     }
-    if (existsSync(wishFile(home))) void this.#inTurn(() => this.#start())
+    this.#wasWished = existsSync(wishFile(home))
+    if (this.#wasWished) void this.#inTurn(() => this.#start())
   }
 
   async close(): Promise<void> {
     this.#isClosed = true
+    clearInterval(this.#timer)
     await this.#inTurn(() => this.#stop())
   }
 
@@ -68,6 +76,16 @@ export class GatewayThread {
     const done = this.#turn.then(work).then(() => this.#status)
     this.#turn = done.catch(() => {})
     return done
+  }
+
+  /** Another app on this data folder may stop the gateway, or give up its port. */
+  async #look(): Promise<void> {
+    const [wasWished, isWished] = [this.#wasWished, existsSync(wishFile(this.#home))]
+    this.#wasWished = isWished
+    if (isWished && (await isPortFreed(this.#status.problem))) await this.#start()
+    // With the whole data folder deleted, nobody has asked for a stop.
+    const isUnwished = wasWished && !isWished && existsSync(gatewayFile(this.#home))
+    if (isUnwished && this.#status.state !== 'stopped') await this.#stop()
   }
 
   #show(status: GatewayStatus): void {

@@ -1,6 +1,8 @@
 // What a thread that runs servers must share with the app's main thread.
+import { threadId } from 'node:worker_threads'
 import { chooseState, chosenFlags } from '../state/chosen.ts'
 import { adoptElectronVersion } from '../system/installation.ts'
+import { identifyThread } from '../system/liveness.ts'
 import { keepLog } from '../system/log-file.ts'
 
 export const hostSetup = () => ({ state: chosenFlags(), electron: process.versions.electron })
@@ -10,4 +12,5 @@ export function adoptHostSetup(workerData: unknown): void {
   adoptElectronVersion(electron)
   chooseState(state)
   keepLog(home)
+  identifyThread(threadId)
 }

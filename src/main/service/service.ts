@@ -1,12 +1,11 @@
 import type { Handlers } from '../../shared/api.ts'
 import { desktopApi, type DesktopMethod } from '../../shared/desktop.ts'
-import { messageOf, UserError } from '../../shared/errors.ts'
+import { UserError } from '../../shared/errors.ts'
 import type { ShownHold } from '../../shared/holds.ts'
 import type { Notice } from '../../shared/model.ts'
 import type { RpcEvent, RpcReply } from '../../shared/rpc.ts'
 import { restart } from '../control/client.ts'
 import { Demo } from '../demo/demo.ts'
-import { ensureLauncher } from '../launcher/launcher.ts'
 import { Routes } from '../routes/routes.ts'
 import { launcherFile, logFile } from '../system/home.ts'
 import type { Installation } from '../system/installation.ts'
@@ -18,6 +17,7 @@ import { ClientThread } from './client-thread.ts'
 import { dispatch } from './dispatch.ts'
 import { Drafts } from './drafts.ts'
 import { GatewayThread } from './gateway-thread.ts'
+import { keepLauncher } from './launcher-keeper.ts'
 import { lazyThread, type LazyThread } from './lazy-thread.ts'
 import { outgoingHandlers } from './outgoing-handlers.ts'
 import { openPolicies } from './policy-handlers.ts'
@@ -48,15 +48,14 @@ export class Service {
   readonly #gateway: GatewayThread
   readonly #handlers: Partial<Handlers>
   readonly #notices: Record<NoticeSource, Notice[]> = { store: [], worker: [], state: [], launcher: [] }
-  readonly #launcherChecked: Promise<unknown>
+  readonly #launcher: ReturnType<typeof keepLauncher>
 
   constructor(home: string, installation: Installation, desktop?: Handlers<DesktopMethod>) {
     const runtime = desktop ? `Electron ${process.versions.electron}` : `Node ${process.versions.node}`
     fileLog.info(`Sluice ${VERSION} started on ${runtime}, ${process.platform} ${process.arch}.`)
-    this.#launcherChecked = ensureLauncher(home, installation).catch((error: unknown) => {
-      const message = `${messageOf(error)}. Connected clients start their servers through it, so they may fail until it can be written.`
-      this.#emit({ event: 'notices', data: [{ code: 'launcher-failed', message }] }, 'launcher')
-    })
+    this.#launcher = keepLauncher(home, installation, (data) =>
+      this.#emit({ event: 'notices', data }, 'launcher'),
+    )
     this.#store = new StoreThread(
       installation.storeWorker,
       home,
@@ -142,7 +141,7 @@ export class Service {
 
   async close(): Promise<void> {
     await Promise.all([
-      this.#launcherChecked,
+      this.#launcher.close(),
       this.#clients.close(),
       this.#mocks.close(),
       this.#diffs.close(),

@@ -8,15 +8,20 @@ import type { StateStore } from './state-store.ts'
 const HISTORY_MS = 30 * 86_400_000
 /** A session has no known end, so "for this session" needs one. */
 const GRANT_MS = 7 * 86_400_000
+/** How far a colleague's clock may be behind. */
+const CLOCK_SKEW_MS = 5 * 60_000
 
 type Unset =
   'id' | 'status' | 'host' | 'createdAt' | 'decidedAt' | 'actor' | 'reason' | 'edited' | 'answer' | 'scope'
 export type NewHold = Omit<Hold, Unset>
 
-/** Nobody needs to write an expiry down: it follows from the time. */
+/** An expiry follows from the time, without being written down. A clock that is set far back brings it too. */
 export function asOfNow(hold: Hold): Hold {
   const isOpen = hold.status === 'pending' || hold.status === 'approved'
-  return isOpen && Date.now() >= hold.expiresAt ? { ...hold, status: 'expired' } : hold
+  const earliest = hold.createdAt - Math.max(hold.expiresAt - hold.createdAt, CLOCK_SKEW_MS)
+  return isOpen && (Date.now() >= hold.expiresAt || Date.now() < earliest)
+    ? { ...hold, status: 'expired' }
+    : hold
 }
 
 const parse = (text: string) => asOfNow(JSON.parse(text) as Hold)
@@ -137,6 +142,14 @@ export class Holds {
     if (changed.hold.scope === 'session')
       await this.#state.swap('grants', grantKey(changed.hold), await this.granter(changed.hold), null, 0)
     return true
+  }
+
+  /** Writes an expiry down, so that no change of the clock takes it back. */
+  async expire(hold: Hold): Promise<void> {
+    if (await this.#change(hold.id, ['expired'], {})) return
+    // The clock has leapt past the record's whole life, and may come back.
+    const text = JSON.stringify({ ...hold, status: 'expired' })
+    await this.#state.swap('holds', hold.id, null, text, hold.expiresAt + HISTORY_MS)
   }
 
   /** Writes down the expiry of holds whose time has run out, and gives them. */

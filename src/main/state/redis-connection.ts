@@ -5,12 +5,13 @@ import { codeOf, messageOf, UserError } from '../../shared/errors.ts'
 import { REDACTED } from '../../shared/secrets.ts'
 
 const TIMEOUT_MS = 2000
+const TOO_LATE = 'ERR the command arrived too late'
 
 // A Redis that was hung still runs what it had been sent, so each script first looks at the time.
 const PREAMBLE = `
   local time = redis.call('TIME')
   local now = time[1] * 1000 + math.floor(time[2] / 1000)
-  if now > tonumber(table.remove(ARGV)) then return redis.error_reply('ERR the command arrived too late') end`
+  if now > tonumber(table.remove(ARGV)) then return redis.error_reply('${TOO_LATE}') end`
 
 const newClient = (url: string) =>
   createClient({
@@ -24,19 +25,20 @@ const newClient = (url: string) =>
 
 interface Link {
   client: ReturnType<typeof newClient>
-  /** Once connected: how far Redis's clock is ahead of ours. */
+  /** Once connected: how far Redis's clock is ahead of `performance.now()`, which nobody sets. */
   clockLead: Promise<number>
 }
 
 function connect(dsn: string): Link {
   // Each failure also rejects a command, and is reported there.
   const client = newClient(dsn).on('error', () => {})
-  const clockLead = client.connect().then(async () => {
-    const askedAt = Date.now()
-    const [seconds, microseconds] = await client.time()
-    return Number(seconds) * 1000 + Number(microseconds) / 1000 - askedAt
-  })
-  return { client, clockLead }
+  return { client, clockLead: client.connect().then(() => clockLeadOf(client)) }
+}
+
+async function clockLeadOf(client: Link['client']): Promise<number> {
+  const askedAt = performance.now()
+  const [seconds, microseconds] = await client.time()
+  return Number(seconds) * 1000 + Number(microseconds) / 1000 - askedAt
 }
 
 function inTime<Result>(work: Promise<Result>): Promise<Result> {
@@ -75,11 +77,16 @@ export class RedisConnection {
     let link = this.#link
     try {
       if (!link?.client.isOpen) link = this.#link = connect(this.#dsn)
-      const { client, clockLead } = link
-      const deadline = Date.now() + TIMEOUT_MS
+      const [{ client, clockLead }, used] = [link, link]
+      const deadline = performance.now() + TIMEOUT_MS
       const send = (lead: number) =>
         client.eval(PREAMBLE + script, { keys, arguments: [...args, deadline + lead].map(String) })
-      return await inTime(clockLead.then(send))
+      // Refused while there is still time: Redis's clock has been set, or this machine has slept.
+      const sendAgain = (error: unknown) => {
+        if (!messageOf(error).includes(TOO_LATE) || performance.now() > deadline) throw error
+        return (used.clockLead = clockLeadOf(client)).then(send)
+      }
+      return await inTime(clockLead.then(send).catch(sendAgain))
     } catch (error) {
       this.#drop(link)
       const { host, password } = new URL(this.#dsn)

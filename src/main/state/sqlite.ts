@@ -1,7 +1,9 @@
 import { existsSync } from 'node:fs'
+import { dirname } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { messageOf, UserError } from '../../shared/errors.ts'
 import { Database, isBusy, isDamage } from '../store/database.ts'
+import { believedTime } from '../system/believed-time.ts'
 import type { Collection, Reservation, StateStore } from './state-store.ts'
 
 const MIGRATIONS = [
@@ -134,9 +136,9 @@ export class SqliteState implements StateStore {
   }
 
   #sweep(db: Database): void {
-    const now = Date.now()
-    if (Math.abs(now - this.#sweptAt) < SWEEP_MS) return
-    this.#sweptAt = now
+    if (Math.abs(Date.now() - this.#sweptAt) < SWEEP_MS) return
+    this.#sweptAt = Date.now()
+    const now = believedTime(dirname(this.#file))
     // A call that began in a window's last moment must still find that window's count.
     db.run('DELETE FROM counters WHERE expires_at < ?', now - SWEEP_MS)
     db.run('DELETE FROM records WHERE expires_at < ?', now)
@@ -147,6 +149,9 @@ export class SqliteState implements StateStore {
       return work(this.#connected())
     } catch (error) {
       if (!isBusy(error)) throw this.#failure(error)
+    } finally {
+      // A process's connections share one map of the file, which would stay read-only for them all.
+      if (this.#db?.isReadOnly) this.#disconnect()
     }
     const retry = this.#retry(work)
     this.#retries.add(retry)
@@ -166,7 +171,7 @@ export class SqliteState implements StateStore {
 
   #connected(): Database {
     // Whoever kept a deleted file open would count apart from everyone else.
-    if (this.#db?.isOrphaned) this.#disconnect()
+    if (this.#db?.isOutdated) this.#disconnect()
     return (this.#db ??= new Database(this.#file, MIGRATIONS, BLOCKING_WAIT_MS, PAGE_BYTES))
   }
 

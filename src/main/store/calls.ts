@@ -137,9 +137,12 @@ export function idsOfCalls(db: Database, selection: Scope, limit = -1, within?: 
       values: [JSON.stringify(within)],
     })
   const { sql, values } = joinConditions(conditions, 'AND')
+  // One session's calls are numbered as they came, whatever the clock did.
+  const { session, ownOnly } = selection
+  const isOne = session !== undefined && (ownOnly || keysWithin(db, session).length === 1)
   return db
     .all<{ id: number }>(
-      `SELECT id FROM calls WHERE ${sql} ORDER BY started_at, id LIMIT ?`,
+      `SELECT id FROM calls WHERE ${sql} ORDER BY ${isOne ? 'id' : 'started_at, id'} LIMIT ?`,
       ...values,
       limit,
     )
@@ -153,6 +156,12 @@ export const callsById = (db: Database, ids: number[]): CallRow[] =>
     'WHERE calls.id IN (SELECT value FROM json_each(?)) ORDER BY calls.started_at, calls.id',
     JSON.stringify(ids),
   )
+
+/** In the order of `ids`. */
+export function callsInOrder(db: Database, ids: number[]): CallRow[] {
+  const rows = new Map(callsById(db, ids).map((row) => [row.id, row]))
+  return ids.flatMap((id) => rows.get(id) ?? [])
+}
 
 const OPEN_CALLS = 1000
 

@@ -1,4 +1,4 @@
-import { closeSync, existsSync, openSync, renameSync, statSync } from 'node:fs'
+import { accessSync, closeSync, constants, existsSync, openSync, renameSync, statSync } from 'node:fs'
 import { dirname } from 'node:path'
 import Sqlite from 'better-sqlite3'
 import { codeOf, UserError } from '../../shared/errors.ts'
@@ -14,6 +14,16 @@ export const isDamage = (error: unknown): boolean => /^SQLITE_(?:CORRUPT|NOTADB)
 
 const inodeOf = (file: string) => statSync(file, { bigint: true, throwIfNoEntry: false })?.ino
 
+function isWritable(file: string): boolean {
+  try {
+    for (const each of [file, `${file}-wal`, `${file}-shm`])
+      if (existsSync(each)) accessSync(each, constants.W_OK)
+    return true
+  } catch {
+    return false
+  }
+}
+
 /** Moves a damaged database out of the way, with its log, and gives its new name. */
 export function setAside(file: string): string {
   const aside = `${file}.damaged-${new Date().toISOString().replaceAll(/[:.]/g, '-')}`
@@ -24,6 +34,8 @@ export function setAside(file: string): string {
 
 /** A SQLite file that several processes share, brought up to the newest format. */
 export class Database {
+  /** SQLite opens what it cannot write for reading, and never tries again. */
+  readonly isReadOnly: boolean
   readonly #file: string
   readonly #inode: bigint | undefined
   readonly #sqlite: Sqlite.Database
@@ -37,6 +49,7 @@ export class Database {
     if (!existsSync(file)) closeSync(openSync(file, 'a', FILE_MODE))
     this.#file = file
     this.#inode = inodeOf(file)
+    this.isReadOnly = !isWritable(file)
     this.#sqlite = new Sqlite(file, { timeout: Math.max(waitMs, 5000) })
     try {
       this.#transaction = this.#sqlite.transaction((work: () => unknown) => work())
@@ -51,6 +64,11 @@ export class Database {
   /** Its file has been deleted or set aside since it was opened. */
   get isOrphaned(): boolean {
     return inodeOf(this.#file) !== this.#inode
+  }
+
+  /** Opening it again would give a better one. */
+  get isOutdated(): boolean {
+    return this.isOrphaned || (this.isReadOnly && isWritable(this.#file))
   }
 
   get<Row>(sql: string, ...values: SqlValue[]): Row | undefined {

@@ -50,6 +50,18 @@ export function beginExchange(
   }
 }
 
+/** Puts the exchanges under way on a clock that has jumped, so that they keep their lengths. */
+export function shiftExchanges(db: Database, session: number, byMs: number): void {
+  db.run(
+    `UPDATE exchanges SET at = at + ?, events = (
+       SELECT json_group_array(json_set(value, '$.at', value ->> 'at' + ?)) FROM json_each(events)
+     ) WHERE session = ? AND duration_ms IS NULL`,
+    byMs,
+    byMs,
+    session,
+  )
+}
+
 /** Gives a line for the session's log if the exchange belongs to no call and is more than a plain "accepted". */
 export function continueExchange(
   db: Database,

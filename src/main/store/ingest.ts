@@ -19,6 +19,8 @@ import { startOf, type StoredSession } from './rows.ts'
 import { GAP_REASONS, loadPairing, SessionWriter } from './session-writer.ts'
 
 const BATCH_BYTES = 1_000_000
+/** How far a writer's clock may run ahead of ours. */
+export const CLOCK_SLACK_MS = 100
 
 interface Progress {
   /** More of the session can be read at once. */
@@ -58,7 +60,9 @@ export class Ingester {
       if (this.#seen.get(id) !== look) {
         const progress = this.#batch(id, segments, false)
         yield
-        more ||= progress.more && progress.reached <= until
+        // What seems to come from the future was recorded before the clock was set back.
+        const isLater = progress.reached > until && progress.reached <= Date.now() + CLOCK_SLACK_MS
+        more ||= progress.more && !isLater
         if (progress.more) continue
       }
       seen.set(id, look)

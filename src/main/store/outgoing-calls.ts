@@ -5,7 +5,7 @@ import { inputOf, nameOf, problemOf } from '../../shared/outgoing/labels.ts'
 import { isBinary } from '../../shared/outgoing/strings.ts'
 import type { OutgoingEvent } from '../journal/record.ts'
 import { excerpt } from '../protocol/describe.ts'
-import type { Arrival, Call, Pairing } from '../protocol/pairing.ts'
+import { durationOf, type Arrival, type Call, type Pairing } from '../protocol/pairing.ts'
 import { checkedExchange, shownExchange } from './exchange-text.ts'
 
 function bytesIn(value: unknown): number {
@@ -68,7 +68,7 @@ export function recordOutgoing(
   const begun = type === 'outgoing-end' ? pairing.endOutgoing(number) : undefined
   const call = Object.assign(begun ?? pairing.beginOutgoing(number, next, isGuess === true), facts)
   if (type === 'outgoing') return call
-  if (begun && call.status !== 'unanswered') call.durationMs = Math.max(0, next.at - call.startedAt)
+  if (begun && call.status !== 'unanswered') call.durationMs = durationOf(call, next.at)
   // Its start fell into a gap, so what was open then is not known.
   if (!begun && pairing.endOutgoing(number)) call.parent = null
   return call

@@ -184,11 +184,15 @@ const callFields = (stored: StoredCall): Omit<Call, 'links' | 'holds'> => ({
   flags: flagsFrom(stored.flags),
 })
 
-export const toCall = (stored: StoredCall): Call => ({
-  ...callFields(stored),
-  links: fromJson<Links>(stored.links),
-  holds: fromJson<Call['holds']>(stored.holds),
-})
+export function toCall(stored: StoredCall): Call {
+  const links = fromJson<Links & Pick<Call, 'jumpedMs'>>(stored.links)
+  return {
+    ...callFields(stored),
+    links,
+    holds: fromJson<Call['holds']>(stored.holds),
+    jumpedMs: links?.jumpedMs,
+  }
+}
 
 function summarise(request: Buffer | null): string {
   const reading = readFrame(request?.toString() ?? '')

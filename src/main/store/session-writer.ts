@@ -1,5 +1,6 @@
 // Turns one session's journal records into rows, for the length of one transaction.
 import { isUtf8 } from 'node:buffer'
+import { formatDuration } from '../../shared/format.ts'
 import type { Ending, Flag, FrameKind, Origin, PeerInfo, Requester } from '../../shared/model.ts'
 import { parseEvent, type JournalEvent, type JournalRecord, type OutgoingEvent } from '../journal/record.ts'
 import { isWholeEvent } from '../journal/shapes.ts'
@@ -8,7 +9,7 @@ import { readFrame, type Message, type Request } from '../protocol/message.ts'
 import { flag, Pairing, type Call } from '../protocol/pairing.ts'
 import { bulkInsert } from './bulk-insert.ts'
 import type { Database, SqlValue } from './database.ts'
-import { beginExchange, continueExchange } from './exchanges.ts'
+import { beginExchange, continueExchange, shiftExchanges } from './exchanges.ts'
 import { lastAnswerTo } from './frames.ts'
 import { FrameAssembler, type Assembled } from './frame-assembler.ts'
 import { saveMarkings, type Marking } from './inner-calls.ts'
@@ -198,6 +199,12 @@ export class SessionWriter {
       case 'outgoing':
       case 'outgoing-end':
         return this.#outgoing(event)
+      case 'clock':
+        for (const call of this.#pairing.jump(event.byMs)) this.#changedCalls.add(call)
+        shiftExchanges(this.#db, session.key, event.byMs)
+        return this.#note(
+          event.byMs < 0 ? `The clock was set back by ${formatDuration(-event.byMs)}.` : undefined,
+        )
       case 'capture':
         return void (session.capture = toJson(event.capture))
       case 'dropped':
@@ -340,7 +347,7 @@ export class SessionWriter {
         call.rounds,
         toJson(call.progress),
         call.flags.join(' '),
-        toJson(call.links),
+        toJson(call.links && { ...call.links, jumpedMs: call.jumpedMs }),
         call.problem,
         call.rule,
         call.heldMs,

@@ -2,17 +2,16 @@ import { messageOf, UserError } from '../../shared/errors.ts'
 import { plural } from '../../shared/format.ts'
 import type { Notice } from '../../shared/model.ts'
 import { JOURNAL_FORMAT } from '../journal/record.ts'
+import { believedTime } from '../system/believed-time.ts'
 import { databaseFile, journalFolder } from '../system/home.ts'
 import { readSettings } from '../system/settings-file.ts'
 import { Database, isBusy, isDamage, setAside } from './database.ts'
 import { defineFilterFunctions } from './filter-sql.ts'
-import { Ingester } from './ingest.ts'
+import { CLOCK_SLACK_MS, Ingester } from './ingest.ts'
 import { pruneSome } from './retention.ts'
 import { MIGRATIONS } from './schema.ts'
 
 const LOCKED = 'Another program keeps the database locked, so the newest traffic is not shown yet.'
-/** How far a writer's clock may run ahead of ours. */
-const CLOCK_SLACK_MS = 100
 
 /** The database and its feed from the journal, kept usable through damage and deletion. */
 export class Store {
@@ -99,7 +98,7 @@ export class Store {
     const { settings, problem } = readSettings(this.#home)
     // The defaults could delete what the user meant to keep.
     this.#note('settings-invalid', problem && `${problem} Nothing is pruned until that is put right.`)
-    return !problem && this.use((db) => pruneSome(db, settings, Date.now()))
+    return !problem && this.use((db) => pruneSome(db, settings, believedTime(this.#home)))
   }
 
   close(): void {
@@ -114,7 +113,7 @@ export class Store {
   }
 
   #open(): [Database, Ingester] {
-    if (this.#opened?.db.isOrphaned) this.close()
+    if (this.#opened?.db.isOutdated) this.close()
     if (!this.#opened) {
       const db = openDatabase(databaseFile(this.#home), this.#waitMs)
       defineFilterFunctions(db)

@@ -1,4 +1,4 @@
-import type { AddressInfo, Server } from 'node:net'
+import { createServer, type AddressInfo, type Server } from 'node:net'
 import { codeOf, messageOf, UserError } from '../../shared/errors.ts'
 
 /** Takes a host with or without its port. A name that merely resolves to loopback does not count. */
@@ -20,4 +20,14 @@ export function listen(server: Server, host: string, port: number): Promise<numb
     )
     server.listen(port, host, () => resolve((server.address() as AddressInfo).port))
   })
+}
+
+/** Whether a problem is that `listen` found its port in use, and the port has become free since. */
+export async function isPortFreed(problem: string | null): Promise<boolean> {
+  const [, port, host] = /Port (\d+) is already in use on (\S+)\. /.exec(problem ?? '') ?? []
+  if (!host) return false
+  const probe = createServer((socket) => socket.destroy())
+  const isFree = await listen(probe, host, Number(port)).then(Boolean, () => false)
+  await new Promise((resolve) => probe.close(resolve))
+  return isFree
 }

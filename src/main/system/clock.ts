@@ -4,6 +4,9 @@ const TOLERANCE_MS = 25
 
 let origin = Date.now() - process.uptime() * 1000
 
+/** Changes by as much as the system's clock jumps, as `now` finds it. */
+export const clockOrigin = (): number => origin
+
 export function now(): number {
   const fine = origin + process.uptime() * 1000
   const wall = Date.now()

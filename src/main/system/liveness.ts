@@ -7,6 +7,8 @@ export interface ProcessIdentity {
   pid: number
   /** Where the system tells them (Linux), these single a process out for good. */
   exact?: { boot: string; namespace: string; started: string }
+  /** A worker thread, which may end before its process. */
+  thread?: number
 }
 
 /** How often a process gives a sign of life. */
@@ -34,6 +36,14 @@ function identify(): ProcessIdentity {
 let own: ProcessIdentity | undefined
 export const ownIdentity = (): ProcessIdentity => (own ??= identify())
 
+/** For a worker thread that records sessions. */
+export function identifyThread(thread: number): void {
+  own = { ...ownIdentity(), thread }
+}
+
+/** Of this process, as far as this thread has been told. */
+export const endedThreads = new Set<number>()
+
 /** A negative pid asks about a process group. */
 export function pidExists(pid: number): boolean {
   try {
@@ -53,12 +63,16 @@ function hasJustWoken(): boolean {
   return (awake - lastLook.wokeAt) * 1000 < 2 * HEARTBEAT_MS
 }
 
-export function isAlive({ pid, exact }: ProcessIdentity, lastSignAt: number): boolean {
+export const isSinceBoot = (time: number): boolean => time > Date.now() - uptime() * 1000 - HEARTBEAT_MS
+
+export function isAlive({ pid, exact, thread }: ProcessIdentity, lastSignAt: number): boolean {
   const here = ownIdentity().exact
-  const isFromThisBoot = lastSignAt > Date.now() - uptime() * 1000 - HEARTBEAT_MS
+  // A clock that has just leapt ahead has moved the time of boot with it.
+  const isFromThisBoot = hasJustWoken() || isSinceBoot(lastSignAt)
   if (exact && (exact.boot !== here?.boot || exact.namespace !== here.namespace))
     return isFromThisBoot && (hasJustWoken() || Date.now() - lastSignAt < SILENCE_LIMIT_MS)
-  if (!pidExists(pid)) return false
+  if (!pidExists(pid) || (pid === process.pid && thread !== undefined && endedThreads.has(thread)))
+    return false
   if (!exact) return isFromThisBoot
   try {
     const { state, started } = procStat(pid)
