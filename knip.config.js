@@ -8,7 +8,8 @@ export default {
     'electron-builder.config.js',
     'scripts/*.js',
     'bench/run.ts',
-    '{e2e,bench}/fixtures/**/*.{js,cjs}',
+    'soak/*.ts',
+    '{e2e,bench,soak}/fixtures/**/*.{js,cjs}',
   ],
   vitest: { config: ['vitest.config.ts', 'e2e/install/vitest.config.ts'] },
   // The tests start these as programs, by their paths.

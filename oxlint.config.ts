@@ -95,6 +95,9 @@ export default defineConfig({
       group: ['**/main/**', '**/renderer/**', 'node:*'],
       message: 'The preload is sandboxed.',
     }),
-    { files: ['**/*.test.ts', 'e2e/**', 'bench/**'], rules: { 'typescript/no-misused-spread': 'off' } },
+    {
+      files: ['**/*.test.ts', 'e2e/**', 'bench/**', 'soak/**'],
+      rules: { 'typescript/no-misused-spread': 'off' },
+    },
   ],
 })

@@ -1,4 +1,4 @@
-// What `npm start`, `npm test` and `npm run bench` need before they can run. Works on a bare Node 20.
+// What `npm start`, `npm test`, the benchmarks and the soak need before they can run. Works on a bare Node 20.
 import { spawnSync } from 'node:child_process'
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs'
 import { dirname, join } from 'node:path'
