@@ -136,6 +136,8 @@ export interface SessionDetail extends SessionRow {
   redacted: boolean
   /** The server's noise was kept from the client, by `--filter-stdout`. */
   filtersStdout?: true
+  /** The server is Sluice's gateway. */
+  isGateway?: true
 }
 
 export const LONGEST_NOTE = 10_000

@@ -79,6 +79,8 @@ export interface PlannedCall {
   asks: boolean
 }
 
+export const NO_SERVER = 'The recording does not say how to reach its server.'
+
 export interface ReplayPlan {
   server: string
   session: string

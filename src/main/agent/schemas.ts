@@ -40,6 +40,11 @@ const call = z.object({
     .object({ target: z.string(), parent: z.object({ id: count, basis: z.string() }).nullable() })
     .optional()
     .describe('Set where this is no MCP call, but one that the server made to an API or a database'),
+  gatewayCall: count.optional().describe('The call to the gateway that caused this one'),
+  flags: z
+    .array(z.string())
+    .optional()
+    .describe('Such as edited: a person changed it, or overridden: Sluice answered it'),
   arguments: z.string().describe('Their start'),
   status: z.enum(CALL_STATUSES),
   problem: text,

@@ -3,7 +3,7 @@ import type { z } from 'zod'
 import { UserError } from '../../shared/errors.ts'
 import { fitsPattern } from '../../shared/filter/wildcard.ts'
 import { formatState } from '../../shared/format.ts'
-import { isOutgoing, type CallRow } from '../../shared/model.ts'
+import { isInnerCall, isOutgoing, type CallRow } from '../../shared/model.ts'
 import { MASK, REDACTED } from '../../shared/secrets.ts'
 import { examine } from '../diagnose/examine.ts'
 import { summaryOf } from '../protocol/describe.ts'
@@ -87,6 +87,8 @@ function describeCall(db: Database, call: CallRow) {
     method: shown(call.method),
     name: shown(call.name),
     outgoing: call.target === undefined ? undefined : { target: shown(call.target), parent: call.parent },
+    gatewayCall: isInnerCall(call) ? call.parent?.id : undefined,
+    flags: call.flags.length > 0 ? call.flags : undefined,
     arguments: argumentsOf(db, call),
     status,
     problem: shown(call.problem),

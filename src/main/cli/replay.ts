@@ -8,6 +8,7 @@ import {
   VERDICTS,
   type Pace,
   type RunStatus,
+  NO_SERVER,
   type Verdict,
 } from '../../shared/replay.ts'
 import { junitOf, type Reported } from '../replay/junit.ts'
@@ -99,7 +100,10 @@ async function run(
       filter ? 'No call of the client matches the filter.' : 'The client made no call in this session.',
     )
   if (plan.obstacles.fresh)
-    throw usageError(`${plan.obstacles.fresh} Give its command after --, or --upstream URL.`)
+    throw usageError(
+      plan.obstacles.fresh +
+        (plan.obstacles.fresh === NO_SERVER ? ' Give its command after --, or --upstream URL.' : ''),
+    )
   const consent = await consentTo(plan, flags)
   // Better to learn now that it cannot be written than after the tools have run.
   if (junit !== undefined) writeOutput(junit, '')

@@ -10,7 +10,7 @@ import type { Request } from '../protocol/message.ts'
 export const REFUSED_CODE = -31_001
 
 export const DENIED = '[POLICY DENIED] '
-const PENDING = '[APPROVAL PENDING] '
+export const PENDING = '[APPROVAL PENDING] '
 
 export const resultResponse = (id: string, result: string): Buffer =>
   Buffer.from(`{"jsonrpc":"2.0","id":${id},"result":${result}}`)

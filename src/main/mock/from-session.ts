@@ -48,10 +48,9 @@ function progressOf({ notifications }: Transcript): string[] {
 function entryOf(call: Transcript): Entry | undefined {
   const [first] = call.turns
   const last = call.turns.at(-1)?.response
-  if (
-    !first ||
-    (last ? stringAt(last, 'result', 'resultType') === 'input_required' : call.status !== 'cancelled')
-  )
+  // A call that was cancelled while Sluice kept it waiting says nothing of the server.
+  const hasHung = call.status === 'cancelled' && call.heldMs === 0 && !call.flags.includes('delayed')
+  if (!first || (last ? stringAt(last, 'result', 'resultType') === 'input_required' : !hasHung))
     return undefined
   const asks = call.turns
     .slice(0, -1)

@@ -1,10 +1,18 @@
 // One replay, from its plan to its player. The window and the command line both come through here, and so through
 // the checks of what the user has agreed to.
+import { existsSync } from 'node:fs'
 import { parsePath } from '../../shared/diff/paths.ts'
 import { UserError } from '../../shared/errors.ts'
 import type { SessionDetail, SessionRow } from '../../shared/model.ts'
-import type { Consent, Destination, ReplayPlan, Subject } from '../../shared/replay.ts'
+import {
+  NO_SERVER,
+  type Consent,
+  type Destination,
+  type ReplayPlan,
+  type Subject,
+} from '../../shared/replay.ts'
 import { isSecretName } from '../../shared/secrets.ts'
+import type { Recipe } from '../clients/recipe.ts'
 import { thisMachine } from '../clients/sources.ts'
 import { obstaclesOf } from '../control/client.ts'
 import { Guard } from '../guard/guard.ts'
@@ -14,7 +22,7 @@ import { CredentialFile } from '../oauth/credentials.ts'
 import { oauthOptionsOf, upstreamOf } from '../routes/routes.ts'
 import { stateOptionsOf } from '../state/options.ts'
 import type { StateOptions } from '../state/state-store.ts'
-import { listSessions } from '../store/sessions.ts'
+import { getSession, listSessions } from '../store/sessions.ts'
 import type { Store } from '../store/store.ts'
 import { transcriptOf } from '../store/transcript.ts'
 import type { Installation } from '../system/installation.ts'
@@ -22,8 +30,10 @@ import type { Log } from '../system/log.ts'
 import { filledMessage, missingIn, spellingsOf, type Supply } from './blanks.ts'
 import type { CallerOptions } from './caller.ts'
 import { capturerFor } from '../outgoing/capturer.ts'
+import { UNGUARDED } from '../proxy/context.ts'
 import type { Target } from '../proxy/own-copy.ts'
 import { FreshLine } from './fresh-line.ts'
+import { namesGateway, recipesBehind, runnableGateway } from './gateway.ts'
 import { liveLine, NOT_FOR_LIVE, type Line } from './line.ts'
 import { Player, type Playing } from './player.ts'
 import { recipesFor } from './recipes.ts'
@@ -61,8 +71,10 @@ export interface Order extends Playing, Pick<CallerOptions, 'ignore' | 'timeoutM
   consent: Consent
 }
 
-const NO_SERVER = 'The recording does not say how to reach its server.'
 const ONLY_FRESH = 'It would change the live session under its client, so it can only go to a fresh copy.'
+
+const policyIsGone = (file: string) =>
+  `The session ran under the policy ${file}, which is gone. Put it back, or name another with "sluice replay -c".`
 
 function isSignedIn(home: string, { upstream }: SessionDetail): boolean {
   try {
@@ -105,6 +117,8 @@ export class Replay {
   readonly #script: Script
   readonly #server: RecordedServer | undefined
   readonly #overrides: Overrides
+  /** For a fresh copy, in place of the data folder's. */
+  readonly #policy: string | undefined
 
   /** Starts and sends nothing. */
   static async prepare(setting: Setting, subject: Subject, overrides: Overrides = {}): Promise<Replay> {
@@ -112,9 +126,15 @@ export class Replay {
     const script = store.use((db) => readScript(db, subject))
     const { session } = script
     const [recipes, live] = await Promise.all([
-      session.imported ? [] : recipesFor(home, thisMachine(), session),
+      session.imported ? ([] as Recipe[]) : recipesFor(home, thisMachine(), session),
       liveObstacle(home, script),
     ])
+    const gateway = store.use((db) =>
+      listSessions(db).some(({ id }) => id === session.behind)
+        ? getSession(db, session.behind ?? '')
+        : undefined,
+    )
+    if (gateway && !gateway.imported) recipes.unshift(...recipesBehind(home, gateway, session.name))
     const secretNames = store.use((db) => secretHeaders(db, session.id))
     const server = recordedServer(session, recipes, {
       secretNames,
@@ -136,6 +156,12 @@ export class Replay {
     this.#server = server
     this.#overrides = overrides
     const { session, steps, blanks } = script
+    // A policy that was named by hand still applies. Only a config entry can say that it no longer does.
+    const isGone = session.policyFile !== undefined && !existsSync(session.policyFile)
+    const recorded =
+      overrides.name !== undefined || (isGone && server?.recipe) ? undefined : session.policyFile
+    this.#policy = overrides.config ?? server?.recipe?.config ?? recorded
+    const noPolicy = isGone && recorded && this.#policy === recorded ? policyIsGone(recorded) : null
     const plan = {
       server: overrides.name ?? session.name,
       session: session.id,
@@ -143,7 +169,7 @@ export class Replay {
       tools: [...new Set(steps.flatMap(({ asks, name }) => (asks ? (name ?? '(no name)') : [])))],
       missing: missingIn((supply) => blanks.forEach(([text, owner]) => filledMessage(text, owner, supply))),
       fresh: overrides.target ? null : (server?.shown ?? null),
-      obstacles: { live, fresh: server || overrides.target ? null : NO_SERVER },
+      obstacles: { live, fresh: server || overrides.target ? noPolicy : NO_SERVER },
     }
     this.plan = withoutIdleQuestions(plan, setting.store.use(listSessions))
   }
@@ -220,6 +246,8 @@ export class Replay {
   #target(supply: Supply): Target {
     const server = this.#overrides.target ?? this.#server?.build(supply)
     if (!server) throw new UserError(NO_SERVER, 'unavailable')
+    if ('command' in server && !this.#overrides.target && namesGateway(server))
+      return runnableGateway(server, this.#setting, this.#overrides.config)
     if (!('kind' in server)) return server
     const { home } = this.#setting
     const upstream = upstreamOf(server)
@@ -242,7 +270,7 @@ export class Replay {
       log,
       redact,
       server: name,
-      config: this.#overrides.config ?? recipe?.config,
+      config: this.#policy,
       state: recipe?.state ? stateOptionsOf(home, recipe.state) : this.#setting.state,
       failsOpen: false,
     })
@@ -255,7 +283,19 @@ export class Replay {
     // The recorded server may reach its database only through Sluice's port.
     const tcp = this.#overrides.target ? undefined : session.capture?.tcp
     const capture = tcp && capturerFor({ home, name, log }, tcp)
-    const context = { home, name, redact, log, guard, capture, filterStdout: false, stderr() {} }
+    // A gateway judges each inner call itself, under the name of its server.
+    const isGateway = this.#overrides.target ? undefined : session.isGateway
+    const context = {
+      home,
+      name,
+      redact,
+      log,
+      guard: isGateway ? UNGUARDED : guard,
+      isGateway,
+      capture,
+      filterStdout: false,
+      stderr() {},
+    }
     // A supplied value need not look like a secret, so the server goes on record as it did before.
     const recorded = this.#overrides.target ? {} : { command: session.command, upstream: session.upstream }
     const facts = { ...recorded, replayOf: session.id }

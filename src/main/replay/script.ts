@@ -5,6 +5,7 @@ import { isObject, scalarText, textAt, tryParse } from '../../shared/json-text.t
 import { isOutgoing, type SessionDetail } from '../../shared/model.ts'
 import type { ManyCalls, OneCall, PlannedCall, Subject } from '../../shared/replay.ts'
 import { REDACTED } from '../../shared/secrets.ts'
+import { DENIED, PENDING } from '../guard/replies.ts'
 import { subjectOf } from '../protocol/describe.ts'
 import { statelessVersionOf } from '../protocol/envelope.ts'
 import { readFrame, type Request } from '../protocol/message.ts'
@@ -12,6 +13,7 @@ import { toolsIn } from '../protocol/tools.ts'
 import { callRow, idsOfCalls } from '../store/calls.ts'
 import type { Database } from '../store/database.ts'
 import { latestListing } from '../store/listings.ts'
+import { provenanceOf } from '../store/rows.ts'
 import { getSession, listSessions, storedSession } from '../store/sessions.ts'
 import { transcriptOf, type Transcript } from '../store/transcript.ts'
 import { unmasked } from './blanks.ts'
@@ -128,6 +130,23 @@ function reasonToSkip({ turns, status, heldMs }: Transcript): string | null {
   return turns[0]?.replacement ? 'Sluice answered it when recorded, not the server.' : null
 }
 
+/** A log does not say who answered, so only Sluice's own words tell. */
+const reasonInLog = ({ problem }: Transcript): string | null =>
+  [DENIED, PENDING].some((mark) => problem?.startsWith(mark))
+    ? 'A policy stopped it when recorded, and it never reached the server.'
+    : null
+
+/** The same for a call to a gateway, which has answered it even if a policy stopped the inner call. */
+function reasonWithin(db: Database, { id }: Transcript): string | null {
+  const stopped = db
+    .numbers('SELECT id AS value FROM calls WHERE parent = ? AND rule IS NOT NULL', id)
+    .map((inner) => transcriptOf(db, inner))
+    .find((inner) => reasonToSkip(inner) !== null)
+  return stopped
+    ? `Its call of ${stopped.name ?? stopped.method} was stopped when recorded, and never reached ${stopped.server}.`
+    : null
+}
+
 function addNotices(db: Database, session: string, steps: Step[]): void {
   const frames = db.all<{ at: number; body: Buffer }>(
     `SELECT at, body FROM frames WHERE session = ? AND call IS NULL AND origin = 'client' AND kind = 'notification' ORDER BY id`,
@@ -187,12 +206,17 @@ function manySteps(db: Database, subject: ManyCalls, readOnly: Set<string>, see:
   const { session, calls, filter = '' } = subject
   // Calls that Sluice injected are no part of the client's conversation, unless the user picks them.
   const sent = new Set(callsOf(db, session, calls ? `requester != 'server'` : `requester = 'client'`))
+  const isLog = provenanceOf(storedSession(db, session))?.rebuilt
   const steps = idsOfCalls(db, { session, filter, ownOnly: true }, -1, calls)
     .filter((id) => sent.has(id))
     .map((id) => {
       const recorded = transcriptOf(db, id)
       const step = stepOf(roundOne(recorded), readOnly, recorded)
-      const skip = step.skip ?? reasonToSkip(recorded)
+      const skip =
+        step.skip ??
+        reasonToSkip(recorded) ??
+        reasonWithin(db, recorded) ??
+        (isLog ? reasonInLog(recorded) : null)
       if (skip === null) see(recorded)
       return { ...step, skip, asks: step.asks && skip === null }
     })

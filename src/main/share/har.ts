@@ -88,9 +88,9 @@ function entryOf(exchange: Exchange, request: Body, response: Body, extra: objec
   }
 }
 
-const factsOf = ({ requester, method, name, status, note }: CallRow) => ({
+const factsOf = ({ requester, method, name, status, flags, note }: CallRow) => ({
   comment: note ?? undefined,
-  _mcp: { requester, method, name, status },
+  _mcp: { requester, method, name, status, flags: flags.length > 0 ? flags : undefined },
 })
 
 function realEntry(selection: Selection, session: SessionDetail, given: NumberedExchange) {

@@ -104,6 +104,7 @@ function spanOf(selection: Selection, given: CallRow) {
       'sluice.status': status,
       'sluice.requester': call.requester,
       'sluice.rule': call.rule,
+      'sluice.flags': call.flags.join(' ') || null,
       'sluice.held_ms': call.heldMs,
       'sluice.note': call.note,
     }),

@@ -147,7 +147,8 @@ export const toSessionRow = (stored: StoredSession): SessionRow => ({
 })
 
 export function toSessionDetail(stored: StoredSession): SessionDetail {
-  const { command, cwd, path, upstream, listener, redacted, filtersStdout, writer } = startOf(stored)
+  const { command, cwd, path, upstream, listener, redacted, filtersStdout, isGateway, writer } =
+    startOf(stored)
   return {
     ...toSessionRow(stored),
     command,
@@ -157,6 +158,7 @@ export function toSessionDetail(stored: StoredSession): SessionDetail {
     listener,
     redacted,
     filtersStdout,
+    isGateway,
     pid: writer.pid,
     clientInfo: fromJson<PeerInfo>(stored.client_info),
     serverInfo: fromJson<PeerInfo>(stored.server_info),
