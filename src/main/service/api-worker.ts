@@ -12,7 +12,7 @@ const CLOSE_MS = 3000
 
 export type MethodOf<Group extends string> = Extract<Method, `${Group}.${string}`>
 
-interface Host {
+export interface Host {
   home: string
   /** What else the worker starts with. */
   data?: object

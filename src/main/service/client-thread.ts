@@ -4,15 +4,14 @@ import type { RpcEvent } from '../../shared/rpc.ts'
 import { ensureLauncher } from '../launcher/launcher.ts'
 import { Backoff } from '../system/backoff.ts'
 import type { Installation } from '../system/installation.ts'
-import { ApiWorker, relayTo, type MethodOf } from './api-worker.ts'
+import { relayTo, type MethodOf } from './api-worker.ts'
+import { LazyWorker } from './lazy-thread.ts'
 
 /** The clients' worker as its host sees it. It starts at the first call, and again if it dies. */
 export class ClientThread {
   readonly handlers: Handlers<MethodOf<'clients' | 'gatewaySetup'>>
-  readonly #start: () => ApiWorker
   readonly #backoff = new Backoff()
-  #worker: ApiWorker | undefined
-  #isClosed = false
+  readonly #worker: LazyWorker
 
   constructor(
     home: string,
@@ -21,9 +20,9 @@ export class ClientThread {
     emit: (event: RpcEvent) => void,
   ) {
     const offered = { 'sessions.list': store['sessions.list'] }
-    this.#start = () =>
-      new ApiWorker(installation.clientsWorker, { home, offered, emit, lose: (cause) => this.#lose(cause) })
-    const relayed = relayTo(() => this.#running(), ['clients', 'gatewaySetup'])
+    const lose = (cause: string) => this.#lose(cause)
+    this.#worker = new LazyWorker(installation.clientsWorker, () => ({ home, offered, emit, lose }))
+    const relayed = relayTo(this.#worker.running, ['clients', 'gatewaySetup'])
     this.handlers = {
       ...relayed,
       async 'clients.apply'(input) {
@@ -44,21 +43,14 @@ export class ClientThread {
 
   /** The worker keeps the list of sessions until this says that it is out of date. */
   noteStoreEvent({ event }: RpcEvent): void {
-    if (event === 'batch' || event === 'reset') this.#worker?.tell({ event: 'reset', data: null })
+    if (event === 'batch' || event === 'reset') this.#worker.current?.tell({ event: 'reset', data: null })
   }
 
-  async close(): Promise<void> {
-    this.#isClosed = true
-    await this.#worker?.close()
-  }
-
-  #running(): ApiWorker {
-    if (this.#isClosed) throw new UserError('Sluice is closing.', 'unavailable')
-    return (this.#worker ??= this.#start())
+  close(): Promise<void> {
+    return this.#worker.close()
   }
 
   #lose(cause: string): UserError {
-    this.#worker = undefined
     setTimeout(() => void this.watch(), this.#backoff.fail(performance.now())).unref()
     return new UserError(`Reading the clients' configs stopped (${cause}). Try again.`, 'unavailable')
   }

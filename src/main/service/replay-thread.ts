@@ -3,14 +3,14 @@ import { UserError } from '../../shared/errors.ts'
 import type { RunStatus } from '../../shared/replay.ts'
 import type { RpcEvent } from '../../shared/rpc.ts'
 import type { Installation } from '../system/installation.ts'
-import { ApiWorker, relayTo, type MethodOf } from './api-worker.ts'
+import { relayTo, type MethodOf } from './api-worker.ts'
 import { hostSetup } from './host-setup.ts'
+import { LazyWorker } from './lazy-thread.ts'
 
 /** The replays' worker as its host sees it. It starts at the first call that needs it. */
 export class ReplayThread {
   readonly handlers: Handlers<MethodOf<'replay'>>
-  #worker: ApiWorker | undefined
-  #isClosed = false
+  readonly #worker: LazyWorker
 
   constructor(home: string, installation: Installation, emit: (event: RpcEvent) => void) {
     const underWay = new Map<string, RunStatus>()
@@ -21,7 +21,6 @@ export class ReplayThread {
       emit(event)
     }
     const lose = (cause: string) => {
-      this.#worker = undefined
       const problem = `The replay stopped (${cause}).`
       for (const run of underWay.values())
         follow({
@@ -30,11 +29,13 @@ export class ReplayThread {
         })
       return new UserError(problem, 'unavailable')
     }
-    const relayed = relayTo(() => {
-      if (this.#isClosed) throw new UserError('Sluice is closing.', 'unavailable')
-      const data = hostSetup()
-      return (this.#worker ??= new ApiWorker(installation.replayWorker, { home, data, emit: follow, lose }))
-    }, ['replay'])
+    this.#worker = new LazyWorker(installation.replayWorker, () => ({
+      home,
+      data: hostSetup(),
+      emit: follow,
+      lose,
+    }))
+    const relayed = relayTo(this.#worker.running, ['replay'])
     this.handlers = {
       ...relayed,
       'replay.start': async (input) => {
@@ -43,12 +44,11 @@ export class ReplayThread {
         note(status)
         return run
       },
-      'replay.list': (input) => (this.#worker ? relayed['replay.list'](input) : []),
+      'replay.list': (input) => (this.#worker.current ? relayed['replay.list'](input) : []),
     }
   }
 
-  async close(): Promise<void> {
-    this.#isClosed = true
-    await this.#worker?.close()
+  close(): Promise<void> {
+    return this.#worker.close()
   }
 }
