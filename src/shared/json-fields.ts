@@ -1,5 +1,5 @@
 // Takes JSON text apart and puts it together, so that numbers keep their digits.
-import { membersOf } from './json-text.ts'
+import { membersOf, textAt, tryParse } from './json-text.ts'
 
 export type Fields = Map<string, string>
 
@@ -28,6 +28,12 @@ export function finderIn(text: string): (path: readonly string[]) => string | un
     if (!finders.has(key)) finders.set(key, finderIn(member))
     return finders.get(key)?.(rest)
   }
+}
+
+/** Null unless the value at the path is a string with something in it. */
+export function stringAt(text: string, ...path: string[]): string | null {
+  const value = tryParse(textAt(text, path) ?? '')
+  return typeof value === 'string' && value !== '' ? value : null
 }
 
 type Members = Fields | (readonly [string, string | undefined])[] | Record<string, string | undefined>

@@ -10,6 +10,7 @@ export { plain }
 const COLOURS = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33 }
 export type Colour = keyof typeof COLOURS
 
+/** Node's `styleText` is missing from early releases of Node 20. */
 export function paint(text: string, colour: Colour | undefined): string {
   const isWanted = process.stdout.isTTY && !process.env.NO_COLOR && process.env.TERM !== 'dumb'
   return colour && isWanted ? `\u001b[${COLOURS[colour]}m${text}\u001b[0m` : text

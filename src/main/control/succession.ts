@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto'
 import { UserError } from '../../shared/errors.ts'
 import { failureOf } from '../protocol/describe.ts'
 import { asLine, setAt } from '../protocol/edit.ts'
-import { cancelledBy, methodOf } from '../protocol/envelope.ts'
+import { cancelledBy, INITIALIZED, methodOf } from '../protocol/envelope.ts'
 import { idAt, META_KEYS, objectOr, type Message, type Response } from '../protocol/message.ts'
 import type { Session } from '../proxy/context.ts'
 import { openingOf } from './opening.ts'
@@ -38,7 +38,7 @@ export class Succession {
       const original = opening.initialize?.id === initialize.id && recorder.isRedacting && opening.initialize
       const failure = failureOf(await this.#ask((original || initialize).text))
       if (failure !== undefined) throw new UserError(`The server refused initialize: ${failure}`)
-      this.#send(Buffer.from('{"jsonrpc":"2.0","method":"notifications/initialized"}'))
+      this.#send(Buffer.from(INITIALIZED))
       for (const { text } of settings.values()) await this.#ask(text)
     } else if (opening.meta) {
       // Any answer shows that it serves.

@@ -1,3 +1,5 @@
+import { clamp } from '../../shared/clamp.ts'
+
 export interface Box {
   x: number
   y: number
@@ -7,8 +9,6 @@ export interface Box {
 
 export const SMALLEST = { width: 900, height: 520 }
 const USUAL = { width: 1360, height: 860 }
-
-const clamp = (value: number, least: number, most: number) => Math.max(least, Math.min(value, most))
 
 const overlap = (a: Box, b: Box) =>
   Math.max(0, Math.min(a.x + a.width, b.x + b.width) - Math.max(a.x, b.x)) *

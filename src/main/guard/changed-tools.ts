@@ -1,9 +1,10 @@
 // One session's tools, held against the accepted definitions for a policy with `hide_changed_tools`.
 import type { Item } from '../../shared/catalogue.ts'
 import { messageOf } from '../../shared/errors.ts'
+import { stringAt } from '../../shared/json-fields.ts'
 import { baselineOf, withFirstSight, withWithheld, type Accepted } from '../catalogue/accepted.ts'
 import { byName, compareItems } from '../catalogue/compare.ts'
-import { itemsIn, stringAt } from '../protocol/lists.ts'
+import { itemsIn } from '../protocol/lists.ts'
 import { readFrame, type Message, type Request } from '../protocol/message.ts'
 import { messagesOf, UNREADABLE_LIST, type Frame } from '../proxy/stage.ts'
 import type { Enforcer } from './enforcer.ts'

@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto'
 import { rmSync } from 'node:fs'
 import { basename, resolve } from 'node:path'
 import { UserError } from '../../shared/errors.ts'
-import { fieldsOf, unlessEmpty, withFields } from '../../shared/json-fields.ts'
+import { fieldsOf, stringAt, unlessEmpty, withFields } from '../../shared/json-fields.ts'
 import type {
   MockCheck,
   MockDraft,
@@ -17,7 +17,6 @@ import { maskSecrets } from '../../shared/secrets.ts'
 import { callInMock, checkOutgoingMock } from '../outgoing/mocks/check.ts'
 import { knownMockFiles, yamlFilesIn } from '../outgoing/mocks/folder.ts'
 import { describeProblems } from '../policy/located.ts'
-import { stringAt } from '../protocol/lists.ts'
 import { editTextFile } from '../system/edit-file.ts'
 import { createFile } from './file-names.ts'
 import { readMockText } from './load.ts'

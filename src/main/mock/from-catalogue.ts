@@ -1,9 +1,8 @@
 // Makes a mock that lists what a server offers, and generates the answers.
 import { keyInScan, LISTS, type Catalogue, type ListKind } from '../../shared/catalogue.ts'
 import { UserError } from '../../shared/errors.ts'
-import { arrayOf, fieldsOf, itemsOf, objectOf } from '../../shared/json-fields.ts'
+import { arrayOf, fieldsOf, itemsOf, objectOf, stringAt } from '../../shared/json-fields.ts'
 import { isObject, scalarText, tryParse, type JsonObject } from '../../shared/json-text.ts'
-import { stringAt } from '../protocol/lists.ts'
 import { nameFromCommand } from '../proxy/server-name.ts'
 import { plainEntry, type Mock } from './model.ts'
 

@@ -1,8 +1,7 @@
 // Makes a mock from a recorded session.
 import { UserError } from '../../shared/errors.ts'
-import { fieldsOf, withFields } from '../../shared/json-fields.ts'
+import { fieldsOf, stringAt, withFields } from '../../shared/json-fields.ts'
 import { canonical, textAt } from '../../shared/json-text.ts'
-import { stringAt } from '../protocol/lists.ts'
 import { META_KEYS } from '../protocol/message.ts'
 import type { Database } from '../store/database.ts'
 import { getSession } from '../store/sessions.ts'

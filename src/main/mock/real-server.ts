@@ -1,11 +1,10 @@
 // The server that gets a mock's misses. It starts at the first one, and need not be of the client's era.
 import { formatState } from '../../shared/format.ts'
-import { fieldsOf, objectOf, unlessEmpty, withFields } from '../../shared/json-fields.ts'
+import { fieldsOf, objectOf, stringAt, unlessEmpty, withFields } from '../../shared/json-fields.ts'
 import { textAt } from '../../shared/json-text.ts'
 import { excerpt } from '../protocol/describe.ts'
 import { asLine } from '../protocol/edit.ts'
 import { cancellation, ERROR_CODES, statelessVersionOf } from '../protocol/envelope.ts'
-import { stringAt } from '../protocol/lists.ts'
 import type { Message, Request } from '../protocol/message.ts'
 import { ServerOutput } from '../proxy/listener/server-output.ts'
 import { ServerProcess } from '../proxy/server-process.ts'

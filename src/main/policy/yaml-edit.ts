@@ -1,4 +1,4 @@
-// Changes one place in a YAML text, and leaves the other characters alone.
+// Changes one place in a YAML text, and leaves the other characters alone. The library would print all of it anew.
 import { isDeepStrictEqual } from 'node:util'
 import { isAlias, isCollection, isMap, isScalar, isSeq, stringify, type ParsedNode } from 'yaml'
 import { UserError } from '../../shared/errors.ts'

@@ -10,6 +10,3 @@ export function itemsIn(answer: string, kind: ListKind): Item[] {
     return { name: stringOr(objectOr(tryParse(definition))[LISTS[kind].identifier]) ?? '', definition }
   })
 }
-
-export const stringAt = (text: string, ...path: string[]): string | null =>
-  stringOr(tryParse(textAt(text, path) ?? '')) || null

@@ -3,7 +3,7 @@ import type { CallRow, CallStatus, Flag, Requester } from '../../shared/model.ts
 import { argumentsKey, excerpt, failureOf, subjectOf, summaryOf } from './describe.ts'
 import { idAt, META_KEYS, objectOr, stringOr } from './message.ts'
 import type { Message, Notification, Request, Response } from './message.ts'
-import { parentOf, parentOfOutgoing } from './nesting.ts'
+import { parentOf, parentOfOutgoing } from './parents.ts'
 
 /** What later messages may name an unfinished call by. */
 export interface Links {

@@ -10,8 +10,6 @@ const LAST_WITH_HANDSHAKE = '2025-11-25'
 const FIRST_WITHOUT = '2026-07-28'
 const CLIENT_INFO = JSON.stringify({ name: 'sluice-replay', version: VERSION })
 
-export const INITIALIZED = '{"jsonrpc":"2.0","method":"notifications/initialized"}'
-
 /** The client can do what it was seen to do. */
 const capabilitiesOf = ({ questions }: Script) =>
   JSON.stringify(

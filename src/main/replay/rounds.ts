@@ -1,7 +1,6 @@
 // A call of 2026-07-28 may take several rounds, each with the server's new state and the client's recorded input.
-import { entriesOf, objectOf } from '../../shared/json-fields.ts'
+import { entriesOf, objectOf, stringAt } from '../../shared/json-fields.ts'
 import { textAt } from '../../shared/json-text.ts'
-import { stringAt } from '../protocol/lists.ts'
 import type { Round } from '../store/transcript.ts'
 import { questionOf, withValue } from './text.ts'
 

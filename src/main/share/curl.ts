@@ -1,5 +1,6 @@
 // A call as a script for a POSIX shell.
 import { UserError } from '../../shared/errors.ts'
+import { INITIALIZED } from '../protocol/envelope.ts'
 import { variablesOf, type Repeat, type Value } from './repeat.ts'
 import { oneLine } from './trace.ts'
 
@@ -58,7 +59,7 @@ export function curlOf(repeat: Repeat): string {
   return [
     ...lines,
     `MCP_SESSION=$(${curl(initialize, [], ' -D - -o /dev/null')} |\n  ${SESSION_OF_REPLY})`,
-    curl('{"jsonrpc":"2.0","method":"notifications/initialized"}', inSession, ' -o /dev/null'),
+    curl(INITIALIZED, inSession, ' -o /dev/null'),
     curl(request.text, inSession),
   ].join('\n')
 }

@@ -1,8 +1,8 @@
 // OTLP's JSON encoding, with OpenTelemetry's conventions for MCP: a client span for each call.
 import { createHash } from 'node:crypto'
+import { stringAt } from '../../shared/json-fields.ts'
 import { textAt } from '../../shared/json-text.ts'
 import { isOutgoing, type CallRow } from '../../shared/model.ts'
-import { stringAt } from '../protocol/lists.ts'
 import { frameBytes } from '../store/frames.ts'
 import { VERSION } from '../system/version.ts'
 import { outgoingSpanOf } from './otlp-outgoing.ts'

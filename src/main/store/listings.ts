@@ -7,9 +7,10 @@ import {
   type ListKind,
   type Sighting,
 } from '../../shared/catalogue.ts'
+import { stringAt } from '../../shared/json-fields.ts'
 import { textAt } from '../../shared/json-text.ts'
 import type { PeerInfo } from '../../shared/model.ts'
-import { itemsIn, stringAt } from '../protocol/lists.ts'
+import { itemsIn } from '../protocol/lists.ts'
 import type { Database } from './database.ts'
 import { frameBytes } from './frames.ts'
 import { fromJson } from './rows.ts'

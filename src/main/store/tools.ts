@@ -1,8 +1,8 @@
 // What recordings say about tools: how a server listed them, and how they were called.
 import type { CheckedInput } from '../../shared/api.ts'
+import { stringAt } from '../../shared/json-fields.ts'
 import { textAt } from '../../shared/json-text.ts'
 import type { ToolInfo } from '../../shared/policies.ts'
-import { stringAt } from '../protocol/lists.ts'
 import { toolsIn } from '../protocol/tools.ts'
 import type { Database, SqlValue } from './database.ts'
 import { frameBytes } from './frames.ts'

@@ -1,3 +1,5 @@
+import { sleep } from './sleep.ts'
+
 /** The service gets this many times as long to rest as a load took. */
 const REST_FACTOR = 4
 
@@ -6,7 +8,7 @@ export function paced<T>(load: () => Promise<T>, leastRestMs: number): () => Pro
   let nextAt = 0
   return async () => {
     const wait = nextAt - performance.now()
-    if (wait > 0) await new Promise((resolve) => setTimeout(resolve, wait))
+    if (wait > 0) await sleep(wait)
     const start = performance.now()
     try {
       return await load()

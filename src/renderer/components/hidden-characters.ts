@@ -14,3 +14,8 @@ export const spellHidden = (text: string): string =>
   splitAtHidden(text)
     .map((part, index) => (index % 2 ? `[${codePointOf(part)}]` : part))
     .join('')
+
+// oxlint-disable-next-line no-control-regex -- colour codes start with the escape character
+const TERMINAL_COLOURS = /\u001b\[[\d;]*m/g
+
+export const withoutColours = (text: string): string => text.replaceAll(TERMINAL_COLOURS, '')

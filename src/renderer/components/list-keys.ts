@@ -1,6 +1,3 @@
-export const clamp = (value: number, least: number, most: number): number =>
-  Math.max(least, Math.min(value, most))
-
 /** How many rows a key moves by in a list, or undefined if it is no such key. */
 export function stepFor(key: string, pageRows: number): number | undefined {
   const steps: Record<string, number> = {

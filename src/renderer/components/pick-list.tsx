@@ -1,5 +1,6 @@
 import { Fragment, useEffect, useId, type KeyboardEvent, type ReactNode } from 'react'
-import { clamp, stepFor } from './list-keys.ts'
+import { clamp } from '../../shared/clamp.ts'
+import { stepFor } from './list-keys.ts'
 import './pick-list.css'
 
 const PAGE_ROWS = 10

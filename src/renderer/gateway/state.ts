@@ -3,6 +3,7 @@ import { messageOf } from '../../shared/errors.ts'
 import type { GatewaySetup } from '../../shared/gateway-setup.ts'
 import type { GatewayStatus } from '../../shared/gateway.ts'
 import { isConnected, onEpoch, rpc } from '../api/connection.ts'
+import { sleep } from '../api/sleep.ts'
 import { attempt } from '../state/toast.ts'
 
 type Dialog = { kind: 'options' } | { kind: 'snippet' } | { kind: 'tools'; server: string }
@@ -57,7 +58,7 @@ export async function surveyUntilTried(server: string): Promise<void> {
   for (let second = 0; second <= LONGEST_BACKOFF_SECONDS; second++) {
     if (!stale || problemOf(server) !== stale) return
     await rpc.call('gateway.survey', { server })
-    await new Promise((resolve) => setTimeout(resolve, 1000))
+    await sleep(1000)
   }
 }
 

@@ -1,14 +1,10 @@
 import type { Evidence, Finding } from '../../shared/findings.ts'
 import { formatCount, pathLines } from '../../shared/format.ts'
 import { Disclosure } from '../components/disclosure.tsx'
-import { spellHidden } from '../components/hidden-characters.ts'
+import { spellHidden, withoutColours } from '../components/hidden-characters.ts'
 import './problems.css'
 
-// oxlint-disable-next-line no-control-regex -- colour codes start with the escape character
-const TERMINAL_COLOURS = /\u001b\[[\d;]*m/g
-
-const legible = (text: string) =>
-  text.replaceAll(TERMINAL_COLOURS, '').trimEnd().split(/\r?\n/).map(spellHidden).join('\n')
+const legible = (text: string) => withoutColours(text).trimEnd().split(/\r?\n/).map(spellHidden).join('\n')
 
 export function Tags({ finding: { code, side, count } }: { finding: Finding }) {
   return (

@@ -6,6 +6,7 @@ import type { Finding } from '../../shared/findings.ts'
 import type { Problem } from '../../shared/problems.ts'
 import { coalesce } from '../api/coalesce.ts'
 import { isConnected, onBatch, onEpoch, rpc } from '../api/connection.ts'
+import { sleep } from '../api/sleep.ts'
 import { useRemote } from '../api/use-remote.ts'
 
 const SHORTEST_REST_MS = 400
@@ -56,7 +57,7 @@ export const loadProblems = coalesce(async () => {
     if (isConnected()) useProblems.setState({ error: messageOf(error) })
   }
   const rest = Math.min(LONGEST_REST_MS, SHORTEST_REST_MS + 5 * (performance.now() - start))
-  await new Promise((resolve) => setTimeout(resolve, rest))
+  await sleep(rest)
 })
 
 export function syncProblems(): void {

@@ -1,7 +1,8 @@
 import { useVirtualizer } from '@tanstack/react-virtual'
 import { ArrowDown, ArrowUp } from 'lucide-react'
 import { useEffect, useId, useMemo, useRef, useState, type CSSProperties, type KeyboardEvent } from 'react'
-import { clamp, stepFor } from '../components/list-keys.ts'
+import { clamp } from '../../shared/clamp.ts'
+import { stepFor } from '../components/list-keys.ts'
 import type { Column } from './columns.tsx'
 import type { Entry } from './entries.ts'
 

@@ -5,6 +5,7 @@ import { plural } from '../../shared/format.ts'
 import type { PendingChange, ServerDetail, ServerRow } from '../../shared/servers.ts'
 import { coalesce } from '../api/coalesce.ts'
 import { isConnected, onBatch, onEpoch, rpc } from '../api/connection.ts'
+import { sleep } from '../api/sleep.ts'
 import { attempt, showToast } from '../state/toast.ts'
 
 export const TABS = {
@@ -86,7 +87,7 @@ export const refreshServers = coalesce(async () => {
   } catch (error) {
     if (isConnected()) useServers.setState({ error: messageOf(error) })
   }
-  await new Promise((done) => setTimeout(done, PAUSE_MS))
+  await sleep(PAUSE_MS)
 })
 
 export function chooseServer(name: string | null, source?: string): void {

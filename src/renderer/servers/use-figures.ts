@@ -4,6 +4,7 @@ import { messageOf } from '../../shared/errors.ts'
 import type { ServerDetail, ServerUsage } from '../../shared/servers.ts'
 import { coalesce } from '../api/coalesce.ts'
 import { onBatch, onEpoch, rpc } from '../api/connection.ts'
+import { sleep } from '../api/sleep.ts'
 
 const PAUSE_MS = 1000
 
@@ -34,7 +35,7 @@ export function useFigures(server: string, { source, catalogue }: ServerDetail):
       } catch (error) {
         show({ error: messageOf(error) })
       }
-      await new Promise((done) => setTimeout(done, PAUSE_MS))
+      await sleep(PAUSE_MS)
     })
     const stops = [
       onEpoch(load),

@@ -1,7 +1,6 @@
 // What the servers' resources, prompts and tools are called outside the gateway, and the way back.
-import { arrayOf, fieldsOf, itemsOf, objectOf, withFields } from '../../../shared/json-fields.ts'
+import { arrayOf, fieldsOf, itemsOf, objectOf, stringAt, withFields } from '../../../shared/json-fields.ts'
 import { uniqueNames } from '../../../shared/lua-names.ts'
-import { stringAt } from '../../protocol/lists.ts'
 
 export const uriPrefix = (server: string): string => `mcp://${encodeURIComponent(server)}/`
 

@@ -1,9 +1,8 @@
 // What the servers tell a client unasked: list changes, updated resources and log messages.
 import type { ListKind } from '../../../shared/catalogue.ts'
-import { withFields } from '../../../shared/json-fields.ts'
+import { stringAt, withFields } from '../../../shared/json-fields.ts'
 import type { JsonObject } from '../../../shared/json-text.ts'
 import { inSubscription } from '../../protocol/housekeeping.ts'
-import { stringAt } from '../../protocol/lists.ts'
 import { META_KEYS, metaOf, stringOr, type Request } from '../../protocol/message.ts'
 import type { Responder } from '../../proxy/responder.ts'
 import { onAbort } from '../servers/attempts.ts'

@@ -1,8 +1,8 @@
 // The app's window as a client of the gateway, recorded like any other.
+import { stringAt } from '../../../shared/json-fields.ts'
 import { asLine } from '../../protocol/edit.ts'
 import { bytesOf, cancellation } from '../../protocol/envelope.ts'
 import { failure, initializeParams, INTERNAL_ERROR, messageText, outcomeOf } from '../../protocol/eras.ts'
-import { stringAt } from '../../protocol/lists.ts'
 import { startSession, type Facts, type ProxyContext, type Session } from '../../proxy/context.ts'
 import { messagesOf } from '../../proxy/stage.ts'
 import { VERSION } from '../../system/version.ts'

@@ -1,9 +1,8 @@
 // Finds out which era a server speaks, and what it says of itself.
 import { messageOf } from '../../../shared/errors.ts'
-import { fieldsOf, itemsOf, objectOf } from '../../../shared/json-fields.ts'
+import { fieldsOf, itemsOf, objectOf, stringAt } from '../../../shared/json-fields.ts'
 import { textAt } from '../../../shared/json-text.ts'
 import { initializeParams, MODERN_REVISION, modernMeta } from '../../protocol/eras.ts'
-import { stringAt } from '../../protocol/lists.ts'
 import { META_KEYS } from '../../protocol/message.ts'
 import { timeLimit } from '../../system/time-limit.ts'
 import type { About, Outcome } from './backend.ts'

@@ -1,8 +1,7 @@
 // A server of 2026-07-28 puts its questions in a result, and is then called again with the answers.
 import { setTimeout as sleep } from 'node:timers/promises'
-import { fieldsOf, objectOf, unlessEmpty, withFields } from '../../../shared/json-fields.ts'
+import { fieldsOf, objectOf, stringAt, unlessEmpty, withFields } from '../../../shared/json-fields.ts'
 import { failure, INTERNAL_ERROR } from '../../protocol/eras.ts'
-import { stringAt } from '../../protocol/lists.ts'
 import type { Caller, Outcome } from './backend.ts'
 
 const MOST_ROUNDS = 20

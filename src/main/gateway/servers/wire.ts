@@ -1,12 +1,11 @@
 // JSON-RPC with one copy of a server: pairs answers with requests, and finds the call that a message belongs to.
 import { messageOf } from '../../../shared/errors.ts'
-import { fieldsOf, objectOf, unlessEmpty, withFields } from '../../../shared/json-fields.ts'
+import { fieldsOf, objectOf, stringAt, unlessEmpty, withFields } from '../../../shared/json-fields.ts'
 import { textAt } from '../../../shared/json-text.ts'
 import type { JournalEvent } from '../../journal/record.ts'
 import { excerpt } from '../../protocol/describe.ts'
 import { bytesOf, cancellation, cancelledBy, ERROR_CODES, errorCodeOf } from '../../protocol/envelope.ts'
 import { failure, INTERNAL_ERROR, messageText, outcomeOf } from '../../protocol/eras.ts'
-import { stringAt } from '../../protocol/lists.ts'
 import { idAt, META_KEYS, type Notification, type Request, type Response } from '../../protocol/message.ts'
 import { startCopy, type Copy, type CopyOptions } from '../../proxy/own-copy.ts'
 import { messagesOf, type Frame } from '../../proxy/stage.ts'

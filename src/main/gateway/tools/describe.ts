@@ -1,10 +1,9 @@
 // Servers and tools in words, for the agent that writes the script.
 import { messageOf } from '../../../shared/errors.ts'
 import { plural } from '../../../shared/format.ts'
-import { fieldsOf } from '../../../shared/json-fields.ts'
+import { fieldsOf, stringAt } from '../../../shared/json-fields.ts'
 import { isObject, tryParse } from '../../../shared/json-text.ts'
 import { luaKey, luaString } from '../../../shared/lua-names.ts'
-import { stringAt } from '../../protocol/lists.ts'
 import { objectOr, stringOr } from '../../protocol/message.ts'
 import type { Member, Tool } from '../front/member.ts'
 

@@ -1,11 +1,10 @@
 // The five tools, over one client's servers.
 import { messageOf } from '../../../shared/errors.ts'
 import type { ScriptLimits } from '../../../shared/gateway-config.ts'
-import { fieldsOf, objectOf, type Fields } from '../../../shared/json-fields.ts'
+import { fieldsOf, objectOf, stringAt, type Fields } from '../../../shared/json-fields.ts'
 import { tryParse } from '../../../shared/json-text.ts'
 import { ERROR_CODES } from '../../protocol/envelope.ts'
 import { failure } from '../../protocol/eras.ts'
-import { stringAt } from '../../protocol/lists.ts'
 import { nearestKey } from '../config/field.ts'
 import type { Asker, Member, Tool } from '../front/member.ts'
 import type { ScriptRunner } from '../lua/script.ts'

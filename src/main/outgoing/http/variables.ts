@@ -33,7 +33,7 @@ function isExcepted({ host, port }: Destination, exception: string): boolean {
   return (!onlyPort || Number(onlyPort) === port) && (host === domain || host.endsWith(`.${domain}`))
 }
 
-/** The proxy through which the program would have gone. */
+/** The proxy through which the program would have gone. proxy-from-env reads only this process's variables. */
 export function usersProxy(env: NodeJS.ProcessEnv, to: Destination, isGrpc = false): URL | undefined {
   const first = (...names: string[]) =>
     names.map((name) => env[name] || env[name.toUpperCase()]).find(Boolean)

@@ -1,4 +1,5 @@
 // From the bytes of RESP2 or RESP3, however they are split, to values.
+// The decoder in @redis/client keeps no bytes, reads no inline commands and has no limits.
 import { formatBytes } from '../../../shared/format.ts'
 import type { Pairs, Reply } from '../../../shared/outgoing/redis.ts'
 import { bytesFrom, MOST_KEPT_BYTES } from '../bytes.ts'

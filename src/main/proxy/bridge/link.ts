@@ -3,7 +3,13 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { messageOf } from '../../../shared/errors.ts'
 import type { Recorder } from '../../journal/recorder.ts'
 import { failureOf } from '../../protocol/describe.ts'
-import { ERROR_CODES, errorCodeOf, messagesIn, statelessVersionOf } from '../../protocol/envelope.ts'
+import {
+  ERROR_CODES,
+  errorCodeOf,
+  INITIALIZED,
+  messagesIn,
+  statelessVersionOf,
+} from '../../protocol/envelope.ts'
 import { objectOr, stringOr, type Message, type Response } from '../../protocol/message.ts'
 import { MirroredHeaders } from '../../protocol/mirrored-headers.ts'
 import { VERSION } from '../../system/version.ts'
@@ -23,7 +29,6 @@ const POST_HEADERS = {
   'content-type': 'application/json',
   ...COMMON_HEADERS,
 }
-const INITIALIZED = Buffer.from('{"jsonrpc":"2.0","method":"notifications/initialized"}')
 const OPENING_MS = 1000
 const GOODBYE_MS = 1500
 const MOST_LISTEN_RETRIES = 10
@@ -252,7 +257,7 @@ export class Link {
       const failure = answer && failureOf(answer)
       if (failure !== undefined)
         throw new UpstreamError(`${WORDS.sessionEnded}, and refused a new one: ${failure}`)
-      await this.#ports.ask(INITIALIZED)
+      await this.#ports.ask(Buffer.from(INITIALIZED))
       this.#isExpired = false
       this.onRenewed()
     }

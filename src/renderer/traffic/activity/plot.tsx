@@ -1,7 +1,7 @@
 import { useState, type KeyboardEvent, type PointerEvent } from 'react'
 import type { Activity, TimeRange } from '../../../shared/api.ts'
+import { clamp } from '../../../shared/clamp.ts'
 import { formatDate, formatDuration, formatTime, plural } from '../../../shared/format.ts'
-import { clamp } from '../../components/list-keys.ts'
 import { useLayout, useOnScreen } from '../layout.ts'
 import { ACTIVITY_ID } from '../time-actions.ts'
 import { percent, timeTicks } from '../time-ticks.ts'

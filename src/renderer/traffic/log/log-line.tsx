@@ -2,10 +2,9 @@ import { memo } from 'react'
 import { formatTime } from '../../../shared/format.ts'
 import { FLAGS, type FrameBody } from '../../../shared/model.ts'
 import { LongText } from '../../components/gradual.tsx'
+import { withoutColours } from '../../components/hidden-characters.ts'
 import { messageIn } from '../../components/json.ts'
 
-// oxlint-disable-next-line no-control-regex -- colour codes start with the escape character
-const TERMINAL_COLOURS = /\u001b\[[\d;]*m/g
 const LONG_REDACTED_QUERY = /\?(?:[\w-]+=\[REDACTED\]&?){3,}/g
 const SEVERE_LEVELS = ['error', 'critical', 'alert', 'emergency']
 
@@ -40,7 +39,7 @@ function noteLine(note: string): Line {
 }
 
 export function lineOf(frame: FrameBody): Line {
-  const text = frame.text.replace(TERMINAL_COLOURS, '')
+  const text = withoutColours(frame.text)
   switch (frame.kind) {
     case 'notification':
       return notificationLine(frame)

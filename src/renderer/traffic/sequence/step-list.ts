@@ -1,11 +1,11 @@
 // The sequence's window onto a session. Steps are only ever added at the end, so a position is a steady name.
 import { create } from 'zustand'
+import { clamp } from '../../../shared/clamp.ts'
 import { messageOf } from '../../../shared/errors.ts'
 import type { Moment, SequencePage, Step } from '../../../shared/timeline.ts'
 import { coalesce } from '../../api/coalesce.ts'
 import { isConnected, onBatch, onEpoch, rpc, touchesSession } from '../../api/connection.ts'
 import { paced } from '../../api/paced.ts'
-import { clamp } from '../../components/list-keys.ts'
 import { attempt } from '../../state/toast.ts'
 import { lastTop } from '../table/call-list.ts'
 import { selectCall, useView } from '../view.ts'

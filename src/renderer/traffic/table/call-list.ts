@@ -2,11 +2,12 @@
 // `top` says where the reader is; the scrollbar merely mirrors it.
 import { create } from 'zustand'
 import type { Batch, CallPage, CallQuery } from '../../../shared/api.ts'
+import { clamp } from '../../../shared/clamp.ts'
 import { messageOf } from '../../../shared/errors.ts'
 import type { CallRow } from '../../../shared/model.ts'
 import { coalesce } from '../../api/coalesce.ts'
 import { isConnected, onBatch, onEpoch, rpc, touchesSession } from '../../api/connection.ts'
-import { clamp } from '../../components/list-keys.ts'
+import { sleep } from '../../api/sleep.ts'
 import { isOpen } from '../status.tsx'
 import { selectCall, useView } from '../view.ts'
 
@@ -230,7 +231,7 @@ export async function stepSelection(step: number): Promise<void> {
 
 const refreshForTraffic = coalesce(async () => {
   refreshCalls()
-  if (restMs > 0) await new Promise((resolve) => setTimeout(resolve, restMs))
+  if (restMs > 0) await sleep(restMs)
 })
 
 function applyBatch(batch: Batch): void {

@@ -1,8 +1,8 @@
 // The waterfall's axis. It spans the rows on screen and shortens the stretches in which nothing ran,
 // so that calls minutes apart still show their lengths and overlaps.
 import type { TimeRange } from '../../../shared/api.ts'
+import { clamp } from '../../../shared/clamp.ts'
 import type { CallRow } from '../../../shared/model.ts'
-import { clamp } from '../../components/list-keys.ts'
 import { elapsed, isOpen } from '../status.tsx'
 
 /** All idle stretches together get at most this much room, against 1 for the busy ones. */

@@ -1,0 +1,3 @@
+/** `least` wins if it is above `most`. */
+export const clamp = (value: number, least: number, most: number): number =>
+  Math.max(least, Math.min(value, most))
