@@ -1,6 +1,5 @@
 // One call's way through the policy: judged, matched with its twins, approved, counted, forwarded, and settled
 // when its answer comes. It touches the state store only where a rule needs that, and is otherwise synchronous.
-import { createHash } from 'node:crypto'
 import { messageOf } from '../../shared/errors.ts'
 import { canonical, textAt, tryParse } from '../../shared/json-text.ts'
 import { asLine, setAt } from '../protocol/edit.ts'
@@ -17,6 +16,7 @@ import {
 import { edited, messagesOf, type Frame } from '../proxy/stage.ts'
 import { ambiguityOf } from './ambiguity.ts'
 import { seekApproval } from './approval.ts'
+import { CallLog, sha256 } from './call-log.ts'
 import type { ChangedTools } from './changed-tools.ts'
 import type { Enforcer } from './enforcer.ts'
 import { resultOrTurn, Turn } from './idempotency.ts'
@@ -36,8 +36,6 @@ import type { SessionView } from './session-view.ts'
 
 const INTERNAL: Objection = { rule: '(state store)', message: 'Internal policy error' }
 const HOLD_FOR_MS = 50_000
-
-const sha256 = (text: string) => createHash('sha256').update(text).digest('hex')
 
 /** What a call hands on to the request that continues it: its next round, or its paid retry. */
 export interface Carried {
@@ -71,6 +69,7 @@ export class GuardedCall {
   readonly passage: Passage
   readonly #setting: CallSetting
   readonly #ledger: Ledger
+  readonly #log: CallLog
   readonly #message: Request | Notification
   readonly #tool: string | null
   readonly #sentArguments: string
@@ -88,6 +87,7 @@ export class GuardedCall {
     this.#message = message
     this.#frame = frame
     this.#tool = message.method === 'tools/call' ? (stringOr(message.params.name) ?? '') : null
+    this.#log = new CallLog(setting.enforcer, this.#tool)
     const given = textAt(message.text, ['params', 'arguments'])
     this.#arguments = this.#sentArguments = given?.startsWith('{') ? given : '{}'
   }
@@ -123,9 +123,9 @@ export class GuardedCall {
         note: `Shadow mode: ${shadowed.message}`,
       })
     forward()
-    this.#log(shadowed ? 'shadow_denied' : 'allowed', shadowed?.rule)
+    this.#log.outcome(this.#arguments, shadowed ? 'shadow_denied' : 'allowed', shadowed?.rule)
     if (this.#payment && this.#payment.challenge !== this.#carried.paid?.challenge)
-      this.#logSpend(
+      this.#log.spend(
         this.#payment,
         shadowed?.isSpend ? 'shadow_denied' : 'allowed',
         shadowed?.isSpend ? shadowed.rule : undefined,
@@ -263,7 +263,7 @@ export class GuardedCall {
     if (typeof found !== 'string') return
     passage.record({ kind: 'reused' })
     if (passage.id !== undefined) passage.answer(resultResponse(passage.id, found))
-    this.#log('idempotent_reuse')
+    this.#log.outcome(this.#arguments, 'idempotent_reuse')
     throw new Stopped()
   }
 
@@ -273,7 +273,7 @@ export class GuardedCall {
     if (message.kind !== 'request')
       this.#refuse({ rule: approval.rule, message: 'A call without an id cannot wait for approval.' })
     if (this.#payment && approval.price !== null)
-      this.#logSpend(this.#payment, 'approval_required', approval.rule)
+      this.#log.spend(this.#payment, 'approval_required', approval.rule)
     const policies = enforcer.layers.map(({ policy }) => policy)
     const holdForMs =
       policies.length > 0 ? Math.min(...policies.map((policy) => policy.holdForMs)) : HOLD_FOR_MS
@@ -335,7 +335,7 @@ export class GuardedCall {
     }
     const [objection] = objections
     if (!objection || !prices[0] || objections.includes(undefined)) return true
-    this.#logSpend(prices[0], 'denied', objection.rule)
+    this.#log.spend(prices[0], 'denied', objection.rule)
     this.passage.record({ kind: 'denied', rule: objection.rule, isAnswered: true })
     if (this.#message.kind === 'request')
       this.passage.answer(refusal(this.#message, DENIED + objection.message))
@@ -343,7 +343,7 @@ export class GuardedCall {
   }
 
   #refuse(objection: Objection & { isSpend?: boolean }): never {
-    if (this.#payment && objection.isSpend) this.#logSpend(this.#payment, 'denied', objection.rule)
+    if (this.#payment && objection.isSpend) this.#log.spend(this.#payment, 'denied', objection.rule)
     this.#deny(objection)
     throw new Stopped()
   }
@@ -352,7 +352,7 @@ export class GuardedCall {
     this.passage.record({ kind: 'denied', rule })
     if (this.#message.kind === 'request') this.passage.answer(refusal(this.#message, DENIED + message))
     else this.passage.drop(`A call without an id was denied by the rule "${rule}".`)
-    this.#log('denied', rule)
+    this.#log.outcome(this.#arguments, 'denied', rule)
   }
 
   #withdraw(reason: string): never {
@@ -381,20 +381,5 @@ export class GuardedCall {
         : [this.#key('round', stringOr(requestState))]),
       ...(paymentsIn(this.#message).length > 0 ? [this.#key('paid')] : []),
     ]
-  }
-
-  #log(result: string, rule?: string): void {
-    const { enforcer } = this.#setting
-    if (this.#tool === null || !enforcer.hasPolicy) return
-    const { server } = enforcer.options
-    const fields = () => ({ server, tool: this.#tool, result, rule, args_hash: sha256(this.#arguments) })
-    if (result === 'allowed') enforcer.eventSoon('tool_call', fields)
-    else enforcer.event('tool_call', fields())
-  }
-
-  #logSpend({ microdollars, currency }: Price, decision: string, rule: string | undefined): void {
-    const { enforcer } = this.#setting
-    const spend = { spend_amount: microdollars ?? null, spend_currency: currency, spend_decision: decision }
-    enforcer.event('spend', { server: enforcer.options.server, tool: this.#tool, ...spend, rule })
   }
 }
