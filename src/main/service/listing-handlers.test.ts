@@ -5,7 +5,7 @@ import '../../../e2e/support/seed.ts'
 import { test } from '../../../e2e/support/test.ts'
 import { listingHandlers } from './listing-handlers.ts'
 import { annotateCall } from '../store/annotations.ts'
-import { activityOfCalls, idsOfCalls, pageOfCalls, positionOfCall } from '../store/calls.ts'
+import { idsOfCalls, pageOfCalls, positionOfCall } from '../store/calls.ts'
 import { deleteSession, pruneSome, purgeSome } from '../store/retention.ts'
 import { indexSome } from '../store/text-index.ts'
 
@@ -64,6 +64,21 @@ function slowClock(box, ms) {
   box.defer(() => clock.mockRestore())
 }
 
+/** Counted from the rows that SQL gives. */
+function activityIn(db, { query: asked, buckets }) {
+  const { rows } = pageOfCalls(db, { query: asked, offset: 0, limit: 1000 })
+  if (rows.length === 0) return null
+  const times = rows.map(({ startedAt }) => startedAt)
+  const { from, to } = asked.range ?? { from: Math.min(...times), to: Math.max(...times) }
+  const bucketOf = (at) => Math.min(Math.trunc((at - from) * (buckets / Math.max(1, to - from))), buckets - 1)
+  const counts = (some) =>
+    Array.from(
+      { length: buckets },
+      (_, index) => some.filter(({ startedAt }) => bucketOf(startedAt) === index).length,
+    )
+  return { from, to, calls: counts(rows), errors: counts(rows.filter(({ status }) => status === 'error')) }
+}
+
 test('the listing answers as SQL does while another process records, indexes and deletes', async ({
   box,
 }) => {
@@ -110,7 +125,7 @@ test('the listing answers as SQL does while another process records, indexes and
           store.use((db) => pageOfCalls(db, { ...input, ...page })),
         )
       expect(await app['calls.position'](input)).toBe(store.use((db) => positionOfCall(db, input.query, id)))
-      expect(await app['calls.activity'](input)).toEqual(store.use((db) => activityOfCalls(db, input)))
+      expect(await app['calls.activity'](input)).toEqual(store.use((db) => activityIn(db, input)))
     }
     // First, while its scan from the last round is remembered.
     await agrees({ filter: 'late' })

@@ -1,4 +1,4 @@
-import type { Activity, CallPage, CallQuery, CheckedInput } from '../../shared/api.ts'
+import type { CallPage, CallQuery, CheckedInput } from '../../shared/api.ts'
 import { UserError } from '../../shared/errors.ts'
 import { parseFilter } from '../../shared/filter/parse.ts'
 import { isOutgoing, type CallDetail, type CallRow } from '../../shared/model.ts'
@@ -99,33 +99,6 @@ export function pageOfCalls(db: Database, request: PageRequest): CallPage {
       rows: selectCallRows(db, rest, ...values, count, fromEnd ? total - offset - count : offset),
     }
   })
-}
-
-export function activityOfCalls(
-  db: Database,
-  { query, buckets }: CheckedInput<'calls.activity'>,
-): Activity | null {
-  const { sql, values } = conditionOf(db, query)
-  const span = db.get<{ from: number | null; to: number }>(
-    `SELECT min(started_at) AS "from", max(started_at) AS "to" FROM calls WHERE ${sql}`,
-    ...values,
-  )
-  if (!span || span.from === null) return null
-  const { from, to } = query.range ?? { from: span.from, to: span.to }
-  const activity = { from, to, calls: Array<number>(buckets).fill(0), errors: Array<number>(buckets).fill(0) }
-  const counts = db.all<{ bucket: number; calls: number; errors: number }>(
-    `SELECT min(CAST((started_at - ?) * ? AS INTEGER), ?) AS bucket, count(*) AS calls, total(status = 'error') AS errors
-     FROM calls WHERE ${sql} GROUP BY bucket`,
-    from,
-    buckets / Math.max(1, to - from),
-    buckets - 1,
-    ...values,
-  )
-  for (const { bucket, calls, errors } of counts) {
-    activity.calls[bucket] = calls
-    activity.errors[bucket] = errors
-  }
-  return activity
 }
 
 /** The ids of the matching calls, oldest first, among `within` if given. */
