@@ -6,7 +6,6 @@ import { expect } from 'vitest'
 import { examine } from '../../src/main/diagnose/examine.ts'
 import { listSessions } from '../../src/main/store/sessions.ts'
 import { createLog } from '../../src/main/system/log.ts'
-import { Recorder } from '../../src/main/journal/recorder.ts'
 import { policyFile } from '../../src/main/policy/files.ts'
 import { legacyServer } from '../fixtures/legacy-server.js'
 import { modernServer } from '../fixtures/modern-server.js'
@@ -16,7 +15,7 @@ import { call, clientOf, fleetOf, namesIn, request } from '../support/fleet.ts'
 import { findingsIn } from '../support/gateway.ts'
 import { approver, guardedServer, rules, runs, save } from '../support/guarded.ts'
 import { behave, INITIALIZE_RESULT, mockUpstream, sseEvent } from '../support/mock-upstream.ts'
-import { openStore } from '../support/recording.ts'
+import { openStore, record } from '../support/recording.ts'
 import { recorded, toolCall } from '../support/remote.ts'
 import { fixture, official, script } from '../support/sandbox.ts'
 import { isWindows, test } from '../support/test.ts'
@@ -200,7 +199,7 @@ test('a call nests under its cause, and an older server without sessions shows n
         )
       : behave(visit),
   )
-  const outer = new Recorder(box.home, { name: 'gateway', transport: 'stdio', redacted: false }, console)
+  const outer = record(box, 'gateway').recorder
   outer.message('client', Buffer.from(toolCall(1, 'execute')))
   outer.event({ type: 'marked', id: '1', mark: 'm' })
   const fleet = await fleetOf(box, { old: upstream.url })
