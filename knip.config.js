@@ -9,6 +9,7 @@ export default {
     'scripts/*.js',
     'bench/run.ts',
     'soak/*.ts',
+    'e2e/fuzz/*-job.ts',
     '{e2e,bench,soak}/fixtures/**/*.{js,cjs}',
   ],
   vitest: { config: ['vitest.config.ts', 'e2e/install/vitest.config.ts'] },
@@ -16,6 +17,6 @@ export default {
   ignoreDependencies: ['conformance', 'server-everything', 'server-filesystem', 'server-memory'].map(
     (name) => `@modelcontextprotocol/${name}`,
   ),
-  // Redis is the system's, and `sluice` is the link that a test has just made.
-  ignoreBinaries: ['redis-server', 'sluice'],
+  // These are the system's, but for `sluice`, which is the link that a test has just made.
+  ignoreBinaries: ['mount', 'umount', 'redis-server', 'sluice'],
 }

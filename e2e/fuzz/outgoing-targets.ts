@@ -77,7 +77,7 @@ const database = (protocol, serve, talk, entries) => ({
 const entry = (protocol, request, response) => ({ protocol, target: TARGET, request, response })
 
 /** The letter stays with the body, so that damage reaches it too. */
-export const postgresPart = (side, whole) => ({
+const postgresPart = (side, whole) => ({
   side,
   bytes: Buffer.concat([whole.subarray(0, 1), whole.subarray(5)]),
   frame: (bytes) => message(bytes.subarray(0, 1), bytes.subarray(1)),
@@ -122,7 +122,7 @@ const POSTGRES_ENTRY = entry(
 )
 
 const TERMS = { can: 0, mariadbCan: 0, collation: 45 }
-export const mysqlParts = (side, first, payloads) =>
+const mysqlParts = (side, first, payloads) =>
   payloads.map((bytes, index) => ({ side, bytes, frame: (each) => framed([each], first + index) }))
 const MYSQL_ROW = {
   bigint: '-1',

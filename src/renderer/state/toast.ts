@@ -11,7 +11,7 @@ export const useToast = create<{ toast: Toast | null }>(() => ({ toast: null }))
 
 let timer: number | undefined
 
-export const hideToast = () => useToast.setState({ toast: null })
+const hideToast = () => useToast.setState({ toast: null })
 
 function show(toast: Toast): void {
   clearTimeout(timer)
