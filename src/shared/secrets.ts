@@ -41,6 +41,7 @@ const PRIVATE_KEY =
 const AFTER_SCHEME =
   /(?:Bearer|Basic) (?![a-z_]{1,32}=\\{0,3}"\w)((?=[\w.~+/=-]{0,64}[\d=_-])[\w.~+/=-]{8,16384})/g
 const URL_PASSWORD = /:\\{0,3}\/\\{0,3}\/[^\s:/@"\\]{0,256}:([^\s/@"\\]{1,256})(?=@)/g
+const URL_SIGNATURE = /(?:[?&]|\\u0026)(?:sig|jwt|pwd|(?:x-\w{1,8}-)?signature)=([\w%.~+/=-]{8,4096})/gi
 /** One line of a private key that was printed over several. */
 const KEY_LINE = /^((?=.*[a-z])(?=.*[A-Z])(?=.*\d)[A-Za-z0-9+/]{64})(?=\s*$)/g
 const KEY_LINE_BYTES = 66
@@ -128,6 +129,7 @@ export function findSecrets(text: string): Span[] {
     matches(text, PRIVATE_KEY),
     matches(text, AFTER_SCHEME),
     matches(text, URL_PASSWORD),
+    matches(text, URL_SIGNATURE),
     text.length <= KEY_LINE_BYTES ? matches(text, KEY_LINE) : [],
   )
   const merged: Span[] = []

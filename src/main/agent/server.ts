@@ -2,9 +2,11 @@
 import { McpServer } from '@modelcontextprotocol/server'
 import { serveStdio } from '@modelcontextprotocol/server/stdio'
 import type { z } from 'zod'
+import { thisMachine } from '../clients/sources.ts'
 import { Store } from '../store/store.ts'
 import { dataFolder } from '../system/home.ts'
 import { VERSION } from '../system/version.ts'
+import { Learner, secretsOfConfigs } from './learner.ts'
 import type { MockTools } from './mock-tools.ts'
 import * as schemas from './schemas.ts'
 import * as tools from './tools.ts'
@@ -16,19 +18,26 @@ const INSTRUCTIONS =
   'Sluice records the traffic between MCP clients and servers on this machine. To learn why a server fails, start ' +
   `with list_sessions and get_findings; then search_calls and read_call show what was sent. ${schemas.UNTRUSTED}`
 
-function agentServer(store: Store): McpServer {
+function agentServer(store: Store, learner: Learner): McpServer {
   const server = new McpServer({ name: 'sluice', version: VERSION }, { instructions: INSTRUCTIONS })
 
   function offer<Of extends tools.Schemas>(name: string, shapes: Of, answer: tools.Answer<Of>, does: string) {
     const { inputSchema, outputSchema }: tools.Schemas = shapes
     const description = `${does}\n${schemas.UNTRUSTED}`
-    server.registerTool(name, { description, inputSchema, outputSchema, annotations: READ_ONLY }, (input) => {
-      store.catchUp()
-      const found = store.use((db) => answer(db, input as z.output<Of['inputSchema']>))
-      const warnings = store.notices.map(({ message }) => message)
-      const structuredContent = { notice: schemas.UNTRUSTED, warnings, ...found }
-      return { content: [{ type: 'text', text: JSON.stringify(structuredContent) }], structuredContent }
-    })
+    server.registerTool(
+      name,
+      { description, inputSchema, outputSchema, annotations: READ_ONLY },
+      async (input) => {
+        store.catchUp()
+        const configured = await store.use((db) => secretsOfConfigs(db, dataFolder(), thisMachine()))
+        const found = store.use((db) =>
+          answer(db, input as z.output<Of['inputSchema']>, learner.catchUp(db, configured)),
+        )
+        const warnings = store.notices.map(({ message }) => message)
+        const structuredContent = { notice: schemas.UNTRUSTED, warnings, ...found }
+        return { content: [{ type: 'text', text: JSON.stringify(structuredContent) }], structuredContent }
+      },
+    )
   }
 
   offer(
@@ -60,9 +69,10 @@ function agentServer(store: Store): McpServer {
 
 export function serveAgentTools(mockTools?: MockTools): void {
   const store = new Store(dataFolder(), WRITE_WAIT_MS)
+  const learner = new Learner()
   process.once('exit', () => store.close())
   serveStdio(({ era }) => {
-    const server = agentServer(store)
+    const server = agentServer(store, learner)
     mockTools?.offerOn(server, era)
     return server
   })

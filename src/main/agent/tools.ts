@@ -1,4 +1,4 @@
-// What the agent's tools answer. Every recorded text leaves through `shown` or `withoutSecrets`.
+// What the agent's tools answer. Every recorded text leaves through `shown` or `known.without`.
 import type { z } from 'zod'
 import { UserError } from '../../shared/errors.ts'
 import { fitsPattern } from '../../shared/filter/wildcard.ts'
@@ -8,7 +8,7 @@ import { MASK, REDACTED } from '../../shared/secrets.ts'
 import { examine } from '../diagnose/examine.ts'
 import { summaryOf } from '../protocol/describe.ts'
 import { readFrame } from '../protocol/message.ts'
-import { withoutSecrets } from '../share/secrets.ts'
+import type { KnownSecrets } from '../share/known-secrets.ts'
 import { callRow } from '../store/calls.ts'
 import type { Database } from '../store/database.ts'
 import { exchangeOfCall, hideSecrets } from '../store/exchange-text.ts'
@@ -24,6 +24,7 @@ export interface Schemas {
 export type Answer<Of extends Schemas> = (
   db: Database,
   input: z.output<Of['inputSchema']>,
+  known: KnownSecrets,
 ) => Omit<z.output<Of['outputSchema']>, 'notice' | 'warnings'>
 
 const PAGE_CHARACTERS = 20_000
@@ -33,9 +34,13 @@ const PROSE_CHARACTERS = 1500
 const FIRST_MESSAGES = 8
 const PIECES_OF_EVIDENCE = 5
 
-function shown<Text extends string | null>(text: Text, longest = FIELD_CHARACTERS): string | Text {
+function shown<Text extends string | null>(
+  known: KnownSecrets,
+  text: Text,
+  longest = FIELD_CHARACTERS,
+): string | Text {
   if (text === null) return text
-  const cleaned = withoutSecrets(text).replaceAll(MASK, REDACTED)
+  const cleaned = known.without(known.completed(text)).replaceAll(MASK, REDACTED)
   return cleaned.length > longest ? `${cleaned.slice(0, longest)}…` : cleaned
 }
 
@@ -59,10 +64,10 @@ function numberIn(cursor: string): number {
   return Number(cursor)
 }
 
-function argumentsOf(db: Database, call: CallRow): string {
-  if (isOutgoing(call)) return shown(call.summary)
+function argumentsOf(db: Database, call: CallRow, known: KnownSecrets): string {
+  if (isOutgoing(call)) return shown(known, call.summary)
   // The stored summary is cut short, which can keep a secret from being recognised.
-  const request = readFrame(withoutSecrets(frameBytes(db, call.id).toString()))
+  const request = readFrame(known.without(frameBytes(db, call.id).toString()))
   return request.kind === 'request' ? summaryOf(request).replaceAll(MASK, REDACTED) : ''
 }
 
@@ -77,22 +82,23 @@ function outgoingMessages(db: Database, call: CallRow) {
   ]
 }
 
-function describeCall(db: Database, call: CallRow) {
+function describeCall(db: Database, call: CallRow, known: KnownSecrets) {
   const { id, session, requester, status, durationMs, requestBytes, responseBytes } = call
   return {
     id,
     session,
-    server: shown(call.server),
+    server: shown(known, call.server),
     requester,
-    method: shown(call.method),
-    name: shown(call.name),
-    outgoing: call.target === undefined ? undefined : { target: shown(call.target), parent: call.parent },
+    method: shown(known, call.method),
+    name: shown(known, call.name),
+    outgoing:
+      call.target === undefined ? undefined : { target: shown(known, call.target), parent: call.parent },
     gatewayCall: isInnerCall(call) ? call.parent?.id : undefined,
     flags: call.flags.length > 0 ? call.flags : undefined,
-    arguments: argumentsOf(db, call),
+    arguments: argumentsOf(db, call, known),
     status,
-    problem: shown(call.problem),
-    rule: shown(call.rule),
+    problem: shown(known, call.problem),
+    rule: shown(known, call.rule),
     startedAt: new Date(call.startedAt).toISOString(),
     durationMs: durationMs === null ? null : Number(durationMs.toFixed(1)),
     requestBytes,
@@ -100,19 +106,23 @@ function describeCall(db: Database, call: CallRow) {
   }
 }
 
-export const listSessions: Answer<typeof schemas.listSessions> = (db, { server = '*', limit, cursor }) => {
-  const all = visible.visibleSessions(db).filter(({ name }) => fitsPattern(withoutSecrets(name), server))
+export const listSessions: Answer<typeof schemas.listSessions> = (
+  db,
+  { server = '*', limit, cursor },
+  known,
+) => {
+  const all = visible.visibleSessions(db).filter(({ name }) => fitsPattern(known.without(name), server))
   const start = cursor === undefined ? 0 : all.findIndex(({ id }) => id === cursor) + 1
   if (cursor !== undefined && start === 0) throw staleCursor()
   const { rows, hasMore } = pageOf(all.slice(start), limit, (session) => ({
     id: session.id,
-    server: shown(session.name),
-    label: shown(session.label),
-    client: shown(session.client),
+    server: shown(known, session.name),
+    label: shown(known, session.label),
+    client: shown(known, session.client),
     transport: session.transport,
-    target: shown(session.upstream ?? session.command?.join(' ') ?? null),
-    protocolVersion: shown(session.protocolVersion),
-    state: shown(formatState(session)),
+    target: shown(known, session.upstream ?? session.command?.join(' ') ?? null),
+    protocolVersion: shown(known, session.protocolVersion),
+    state: shown(known, formatState(session)),
     startedAt: new Date(session.startedAt).toISOString(),
     calls: session.calls,
     errors: session.errors,
@@ -120,17 +130,25 @@ export const listSessions: Answer<typeof schemas.listSessions> = (db, { server =
   return { sessions: rows, nextCursor: hasMore ? (rows.at(-1)?.id ?? null) : null }
 }
 
-export const searchCalls: Answer<typeof schemas.searchCalls> = (db, { filter, session, limit, cursor }) => {
+export const searchCalls: Answer<typeof schemas.searchCalls> = (
+  db,
+  { filter, session, limit, cursor },
+  known,
+) => {
   const chosen = session && visible.visibleSession(db, session)
-  const ids = visible.searchCalls(db, {
-    filter,
-    sessions: visible
-      .visibleSessions(db)
-      .flatMap(({ id, behind }) => (!chosen || id === chosen || behind === chosen ? id : [])),
-    below: cursor === undefined ? Number.MAX_SAFE_INTEGER : numberIn(cursor),
-    limit: limit + 1,
-  })
-  const { rows, hasMore } = pageOf(ids, limit, (id) => describeCall(db, callRow(db, id)))
+  const ids = visible.searchCalls(
+    db,
+    {
+      filter,
+      sessions: visible
+        .visibleSessions(db)
+        .flatMap(({ id, behind }) => (!chosen || id === chosen || behind === chosen ? id : [])),
+      below: cursor === undefined ? Number.MAX_SAFE_INTEGER : numberIn(cursor),
+      limit: limit + 1,
+    },
+    known,
+  )
+  const { rows, hasMore } = pageOf(ids, limit, (id) => describeCall(db, callRow(db, id), known))
   return { calls: rows, nextCursor: hasMore ? String(rows.at(-1)?.id) : null }
 }
 
@@ -141,7 +159,7 @@ function partOf(text: string, offset: number, length: number) {
   return { untrustedText: text.slice(offset, end), nextOffset: end < text.length ? end : null }
 }
 
-export const readCall: Answer<typeof schemas.readCall> = (db, { id, message, offset }) => {
+export const readCall: Answer<typeof schemas.readCall> = (db, { id, message, offset }, known) => {
   const transcript = transcriptOf(db, id)
   visible.visibleSession(db, transcript.session)
   const all = [
@@ -160,26 +178,33 @@ export const readCall: Answer<typeof schemas.readCall> = (db, { id, message, off
   if (chosen.length === 0) throw new UserError(`Call ${id} has the messages 0 to ${all.length - 1}.`)
   const messages = chosen.map(({ kind, text }, index) => {
     // Cleaned as a whole, so that no cut divides a secret.
-    const cleaned = withoutSecrets(text)
+    const cleaned = known.without(text)
     if (offset > cleaned.length) throw new UserError(`That message has only ${cleaned.length} characters.`)
     const part = partOf(cleaned, offset, Math.floor(PART_CHARACTERS / chosen.length))
     return { index: first + index, kind, length: cleaned.length, ...part }
   })
-  return { call: describeCall(db, transcript), messageCount: all.length, messages }
+  return { call: describeCall(db, transcript, known), messageCount: all.length, messages }
 }
 
-export const getFindings: Answer<typeof schemas.getFindings> = (db, { session: given, limit, cursor }) => {
+export const getFindings: Answer<typeof schemas.getFindings> = (
+  db,
+  { session: given, limit, cursor },
+  known,
+) => {
   const session = visible.visibleSession(db, given)
   const start = cursor === undefined ? 0 : numberIn(cursor)
   const { rows, hasMore } = pageOf(examine(db, session, Date.now()).slice(start), limit, (finding) => ({
     code: finding.code,
     severity: finding.severity,
-    title: shown(finding.title),
-    message: shown(finding.message, PROSE_CHARACTERS),
-    fix: shown(finding.fix, PROSE_CHARACTERS),
+    title: shown(known, finding.title),
+    message: shown(known, finding.message, PROSE_CHARACTERS),
+    fix: shown(known, finding.fix, PROSE_CHARACTERS),
     evidence: finding.evidence
       .slice(0, PIECES_OF_EVIDENCE)
-      .map(({ label, text }) => ({ label: shown(label), untrustedText: shown(text, PROSE_CHARACTERS) })),
+      .map(({ label, text }) => ({
+        label: shown(known, label),
+        untrustedText: shown(known, text, PROSE_CHARACTERS),
+      })),
     call: finding.call,
     count: finding.count,
   }))

@@ -4,7 +4,7 @@ import { argumentFits, bodyHas } from '../../shared/filter/match.ts'
 import { parseFilter, type Filter } from '../../shared/filter/parse.ts'
 import { fitsPattern } from '../../shared/filter/wildcard.ts'
 import type { SessionDetail } from '../../shared/model.ts'
-import { withoutSecrets } from '../share/secrets.ts'
+import type { KnownSecrets } from '../share/known-secrets.ts'
 import type { Database } from '../store/database.ts'
 import { withoutOutgoingSecrets } from '../store/exchange-text.ts'
 import { conditionFor, joinConditions, readingOfBodies, type Condition } from '../store/filter-sql.ts'
@@ -30,13 +30,13 @@ export function visibleSession(db: Database, given: string): string {
   )
 }
 
-const guarded = new WeakSet<Database>()
+const guarded = new WeakMap<Database, KnownSecrets>()
 
 /** A filter that saw secrets would spell them out, one guess at a time. */
-function hideSecretsFromFilters(db: Database): void {
-  if (guarded.has(db)) return
-  guarded.add(db)
-  const cleaned = (body: Buffer) => withoutSecrets(withoutOutgoingSecrets(body))
+function hideSecretsFromFilters(db: Database, known: KnownSecrets): void {
+  if (guarded.get(db) === known) return
+  guarded.set(db, known)
+  const cleaned = (body: Buffer) => known.without(withoutOutgoingSecrets(body))
   db.define(
     'body_has',
     (body: Buffer, pattern: string) => bodyHas(body.toString(), pattern) && bodyHas(cleaned(body), pattern),
@@ -44,7 +44,9 @@ function hideSecretsFromFilters(db: Database): void {
   db.define(
     'fits',
     (text: string | null, pattern: string) =>
-      text !== null && fitsPattern(text, pattern) && fitsPattern(withoutSecrets(text), pattern),
+      text !== null &&
+      fitsPattern(text, pattern) &&
+      fitsPattern(known.without(known.completed(text)), pattern),
   )
   db.define('argument_fits', (body: Buffer, path: string, pattern: string) =>
     argumentFits(cleaned(body), path.split('.'), pattern),
@@ -68,8 +70,9 @@ function conditionOf(filter: Filter): Condition {
 export function searchCalls(
   db: Database,
   search: { filter: string; sessions: string[]; below: number; limit: number },
+  known: KnownSecrets,
 ): number[] {
-  hideSecretsFromFilters(db)
+  hideSecretsFromFilters(db, known)
   const filter = parseFilter(search.filter)
   const { sql, values } = joinConditions(filter ? [conditionOf(filter)] : [], 'AND')
   return db

@@ -7,6 +7,8 @@ import { formatDuration, plural } from '../../shared/format.ts'
 import { compareCatalogues, noCatalogue, offeredByFile, offeredIn, type Offered } from '../diff/catalogues.ts'
 import { compareSessions, noCalls, type StoredRun } from '../diff/sessions.ts'
 import { CATALOGUE_START, catalogueTextOf } from './catalogue-file.ts'
+import type { KnownSecrets } from '../share/known-secrets.ts'
+import { secretsAround } from './known-secrets.ts'
 import { openRecording } from './open-recording.ts'
 import { examples, jsonOption } from './options.ts'
 import { paint, plain, print, printJson, tell } from './output.ts'
@@ -53,13 +55,23 @@ function callLines({ kind, method, name, summary, before, after, changes }: Call
   ]
 }
 
-async function diffSessions(before: StoredRun, after: StoredRun, { ignore = [], json }: Flags) {
+async function diffSessions(
+  before: StoredRun,
+  after: StoredRun,
+  { ignore = [], json }: Flags,
+  known: KnownSecrets,
+) {
   const counts = noCalls()
-  for (const step of compareSessions(before, after, ignore, MOST_CHANGES)) {
+  for (const step of compareSessions(before, after, ignore, MOST_CHANGES, known.masked)) {
     if (step === 'same') counts.same++
     else if (step) {
       counts[step.kind]++
-      await (json ? printJson([step]) : print(callLines(step)))
+      const [name, summary] = [
+        step.name && known.masked(step.name),
+        known.masked(known.completed(step.summary)),
+      ]
+      const shown = { ...step, name, summary }
+      await (json ? printJson([shown]) : print(callLines(shown)))
     }
   }
   const found = CALL_KINDS.filter((kind) => counts[kind] > 0).map((kind) => `${counts[kind]} ${kind}`)
@@ -74,8 +86,13 @@ const entryLines = ({ kind, section, name, view }: CatalogueDifference): string[
   ...(kind === 'changed' ? changeLines(view.changes) : []),
 ]
 
-async function diffCatalogues(before: Offered, after: Offered, { ignore = [], json }: Flags) {
-  const { differences, compared, skipped } = compareCatalogues(before, after, ignore)
+async function diffCatalogues(
+  before: Offered,
+  after: Offered,
+  { ignore = [], json }: Flags,
+  known: KnownSecrets,
+) {
+  const { differences, compared, skipped } = compareCatalogues(before, after, ignore, known.masked)
   if (compared.length === 0)
     throw new UserError(
       'There is nothing to compare: no part of a catalogue is known on both sides.',
@@ -102,10 +119,11 @@ async function run(first: string, second: string, flags: Flags): Promise<void> {
   }
   const [a, b] = [await open(first), await open(second)]
   const offeredBy = (side: typeof a) => ('offered' in side ? side.offered : offeredIn(side))
+  const known = await secretsAround([a, b].flatMap((side) => ('offered' in side ? [] : side)))
   const differs =
     flags.catalogue || 'offered' in a || 'offered' in b
-      ? await diffCatalogues(offeredBy(a), offeredBy(b), flags)
-      : await diffSessions(a, b, flags)
+      ? await diffCatalogues(offeredBy(a), offeredBy(b), flags, known)
+      : await diffSessions(a, b, flags, known)
   if (differs) process.exitCode = 1
 }
 

@@ -17,6 +17,7 @@ import { chosenState } from '../state/chosen.ts'
 import { dataFolder } from '../system/home.ts'
 import type { Installation } from '../system/installation.ts'
 import { createLog } from '../system/log.ts'
+import { secretsAround } from './known-secrets.ts'
 import { addUpstreamFlags } from './login.ts'
 import { openRecording } from './open-recording.ts'
 import { examples, jsonOption, repeated } from './options.ts'
@@ -108,6 +109,11 @@ async function run(
   // Better to learn now that it cannot be written than after the tools have run.
   if (junit !== undefined) writeOutput(junit, '')
 
+  const known = await secretsAround([recording.store.use((db) => ({ db, session: recording.session }))])
+  const { target, headers = target && 'headers' in target ? target.headers : {} } = overrides
+  for (const value of Object.values(headers ?? {})) known.add(value)
+  const masked = (text: string | null) => text && known.masked(known.completed(text))
+
   const reported: Reported[] = []
   const interrupted = interruption()
   const player = replay.play({
@@ -117,9 +123,11 @@ async function run(
     pace,
     paused: false,
     timeoutMs: timeout,
+    known,
     onHeld: (step) => tell(`${titleOf(step)} is held. Decide it in the app, or with "sluice approvals".`),
-    onChange(result, outcome) {
-      if (!result) return
+    onChange(call, outcome) {
+      if (!call) return
+      const result = { ...call, name: masked(call.name), reason: masked(call.reason) }
       const changes = outcome?.changes ?? []
       const details = changes.map(
         ({ path, before, after }) => `${path}: ${before ?? '(absent)'} → ${after ?? '(absent)'}`,

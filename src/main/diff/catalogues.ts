@@ -1,6 +1,7 @@
 // Compares what two servers offer, as sessions saw it or as `scan` wrote it down.
 import { keyInScan, LISTS, type Change, type Listing, type ListKind } from '../../shared/catalogue.ts'
 import type { CatalogueDiff, Section } from '../../shared/diff/api.ts'
+import type { Mask } from '../../shared/diff/json.ts'
 import { viewOfDiff } from '../../shared/diff/view.ts'
 import { UserError } from '../../shared/errors.ts'
 import { isObject, textAt, tryParse } from '../../shared/json-text.ts'
@@ -61,7 +62,12 @@ function candidates(before: Offered[Section], after: Offered[Section]): Candidat
 }
 
 /** Paths start at the section, as in `tools.search.description`. */
-export function compareCatalogues(before: Offered, after: Offered, ignore: readonly string[]): CatalogueDiff {
+export function compareCatalogues(
+  before: Offered,
+  after: Offered,
+  ignore: readonly string[],
+  mask?: Mask,
+): CatalogueDiff {
   const diff: CatalogueDiff = { differences: [], compared: [], skipped: [] }
   for (const section of [...KINDS, 'instructions', 'capabilities'] as const) {
     const known = [before[section], after[section]].filter((side) => side !== undefined).length
@@ -69,10 +75,12 @@ export function compareCatalogues(before: Offered, after: Offered, ignore: reado
     for (const { name, kind, ...texts } of candidates(before[section], after[section])) {
       const placed = (text: string | null) =>
         `{"${section}":${name === null ? text : text === null ? '{}' : `{${JSON.stringify(name)}:${text}}`}}`
-      const view = viewOfDiff(...onEqualTerms(placed(texts.before), placed(texts.after)), [
-        ...KINDS.map((list) => `${list}.*._meta`),
-        ...ignore,
-      ])
+      const view = viewOfDiff(
+        ...onEqualTerms(placed(texts.before), placed(texts.after)),
+        [...KINDS.map((list) => `${list}.*._meta`), ...ignore],
+        false,
+        mask,
+      )
       if (view.changes.length > 0)
         diff.differences.push({ section, name: name && maskSecrets(name), kind, view })
     }

@@ -1,7 +1,7 @@
 // Compares two sessions call by call. It goes in small steps, with few messages in memory at a time.
 import { createHash } from 'node:crypto'
 import type { CallCounts, CallDifference, CallKind, ComparedCall } from '../../shared/diff/api.ts'
-import { diffJson, type JsonChange } from '../../shared/diff/json.ts'
+import { diffJson, type JsonChange, type Mask } from '../../shared/diff/json.ts'
 import { parsePath, type Pattern } from '../../shared/diff/paths.ts'
 import { fingerprint, TreeReader } from '../../shared/diff/tree.ts'
 import { NEVER_COMPARED } from '../../shared/diff/volatile.ts'
@@ -99,9 +99,10 @@ function changesOfMessages(
   redacted: boolean[],
   ignore: string[],
   most: number,
+  mask: Mask | undefined,
 ): JsonChange[] {
   return (['request', 'response'] as const).flatMap((part) =>
-    diffJson(...onEqualTerms(left[part], right[part], redacted), ignore, most),
+    diffJson(...onEqualTerms(left[part], right[part], redacted), ignore, most, mask),
   )
 }
 
@@ -136,6 +137,7 @@ export function* compareSessions(
   after: StoredRun,
   given: readonly string[],
   mostChanges: number,
+  mask?: Mask,
 ): Generator<CallDifference | 'same' | undefined> {
   const ignore = [...NEVER_COMPARED, ...given]
   const patterns = ignore.map(parsePath)
@@ -156,6 +158,7 @@ export function* compareSessions(
           redacted,
           ignore,
           mostChanges,
+          mask,
         )
       if (changes.length === 0) changes = changesOfCourse(a, b).filter(({ path }) => !given.includes(path))
       kind = changes.length > 0 ? 'changed' : isSlower(a, b) ? 'slower' : undefined

@@ -28,7 +28,7 @@ export function mockWithoutSecrets(mock: Mock): { mock: Mock; removed: number } 
   // A client acts on the paths that a mock gives it.
   const redactor = new Redactor(true, { keepsFolders: true })
   mapped(mock, (json) => {
-    redactor.learn(json)
+    redactor.known.learn(json)
     return json
   })
   return { mock: mapped(mock, (json) => redactor.text('the mock', json)), removed: redactor.removed }

@@ -8,6 +8,7 @@ import { INITIALIZED } from '../protocol/envelope.ts'
 import { toolsIn } from '../protocol/tools.ts'
 import type { Transcript } from '../store/transcript.ts'
 import { ACKNOWLEDGED } from './fresh-line.ts'
+import type { KnownSecrets } from '../share/known-secrets.ts'
 import { Handles } from './handles.ts'
 import { handshakeOf, introduced } from './handshake.ts'
 import { judge, judged, problemIn, type Judgement } from './judge.ts'
@@ -37,6 +38,8 @@ export interface CallerOptions {
   fill(text: string, owner: string): string
   /** Takes them out of one. */
   hide(text: string): string
+  /** Their repeats are masked in the changes that are reported. It learns from the new answers. */
+  known?: KnownSecrets
   /** A call has waited a while for a person. */
   onHeld?(step: Step): void
 }
@@ -182,13 +185,15 @@ export class Caller {
       return judged('changed', 'It had no answer when recorded.')
     const text = this.#options.hide(this.#handles.asRecorded(reply.text))
     if (before !== null) this.#handles.learn(step.request, before, reply.text)
-    const { ignore, script } = this.#options
+    const { ignore, script, known } = this.#options
+    known?.learn(reply.text)
     return judge(
       step.method,
       before && this.#options.hide(before),
       { ...reply, text },
       ignore,
       script.session.redacted,
+      known?.masked,
     )
   }
 

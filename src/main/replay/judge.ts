@@ -1,5 +1,5 @@
 // Whether a new answer is the same as the recorded one.
-import { diffJson, type JsonChange } from '../../shared/diff/json.ts'
+import { diffJson, type JsonChange, type Mask } from '../../shared/diff/json.ts'
 import { volatileIn } from '../../shared/diff/volatile.ts'
 import type { ReplayedCall } from '../../shared/replay.ts'
 import { REDACTED } from '../../shared/secrets.ts'
@@ -32,13 +32,14 @@ export function judge(
   reply: Reply,
   ignore: string[],
   isRedacted = false,
+  mask?: Mask,
 ): Judgement {
   const problem = problemIn(reply.text)
   const failure = problem === undefined ? undefined : judged('failed', problem || 'The answer is an error.')
   if (failure && (reply.isOwn || before === null)) return failure
   if (before === null) return judged('same', null)
   const ignored = [...volatileIn(method, before, reply.text), ...ignore]
-  const changesTo = (after: string) => diffJson(before, after, ignored, LISTED_PATHS)
+  const changesTo = (after: string) => diffJson(before, after, ignored, LISTED_PATHS, mask)
   let changes = changesTo(reply.text)
   // What was removed from the recording cannot be compared.
   if (changes.length > 0 && before.includes(REDACTED)) {

@@ -66,7 +66,7 @@ export interface Overrides {
   headers?: Record<string, string>
 }
 
-export interface Order extends Playing, Pick<CallerOptions, 'ignore' | 'timeoutMs' | 'onHeld'> {
+export interface Order extends Playing, Pick<CallerOptions, 'ignore' | 'timeoutMs' | 'known' | 'onHeld'> {
   to: Destination
   consent: Consent
 }
@@ -211,6 +211,7 @@ export class Replay {
         transcriptOf: (call) => store.use((db) => transcriptOf(db, call)),
         fill,
         hide,
+        known: order.known,
         onHeld: order.onHeld,
       },
       order,

@@ -13,7 +13,6 @@ import { codeOf, messageOf, UserError } from '../../shared/errors.ts'
 import type { ExportFormat, ExportOptions, ExportReport } from '../../shared/share.ts'
 import { readFrame } from '../protocol/message.ts'
 import type { Database } from '../store/database.ts'
-import { holdsExchange } from '../store/exchange-text.ts'
 import { FILE_MODE } from '../system/home.ts'
 import { harOf } from './har.ts'
 import { otlpOf } from './otlp.ts'
@@ -74,10 +73,7 @@ export function* exportTo(
     const sources = options.reveal ? [] : [selection, ...selection.behind()]
     for (const source of sources)
       for (const frames of source.pages()) {
-        for (const { kind, body } of frames) {
-          redactor.learn(body.toString())
-          if (holdsExchange(kind)) redactor.learnOutgoing(body)
-        }
+        for (const frame of frames) redactor.known.learnFrame(frame)
         yield progressOf(sources) * learning
       }
     for (const part of parts) part.done = 0

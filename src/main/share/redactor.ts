@@ -9,15 +9,13 @@ import { REDACTED } from '../../shared/secrets.ts'
 import type { Removal } from '../../shared/share.ts'
 import { exchangeIn, hideSecrets } from '../store/exchange-text.ts'
 import { userName } from '../system/user.ts'
-import { clean, secretsIn, spansOf, type Finder, type Found } from './secrets.ts'
+import { KnownSecrets, literally } from './known-secrets.ts'
+import { clean, spansOf, type Finder } from './secrets.ts'
 
 const LISTED_REMOVALS = 200
-const KNOWN_SECRETS = 500
 const KEY_LINES = 200
 const PERSON = 'name in a folder'
 
-/** Too short or too ordinary to be taken for the secret wherever it appears. */
-const ORDINARY = /^(?:.{0,7}|[a-z]{1,11}|[\d.]+)$|["\\\n]/is
 const HOME_FOLDER =
   /(?:(?<![\w.\]-])|(?<=\\[nrt]|\/mnt\/[a-z]|\/var))\/(?:home|Users)\/(?!Shared\b|linuxbrew\b)([^\s/\\"':;,<>|()[\]{}]{1,64})/g
 /** A name there may have spaces, if a folder follows. */
@@ -29,7 +27,6 @@ const KEY_LINE =
   /(?<![\w+/\\])[A-Za-z0-9+/]{2,200}={0,2}(?=(?:\\[nr])*(?:"[}\]]*)?\s*$)|[A-Za-z0-9+/]{40,200}={0,2}/g
 const WRAPPED_HEADER = /^=\?base64\?(.*)\?=$/s
 
-const literally = (text: string) => text.replaceAll(/[\\^$.*+?()[\]{}|]/g, '\\$&')
 /** What is not UTF-8 is read as Latin-1, which maps each byte to a character and back. */
 const encodingOf = (bytes: Buffer) => (isUtf8(bytes) ? 'utf8' : 'latin1')
 
@@ -42,13 +39,13 @@ function ownHome(): RegExp | undefined {
 
 export class Redactor {
   removed = 0
+  /** Teach it first, and their repeats are removed too. */
+  readonly known = new KnownSecrets()
   readonly #isOn: boolean
   readonly #removals = new Map<string, Removal>()
-  readonly #known = new Map<string, string>()
   readonly #folders: RegExp[]
   /** For each stream in the middle of a private key, how many more lines may belong to it. */
   readonly #keyLines = new Map<string, number>()
-  #repeats: RegExp | undefined
 
   /** One that is off changes nothing. */
   constructor(isOn: boolean, { keepsFolders = false } = {}) {
@@ -58,17 +55,6 @@ export class Redactor {
 
   get removals(): Removal[] {
     return [...this.#removals.values()]
-  }
-
-  /** A secret that is known by its name in one place is also removed where it is repeated without. */
-  learn(text: string): void {
-    for (const { start, end, kind } of secretsIn(text)) this.#know(text.slice(start, end), kind)
-  }
-
-  /** A tool's result may well repeat what a secret column held. */
-  learnOutgoing(body: Buffer): void {
-    const exchange = exchangeIn(body)
-    for (const value of exchange ? hideSecrets(exchange).removed : []) this.#know(value, 'secret')
   }
 
   outgoing<Call extends Exchange>(where: string, given: Call): Call {
@@ -121,23 +107,8 @@ export class Redactor {
     })
   }
 
-  readonly #find: Finder = (text) => {
-    const found: Found[] = secretsIn(text)
-    if (this.#known.size > 0) {
-      const values = () => [...this.#known.keys()].toSorted((a, b) => b.length - a.length)
-      this.#repeats ??= new RegExp(values().map(literally).join('|'), 'g')
-      for (const { index, 0: value } of text.matchAll(this.#repeats))
-        found.push({ start: index, end: index + value.length, kind: this.#known.get(value) ?? 'secret' })
-    }
-    return found.concat(...this.#folders.map((pattern) => spansOf(text, pattern, PERSON)))
-  }
-
-  #know(secret: string, kind: string): void {
-    const value = secret.replace(/^(?:Bearer|Basic|Token) /, '')
-    if (this.#known.size === KNOWN_SECRETS || value.length > 512 || ORDINARY.test(value)) return
-    // A copy, since a slice would keep its whole frame in memory.
-    this.#known.set(Buffer.from(value).toString(), kind)
-  }
+  readonly #find: Finder = (text) =>
+    this.known.find(text).concat(...this.#folders.map((pattern) => spansOf(text, pattern, PERSON)))
 
   #note(where: string, kind: string): void {
     this.removed++

@@ -10,8 +10,7 @@ export interface Found extends Span {
 }
 export type Finder = (text: string) => Found[]
 
-const SIGNED_URL =
-  /(?<=(?:[?&]|\\u0026)(?:key|auth|jwt|pwd|sig|(?:x-\w{1,8}-)?signature)=)[\w%.~+/=-]{8,4096}/gi
+const SIGNED_URL = /(?:[?&]|\\u0026)(?:key|auth|jwt|pwd|sig|(?:x-\w{1,8}-)?signature)=([\w%.~+/=-]{8,4096})/gi
 const NUMERIC =
   /(?:passw(?:or)?d|passphrase|secret|api[_-]?key)(\\{0,7}")\s{0,8}:\s{0,8}(\d{4,64})(?![\d.e])/gi
 const NAME_BEFORE =
@@ -34,10 +33,10 @@ function kindOf(text: string, { start, end }: Span): string {
 }
 
 export const secretsIn: Finder = (text) => [
+  ...spansOf(text, SIGNED_URL, 'credential in a URL'),
   ...findSecrets(text)
     .filter(({ start, end }) => text.slice(start, end) !== MASK)
     .map((span) => ({ ...span, kind: kindOf(text, span) })),
-  ...spansOf(text, SIGNED_URL, 'credential in a URL'),
   ...Array.from(text.matchAll(NUMERIC), ({ index, 0: whole, 1: quote = '', 2: digits = '' }) => ({
     start: index + whole.length - digits.length,
     end: index + whole.length,

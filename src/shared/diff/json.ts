@@ -1,5 +1,5 @@
 // The structural diff of two JSON texts. Key order, spacing, escapes and the spelling of numbers are no change.
-import { findSecrets, MASK, maskSecrets } from '../secrets.ts'
+import { MASK, maskSecrets } from '../secrets.ts'
 import { commonOrder, gapsOf, pairAlike } from './align.ts'
 import { formatPath, parsePath, type Key } from './paths.ts'
 import { excerpts, maskedText } from './shown.ts'
@@ -60,12 +60,15 @@ export function* differences(before?: Value, after?: Value, keys: Key[] = []): G
     if (a?.meaning !== b?.meaning) yield* differences(a, b, [...keys, (b ?? a)?.key ?? ''])
 }
 
-export function describe({ keys, before, after }: Difference, reveal = false): JsonChange {
-  const textOf = (value: Value | undefined) => (!value ? null : reveal ? value.text : maskedText(value))
+/** Masks what only the caller knows to be secret. */
+export type Mask = (text: string) => string
+const asItIs: Mask = (text) => text
+
+export function describe({ keys, before, after }: Difference, reveal = false, mask = asItIs): JsonChange {
+  const textOf = (value: Value | undefined) => (!value ? null : reveal ? value.text : mask(maskedText(value)))
   const [earlier, later] = [textOf(before), textOf(after)]
   const [shortBefore, shortAfter] = excerpts(earlier, later)
-  const shownKey = (key: Key) =>
-    typeof key === 'string' && !reveal && findSecrets(key).length > 0 ? maskSecrets(key) : key
+  const shownKey = (key: Key) => (typeof key === 'string' && !reveal ? mask(maskSecrets(key)) : key)
   return {
     path: formatPath(keys.map(shownKey)),
     kind: !before ? 'added' : after ? 'changed' : 'removed',
@@ -84,11 +87,12 @@ export function diffJson(
   after: string,
   ignore: readonly string[] = [],
   limit = MOST_CHANGES,
+  mask?: Mask,
 ): JsonChange[] {
   const reader = new TreeReader(ignore.map(parsePath))
   const changes: JsonChange[] = []
   if (before === after) return changes
   for (const difference of differences(reader.read(before), reader.read(after)))
-    if (changes.push(describe(difference)) === limit) break
+    if (changes.push(describe(difference, false, mask)) === limit) break
   return changes
 }

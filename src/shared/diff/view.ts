@@ -1,6 +1,6 @@
 // Two JSON texts laid out to be read side by side, with the line of each change.
 import { maskSecrets } from '../secrets.ts'
-import { describe, differences, MOST_CHANGES, type Difference, type JsonChange } from './json.ts'
+import { describe, differences, MOST_CHANGES, type Difference, type JsonChange, type Mask } from './json.ts'
 import { parsePath } from './paths.ts'
 import { maskedText } from './shown.ts'
 import { TreeReader, type Value } from './tree.ts'
@@ -99,12 +99,13 @@ export function viewOfDiff(
   after: string,
   ignore: readonly string[],
   reveal = false,
+  mask?: Mask,
 ): DiffView {
   const reader = new TreeReader(ignore.map(parsePath))
   const [earlier, later] = [reader.read(before), reader.read(after)]
   const found: (Difference & { change: JsonChange })[] = []
   for (const difference of differences(earlier, later))
-    if (found.push({ ...difference, change: describe(difference, reveal) }) === MOST_CHANGES) break
+    if (found.push({ ...difference, change: describe(difference, reveal, mask) }) === MOST_CHANGES) break
 
   const options = { reveal, isAbridged: Math.max(before.length, after.length) > WHOLE_TEXT }
   const secrets = found.filter(({ change }) => change.isSecret).map((each) => each.after)
