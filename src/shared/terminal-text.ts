@@ -5,3 +5,7 @@ export const escaped = (char: string): string => `\\u${char.charCodeAt(0).toStri
 /** Text from a server, made harmless for a terminal. */
 export const plain = (text: string): string =>
   text.replaceAll(UNSAFE, (char) => (char === '\t' ? char : char === '\n' ? '\\n' : escaped(char)))
+
+/** The same for a text of several lines. */
+export const plainLines = (text: string): string =>
+  text.replaceAll(UNSAFE, (char) => (char === '\t' || char === '\n' ? char : escaped(char)))

@@ -1,13 +1,9 @@
 // Learns the secrets whose repeats an agent must not see. All sessions share them, as a filter reads across sessions.
 import type { FrameKind } from '../../shared/model.ts'
-import type { Machine } from '../clients/catalog.ts'
-import { configuredSecrets } from '../share/configured-secrets.ts'
 import { KnownSecrets } from '../share/known-secrets.ts'
 import type { Database } from '../store/database.ts'
-import { listSessionDetails } from '../store/sessions.ts'
 
 const MOST_SECRETS = 2000
-const MOST_PLACES = 50
 /** Of the newest traffic, so that the first answer from a large store does not take minutes. */
 const MOST_FRAMES = 100_000
 const MOST_BYTES = 100_000_000
@@ -36,10 +32,4 @@ export class Learner {
     this.#through = newest
     return this.#known
   }
-}
-
-/** With those of the projects that the latest sessions ran in. */
-export function secretsOfConfigs(db: Database, home: string, machine: Machine): Promise<string[]> {
-  const places = new Set(listSessionDetails(db).flatMap(({ cwd, imported }) => (cwd && !imported ? cwd : [])))
-  return configuredSecrets(home, machine, [...places].slice(0, MOST_PLACES))
 }

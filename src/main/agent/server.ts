@@ -2,11 +2,11 @@
 import { McpServer } from '@modelcontextprotocol/server'
 import { serveStdio } from '@modelcontextprotocol/server/stdio'
 import type { z } from 'zod'
-import { thisMachine } from '../clients/sources.ts'
+import { configuredSecrets } from '../share/configured-secrets.ts'
 import { Store } from '../store/store.ts'
 import { dataFolder } from '../system/home.ts'
 import { VERSION } from '../system/version.ts'
-import { Learner, secretsOfConfigs } from './learner.ts'
+import { Learner } from './learner.ts'
 import type { MockTools } from './mock-tools.ts'
 import * as schemas from './schemas.ts'
 import * as tools from './tools.ts'
@@ -29,7 +29,7 @@ function agentServer(store: Store, learner: Learner): McpServer {
       { description, inputSchema, outputSchema, annotations: READ_ONLY },
       async (input) => {
         store.catchUp()
-        const configured = await store.use((db) => secretsOfConfigs(db, dataFolder(), thisMachine()))
+        const configured = await store.use((db) => configuredSecrets(db, dataFolder()))
         const found = store.use((db) =>
           answer(db, input as z.output<Of['inputSchema']>, learner.catchUp(db, configured)),
         )

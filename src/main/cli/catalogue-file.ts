@@ -11,7 +11,7 @@ function startOf(file: string): string {
   const [descriptor, start] = [openSync(file, 'r'), Buffer.alloc(200)]
   try {
     readSync(descriptor, start)
-    return decodeText(start)
+    return decodeText(start, { fatal: false })
   } finally {
     closeSync(descriptor)
   }
@@ -21,7 +21,7 @@ function startOf(file: string): string {
 export function catalogueTextOf(given: string): string {
   const stats = statSync(given, { throwIfNoEntry: false })
   if (!stats?.isFile()) return ''
-  if (stats.size <= LARGEST_CATALOGUE) return readTextFile(given)
+  if (stats.size <= LARGEST_CATALOGUE) return readTextFile(given, { fatal: false })
   if (!CATALOGUE_START.test(startOf(given))) return ''
   throw new UserError(
     `${given} is too large: a catalogue may have ${formatBytes(LARGEST_CATALOGUE)} at most.`,

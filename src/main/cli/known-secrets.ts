@@ -1,19 +1,13 @@
-import { thisMachine } from '../clients/sources.ts'
 import type { StoredRun } from '../diff/sessions.ts'
 import { configuredSecrets, secretsInWords } from '../share/configured-secrets.ts'
 import { KnownSecrets } from '../share/known-secrets.ts'
-import { getSession } from '../store/sessions.ts'
 import { dataFolder } from '../system/home.ts'
 
 /** What a report on these sessions must not repeat, since it may well end up in a build's log. */
 export async function secretsAround(runs: StoredRun[]): Promise<KnownSecrets> {
   const known = new KnownSecrets()
-  const places = runs.flatMap(({ db, session }) => {
-    const { cwd, imported } = getSession(db, session)
-    return cwd && !imported ? cwd : []
-  })
-  const configured = await configuredSecrets(dataFolder(), thisMachine(), places)
-  for (const secret of [...secretsInWords(process.argv), ...configured]) known.add(secret)
+  const configured = await Promise.all(runs.map(({ db }) => configuredSecrets(db, dataFolder())))
+  for (const secret of [...secretsInWords(process.argv), ...configured.flat()]) known.add(secret)
   for (const { db, session } of runs) known.learnSession(db, session)
   return known
 }

@@ -7,8 +7,9 @@ import { mockOfSession } from '../mock/from-session.ts'
 import type { Mock } from '../mock/model.ts'
 import { mockWithoutSecrets } from '../mock/secrets.ts'
 import { mockText } from '../mock/write.ts'
+import { configuredSecrets } from '../share/configured-secrets.ts'
 import { makeFolder } from '../system/files.ts'
-import { FILE_MODE } from '../system/home.ts'
+import { dataFolder, FILE_MODE } from '../system/home.ts'
 import { catalogueTextOf } from './catalogue-file.ts'
 import { openRecording } from './open-recording.ts'
 import { printJson, tell } from './output.ts'
@@ -20,19 +21,20 @@ export interface CreateFlags {
   json?: boolean
 }
 
-async function mockFrom(source: string): Promise<{ mock: Mock; skipped: number }> {
+async function mockFrom(source: string): Promise<{ mock: Mock; skipped: number; secrets?: string[] }> {
   const mock = mockOfScan(catalogueTextOf(source))
   if (mock) return { mock, skipped: 0 }
   const { store, session } = await openRecording(source)
-  return store.use((db) => mockOfSession(db, session))
+  const secrets = await store.use((db) => configuredSecrets(db, dataFolder()))
+  return { ...store.use((db) => mockOfSession(db, session)), secrets }
 }
 
 export async function create(source: string, { output, force, reveal, json }: CreateFlags): Promise<void> {
   if (json && output === undefined) throw new UserError('--json needs -o, since the mock is YAML.', 'usage')
   if (output !== undefined && !force && existsSync(output))
     throw new UserError(`${output} exists. Choose another file, or add --force to replace it.`)
-  const { mock: whole, skipped } = await mockFrom(source)
-  const { mock, removed } = reveal ? { mock: whole, removed: 0 } : mockWithoutSecrets(whole)
+  const { mock: whole, skipped, secrets } = await mockFrom(source)
+  const { mock, removed } = reveal ? { mock: whole, removed: 0 } : mockWithoutSecrets(whole, secrets)
   const text = mockText(mock)
   if (output === undefined) await new Promise((done) => process.stdout.write(text, done))
   else

@@ -3,6 +3,7 @@ import { UserError } from '../../shared/errors.ts'
 import { formatBytes, plural } from '../../shared/format.ts'
 import { MEGABYTE } from '../../shared/settings.ts'
 import { describeImport, EXPORT_FORMATS, type ExportFormat, type Removal } from '../../shared/share.ts'
+import { configuredSecrets } from '../share/configured-secrets.ts'
 import { exportFile, exportTo } from '../share/export.ts'
 import { importFile } from '../share/import.ts'
 import { dataFolder } from '../system/home.ts'
@@ -36,7 +37,8 @@ async function exportSession(given: string, flags: ExportFlags): Promise<void> {
   if (!output && !dryRun)
     throw new UserError('Name the file with -o FILE, or look first with --dry-run.', 'usage')
   const { store, session } = await openRecording(given)
-  const options = { session, format, filter, reveal }
+  const configured = await store.use((db) => configuredSecrets(db, dataFolder()))
+  const options = { session, format, filter, reveal, secrets: configured }
   const report = await withProgress(
     'exporting',
     store.use((db) => (dryRun ? exportTo(db, options, () => {}) : exportFile(db, options, output))),

@@ -32,7 +32,7 @@ export const placeOf = (path: string, base: string | null, machine: Machine): st
 
 function variablesIn(file: string): [string, string][] {
   try {
-    const lines = readTextFile(file).matchAll(
+    const lines = readTextFile(file, { fatal: false }).matchAll(
       /^\s*(?:export\s+)?(\w+)\s*=[ \t]*(?:"(.*)"|'(.*)'|(.*?))(?:[ \t]+#.*)?[ \t]*$/gm,
     )
     return [...lines].map(([, name = '', double, single, bare]) => [name, double ?? single ?? bare ?? ''])

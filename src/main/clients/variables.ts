@@ -1,6 +1,6 @@
 // Expands the variables in an entry's text, as its client would.
-import { readFileSync } from 'node:fs'
 import { basename, dirname, sep } from 'node:path'
+import { readTextFile } from '../system/files.ts'
 import type { Machine } from './catalog.ts'
 import type { Entry } from './entry.ts'
 import { absolutePath, type Source } from './sources.ts'
@@ -38,7 +38,7 @@ export function workspaceOf({ path, scope }: Source, entry: Entry): string | und
 
 function contentOf(file: string): string | undefined {
   try {
-    return readFileSync(file, 'utf8').trim()
+    return readTextFile(file).trim()
   } catch {
     return undefined
   }

@@ -104,8 +104,8 @@ export class MockFolder {
   }
 
   /** Under a name that no file has yet, and without secrets. */
-  add(given: Mock): MockFile & { removed: number } {
-    const { mock, removed } = mockWithoutSecrets(given)
+  add(given: Mock, secrets?: string[]): MockFile & { removed: number } {
+    const { mock, removed } = mockWithoutSecrets(given, secrets)
     const file = createFile(this.#folder, mock.name, mockText(mock))
     return { kind: 'mcp', name: basename(file), file, removed }
   }

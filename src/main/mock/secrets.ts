@@ -24,9 +24,11 @@ function mapped(mock: Mock, cleaned: (json: string) => string): Mock {
   return { ...mock, server, entries: mock.entries.map(cleanEntry) }
 }
 
-export function mockWithoutSecrets(mock: Mock): { mock: Mock; removed: number } {
+/** `secrets` are removed wherever they appear, as the mock's own are. */
+export function mockWithoutSecrets(mock: Mock, secrets: string[] = []): { mock: Mock; removed: number } {
   // A client acts on the paths that a mock gives it.
   const redactor = new Redactor(true, { keepsFolders: true })
+  for (const secret of secrets) redactor.known.add(secret)
   mapped(mock, (json) => {
     redactor.known.learn(json)
     return json

@@ -4,6 +4,7 @@ import { Survey } from '../catalogue/survey.ts'
 import { mockOfCatalogue } from '../mock/from-catalogue.ts'
 import { mockOfSession } from '../mock/from-session.ts'
 import { MockFolder } from '../mock/folder.ts'
+import { configuredSecrets } from '../share/configured-secrets.ts'
 import { Store } from '../store/store.ts'
 import type { MethodOf } from './api-worker.ts'
 
@@ -21,7 +22,7 @@ export function mockHandlers(home: string): Handlers<MethodOf<'mocks'>> {
       folder.remove(file)
       return null
     },
-    'mocks.create'(from) {
+    async 'mocks.create'(from) {
       const store = new Store(home, WRITE_WAIT_MS)
       try {
         const mock = store.use((db) =>
@@ -29,7 +30,7 @@ export function mockHandlers(home: string): Handlers<MethodOf<'mocks'>> {
             ? mockOfSession(db, from.session).mock
             : mockOfCatalogue(from.server, new Survey(db, home).detail(from.server, from.source).catalogue),
         )
-        return folder.add(mock)
+        return folder.add(mock, await store.use((db) => configuredSecrets(db, home)))
       } finally {
         store.close()
       }

@@ -4,6 +4,7 @@ import type { Handlers } from '../../shared/api.ts'
 import { UserError } from '../../shared/errors.ts'
 import type { RpcEvent } from '../../shared/rpc.ts'
 import { MEGABYTE } from '../../shared/settings.ts'
+import { configuredSecrets } from '../share/configured-secrets.ts'
 import { exportFile, exportTo } from '../share/export.ts'
 import { importFile } from '../share/import.ts'
 import { snippetOf } from '../share/snippet.ts'
@@ -30,7 +31,10 @@ export function shareHandlers(home: string, emit: (event: RpcEvent) => void) {
     }
   }
 
-  function run<Result>(job: string, begin: (db: Database) => Steps<Result>): Promise<Result> {
+  function run<Result>(
+    job: string,
+    begin: (db: Database) => Steps<Result> | Promise<Steps<Result>>,
+  ): Promise<Result> {
     let nextReport = 0
     const onStep = (done: number) => {
       if (!running.has(job)) throw new UserError('It was cancelled.')
@@ -39,14 +43,23 @@ export function shareHandlers(home: string, emit: (event: RpcEvent) => void) {
       emit({ event: 'shareProgress', data: { job, done } })
     }
     running.add(job)
-    return withStore((db) => runSteps(begin(db), onStep)).finally(() => running.delete(job))
+    return withStore(async (db) => runSteps(await begin(db), onStep)).finally(() => running.delete(job))
   }
 
   const handlers: Handlers<MethodOf<'share'>> = {
-    'share.preview': ({ job, ...options }) => run(job, (db) => exportTo(db, options, () => {})),
+    'share.preview': ({ job, ...options }) =>
+      run(job, async (db) =>
+        exportTo(db, { ...options, secrets: await configuredSecrets(db, home) }, () => {}),
+      ),
     'share.export'({ job, file, ...options }) {
       if (file === undefined) prepareTransit(home)
-      return run(job, (db) => exportFile(db, options, file ?? transitFile(home, job)))
+      return run(job, async (db) =>
+        exportFile(
+          db,
+          { ...options, secrets: await configuredSecrets(db, home) },
+          file ?? transitFile(home, job),
+        ),
+      )
     },
     'share.upload'({ job, base64 }) {
       const file = transitFile(home, job)

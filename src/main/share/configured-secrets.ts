@@ -1,34 +1,39 @@
 // The secrets that the user gives to servers. None is recorded, but a server may repeat one in what it says.
 import type { RouteConfig } from '../../shared/routes.ts'
-import { findSecrets, isSecretName } from '../../shared/secrets.ts'
+import { isSecretName } from '../../shared/secrets.ts'
 import type { Machine } from '../clients/catalog.ts'
 import { Configs } from '../clients/configs.ts'
 import { recipeOf, type Recipe } from '../clients/recipe.ts'
+import { thisMachine } from '../clients/sources.ts'
 import { readGatewayConfig } from '../gateway/config/read.ts'
-import { redactCommand } from '../journal/redact.ts'
 import { readRoutes } from '../routes/routes-file.ts'
+import type { Database } from '../store/database.ts'
+import { listSessionDetails } from '../store/sessions.ts'
 import { gatewayFile } from '../system/home.ts'
-import { removedFrom } from './removals.ts'
+import { secretsIn } from './secrets.ts'
 
 type Server = Pick<Recipe, 'command' | 'remote'> & { env?: Machine['env'] }
 
+const MOST_PLACES = 50
 /** The shell's, whose name only looks like a password's. */
 const FOLDER = /^(?:OLD)?PWD$/
 
-const secretsAmong = (named: Machine['env'] = {}): string[] =>
-  Object.entries(named).flatMap(([name, value = '']) =>
-    isSecretName(name) && !FOLDER.test(name)
-      ? value
-      : findSecrets(value).map(({ start, end }) => value.slice(start, end)),
-  )
+const secretsUnder = (name: string, value = ''): string[] =>
+  isSecretName(name) && !FOLDER.test(name)
+    ? [value]
+    : secretsIn(value).map(({ start, end }) => value.slice(start, end))
 
-/** What a recording would leave out of them. */
+/** Of a command line: in `--api-key X`, `--api-key=X`, `API_KEY=X` and `X-Api-Key: X`, or by their shape. */
 export const secretsInWords = (words: string[]): string[] =>
-  redactCommand(words).flatMap((kept, index) => removedFrom(kept, words[index] ?? '') ?? [])
+  words.flatMap((word, index) => {
+    const [, name = '', value = ''] = /^([\w.-]+)(?:=|: ?)(.*)$/s.exec(word) ?? []
+    const before = words[index - 1] ?? ''
+    return [...secretsUnder(before.startsWith('-') ? before : '', word), ...secretsUnder(name, value)]
+  })
 
-const secretsOf = ({ command, remote, env }: Server): string[] => [
-  ...secretsInWords(command ?? [remote?.url ?? '']),
-  ...secretsAmong({ ...env, ...remote?.headers, url: remote?.url }),
+const secretsOf = ({ command = [], remote, env }: Server): string[] => [
+  ...secretsInWords([...command, remote?.url ?? '']),
+  ...Object.entries({ ...env, ...remote?.headers }).flatMap(([name, value]) => secretsUnder(name, value)),
 ]
 
 /** A file that cannot be read offers none. Its own screen says what is wrong with it. */
@@ -40,8 +45,11 @@ function serversIn(read: () => Pick<RouteConfig, 'server'>[]): Server[] {
   }
 }
 
-/** From client configs, routes, the app's gateway and the environment. `places` are project folders to look in too. */
-export async function configuredSecrets(home: string, machine: Machine, places: string[]): Promise<string[]> {
+/** From the environment, routes, the app's gateway and client configs, also those of the latest sessions' projects. */
+export async function configuredSecrets(db: Database, home: string): Promise<string[]> {
+  const machine = thisMachine()
+  const folders = listSessionDetails(db).flatMap(({ cwd, imported }) => (cwd && !imported ? cwd : []))
+  const places = [...new Set(folders)].slice(0, MOST_PLACES)
   const configs = await new Configs({ home, machine, places }).read('unwrap').catch(() => [])
   return [
     { env: machine.env },

@@ -58,16 +58,16 @@ const FORMATS: Record<ExportFormat, Format> = {
 
 const progressOf = (parts: Selection[]) => parts.reduce((sum, { done }) => sum + done, 0) / parts.length
 
+/** `secrets` are removed wherever they appear, as the session's own are. */
+type Order = ExportOptions & { secrets?: string[] }
+
 /** Needs `db` to itself, since it holds one snapshot while a live session goes on. */
-export function* exportTo(
-  db: Database,
-  options: ExportOptions,
-  write: (text: string) => void,
-): Steps<ExportReport> {
+export function* exportTo(db: Database, options: Order, write: (text: string) => void): Steps<ExportReport> {
   db.run('BEGIN')
   try {
     const selection = new Selection(db, options)
     const { redactor, parts } = selection
+    for (const secret of options.secrets ?? []) redactor.known.add(secret)
     const learning = options.reveal ? 0 : LEARNING
     // A script passes one server's secret on to another, and to its client.
     const sources = options.reveal ? [] : [selection, ...selection.behind()]
@@ -98,7 +98,7 @@ export function* exportTo(
 }
 
 /** The file is for its owner alone, and appears whole or not at all. */
-export function* exportFile(db: Database, options: ExportOptions, file: string): Steps<ExportReport> {
+export function* exportFile(db: Database, options: Order, file: string): Steps<ExportReport> {
   let draft: string | undefined
   try {
     const existing = statSync(file, { throwIfNoEntry: false })

@@ -5,15 +5,11 @@ import { codeOf, messageOf, UserError } from '../../shared/errors.ts'
 import { formatBytes } from '../../shared/format.ts'
 import type { ImportReport } from '../../shared/share.ts'
 import { LineFramer } from '../protocol/line-framer.ts'
+import { encodingOf } from '../system/files.ts'
 
 const CHUNK_BYTES = 256_000
 const LONGEST_LINE_BYTES = 128_000_000
 const LISTED_PROBLEMS = 20
-
-function utf16Of([first, second]: Buffer): string | undefined {
-  if ((first === 0xff && second === 0xfe) || (first && second === 0)) return 'utf-16le'
-  return (first === 0xfe && second === 0xff) || (first === 0 && second) ? 'utf-16be' : undefined
-}
 
 export function sizeOfFile(file: string, name: string): number {
   try {
@@ -91,8 +87,8 @@ export class LineFile {
         const space = Buffer.allocUnsafe(CHUNK_BYTES)
         const chunk = space.subarray(0, readSync(descriptor, space))
         if (chunk.length === 0) return
-        const encoding = this.bytesRead === 0 && utf16Of(chunk)
-        if (encoding) decoder = new TextDecoder(encoding)
+        if (this.bytesRead === 0 && encodingOf(chunk) !== 'utf-8')
+          decoder = new TextDecoder(encodingOf(chunk))
         this.bytesRead += chunk.length
         yield decoder ? Buffer.from(decoder.decode(chunk, { stream: true })) : chunk
       }

@@ -32,12 +32,24 @@ export function replaceFile(
   }
 }
 
-/** A text file as editors save it: UTF-8, or UTF-16 behind a byte order mark. */
-export const readTextFile = (file: string): string => decodeText(readFileSync(file))
-
-export function decodeText(bytes: Buffer): string {
-  if (bytes[0] === 0xff && bytes[1] === 0xfe) return bytes.toString('utf16le', 2)
-  if (bytes[0] === 0xfe && bytes[1] === 0xff && bytes.length % 2 === 0)
-    return Buffer.from(bytes).swap16().toString('utf16le', 2)
-  return bytes.toString().replace(/^\uFEFF/, '')
+/** From a file's first bytes: a byte order mark, or the empty half of a character. */
+export function encodingOf([first, second]: Buffer): 'utf-8' | 'utf-16le' | 'utf-16be' {
+  if ((first === 0xff && second === 0xfe) || (first && second === 0)) return 'utf-16le'
+  return (first === 0xfe && second === 0xff) || (first === 0 && second) ? 'utf-16be' : 'utf-8'
 }
+
+/** An older encoding is refused, since a rule about "José" would quietly never match. */
+export function decodeText(bytes: Buffer, { fatal = true } = {}): string {
+  try {
+    return new TextDecoder(encodingOf(bytes), { fatal }).decode(bytes)
+  } catch (error) {
+    if (codeOf(error) !== 'ERR_ENCODING_INVALID_ENCODED_DATA') throw error
+    const [sound = ''] = decodeText(bytes, { fatal: false }).split('\uFFFD', 1)
+    const line = sound.split(/\r\n?|\n/).length
+    throw new Error(`line ${line} is neither UTF-8 nor UTF-16, so save the file as UTF-8`, { cause: error })
+  }
+}
+
+/** A text file as editors save it. */
+export const readTextFile = (file: string, options?: { fatal: boolean }): string =>
+  decodeText(readFileSync(file), options)

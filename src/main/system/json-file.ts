@@ -11,7 +11,7 @@ function parseLeniently(text: string): unknown {
   const [first] = errors
   if (!first) return value ?? {}
   const line = text.slice(0, first.offset).split(/\r\n?|\n/).length
-  throw new Error(`line ${line} is not valid JSON (${causeOf(first)})`)
+  throw new Error(`line ${line} is not valid JSON (${causeOf(first, text)})`)
 }
 
 /**

@@ -1,7 +1,7 @@
 import { messageOf, UserError } from '../../shared/errors.ts'
 import { isObject, type JsonObject } from '../../shared/json-text.ts'
 import { DEFAULT_SETTINGS, THEMES, type Settings } from '../../shared/settings.ts'
-import { replaceFile } from './files.ts'
+import { readTextFile, replaceFile } from './files.ts'
 import { settingsFile } from './home.ts'
 import { readJsonFile } from './json-file.ts'
 
@@ -28,6 +28,15 @@ function problemWith(key: string, value: unknown): string | undefined {
   return valid ? undefined : `"${key}" must be ${expected}, not ${JSON.stringify(value)}`
 }
 
+/** A slip elsewhere in the file must not have secrets recorded. */
+function asksForRedaction(file: string): boolean {
+  try {
+    return /^(?!\s*\/\/).*redact\W{1,8}true/im.test(readTextFile(file, { fatal: false }))
+  } catch {
+    return false
+  }
+}
+
 /** Never throws: defaults stand in for what cannot be read, and `problem` says why. */
 export function readSettings(home: string): { settings: Settings; problem: string | undefined } {
   const file = settingsFile(home)
@@ -42,6 +51,7 @@ export function readSettings(home: string): { settings: Settings; problem: strin
   } catch (error) {
     problems.push(messageOf(error))
   }
+  if (problems.length > 0) settings.redact ||= asksForRedaction(file)
   return { settings, problem: problems.length > 0 ? `${file}: ${problems.join('; ')}.` : undefined }
 }
 

@@ -65,13 +65,6 @@ const withoutComments = (text: string) =>
 const withoutTrailingCommas = (text: string) =>
   replaceTokens(text, /"|,(?=\s*[\]}])/g, (token) => (token === ',' ? ' ' : token))
 
-/** What comes along when JSON is copied from a page or a chat. The parser calls each an invalid symbol. */
-const PASTED: [RegExp, string][] = [
-  [/^```/, 'a Markdown code fence, which must be removed'],
-  [/^[“”„‘’']/, 'text needs straight double quotes'],
-  [/^\u00a0/, 'a no-break space in place of a plain one'],
-]
-
 const read = (text: string): unknown => withinDepth(() => parseValue(text))
 
 function parseValue(text: string): unknown {
@@ -82,8 +75,7 @@ function parseValue(text: string): unknown {
   const [first] = errors
   // The lenient parser would take a key named __proto__ for a prototype.
   if (!first) return tryParse(withoutTrailingCommas(withoutComments(text))) ?? lenient ?? {}
-  const pasted = PASTED.find(([sign]) => sign.test(text.slice(first.offset)))?.[1]
-  throw new SyntaxFault('JSON', pasted ?? causeOf(first), text, first.offset)
+  throw new SyntaxFault('JSON', causeOf(first, text), text, first.offset)
 }
 
 /** Gives what finds the value at a path. */

@@ -31,7 +31,7 @@ export const hostnameOf = ({ hostname }: URL): string =>
 export function readAuthorities(file: string): string {
   let text: string
   try {
-    text = readTextFile(file)
+    text = readTextFile(file, { fatal: false })
   } catch (error) {
     throw new UserError(`Cannot read the CA file: ${messageOf(error)}.`)
   }
@@ -48,7 +48,7 @@ async function trustOptions(extra: string | undefined, insecure: boolean) {
   const ca = [
     ...rootCertificates,
     extra,
-    ...(inherited && existsSync(inherited) ? [readTextFile(inherited)] : []),
+    ...(inherited && existsSync(inherited) ? [readTextFile(inherited, { fatal: false })] : []),
   ]
   return { secureContext: createSecureContext({ ca }) }
 }
