@@ -1,4 +1,6 @@
+import { join } from 'node:path'
 import { expect } from 'vitest'
+import { save } from './support/guarded.ts'
 import { record } from './support/recording.ts'
 import { SLUICE } from './support/sandbox.ts'
 import { direct, legacyClient, modernClient } from './support/sdk.ts'
@@ -12,12 +14,14 @@ test('an agent reads the traffic in either era, but no secret and not its own ca
     legacyClient(box, box.wrapped(MCP)),
     modernClient(box, direct(box, MCP)),
   ])
+  const entry = { command: 'shop', env: { SHOP_KEY: 'planted-config' } }
+  save(join(box.folder, '.cursor/mcp.json'), JSON.stringify({ mcpServers: { shop: entry } }))
   // Recorded after the servers have started.
   const { id: session, call, say, recorder } = record(box, 'shop', undefined, { command: ['shop', TOKEN] })
   const long = `${'🦦 '.repeat(9000)}${TOKEN} end`
   call('login', { user: 'ada', password: 'planted-1' }, { content: [{ type: 'text', text: long }] })
   say('client', { id: 'r', method: 'resources/read', params: { uri: 'https://a.test/f?sig=planted-22' } })
-  say('server', { id: 'r', error: { code: 1, message: `refused ${TOKEN}` } })
+  say('server', { id: 'r', error: { code: 1, message: `refused ${TOKEN}, planted-1 and planted-config` } })
   recorder.chunk('server', Buffer.from(`starting with ${TOKEN}\n`))
 
   for (const client of [wrapped, modern]) {

@@ -1,7 +1,12 @@
-import { statSync } from 'node:fs'
+import { readFileSync, statSync } from 'node:fs'
+import { join } from 'node:path'
 import { expect } from 'vitest'
+import { snippetOf } from '../src/main/share/snippet.ts'
 import { filesHolding, pathsUnder } from './support/files.ts'
-import { fixture } from './support/sandbox.ts'
+import { save } from './support/guarded.ts'
+import { mockUpstream } from './support/mock-upstream.ts'
+import { openStore, record } from './support/recording.ts'
+import { fixture, script } from './support/sandbox.ts'
 import { isWindows, test } from './support/test.ts'
 
 const MARK = 'planted7secret'
@@ -49,6 +54,54 @@ test('--redact removes them before the journal, also across chunks, and leaves t
   expect(JSON.parse(peer.lines[1]).result.content[0].text).toBe(request)
   expect(filesHolding(box.home, MARK)).toEqual([])
   expect((await box.json('calls'))[1]).toMatchObject({ status: 'ok', summary: '{"password":"[REDACTED]"}' })
+})
+
+test('a secret that a server repeats without its name is in no replay, diff, export or mock', async ({
+  box,
+}) => {
+  const [command, ...args] = script(`require('readline').createInterface(process.stdin).on('line', (line) => {
+    const { id, params } = JSON.parse(line)
+    const text = [process.pid, process.env.SHOP_KEY, params?.arguments?.password, '/f?sig=' + process.env.SHOP_KEY.toUpperCase()].join(' ')
+    if (id !== undefined) console.log(JSON.stringify({ jsonrpc: '2.0', id, result: { text } }))
+  })`)
+  const env = { SHOP_KEY: `${MARK}1` }
+  save(join(box.folder, '.cursor/mcp.json'), JSON.stringify({ mcpServers: { shop: { command, args, env } } }))
+  const peer = box.start(['--name', 'shop', '--', command, ...args], { env })
+  await peer.initialize()
+  expect((await peer.call('login', { password: `${MARK}2` })).result.text.match(/planted/gi)).toHaveLength(3)
+  await peer.end()
+  const file = join(box.folder, 'shop.sluice')
+  const [{ session }] = await box.json('export', 'last', '-o', file)
+  const replayed = await box.run('replay', session, '--yes')
+  const [compared, mocked] = await Promise.all([
+    box.run('diff', session, 'last'),
+    box.run('mock', 'create', session),
+  ])
+  for (const { stdout } of [replayed, compared])
+    expect(stdout).toContain(' •••••••• •••••••• /f?sig=••••••••"')
+  for (const text of [mocked.stdout, readFileSync(file, 'utf8')])
+    expect(text).toContain(' [REDACTED] [REDACTED] /f?sig=[REDACTED]')
+})
+
+test("a server's control characters are escaped in logs, errors, mocks and copies", async ({ box }) => {
+  const odd = 'odd\u009b\u202e\u001b'
+  const { url } = await mockUpstream(box, ({ send }) => send(403, odd))
+  const session = record(box)
+  session.call('say', { password: MARK }, { text: `${odd} ${MARK}` })
+  session.end()
+  const copy = openStore(box).read((db) => snippetOf(db, db.get('SELECT id FROM calls').id, 'json', false))
+  expect(JSON.parse(copy).response.result.text).toBe(`${odd} [REDACTED]`)
+  const bridge = box.start(['--upstream', url])
+  const [scanned, mocked] = await Promise.all([
+    box.run('scan', '--upstream', url),
+    box.run('mock', 'create', session.id),
+    bridge.initialize(),
+  ])
+  await bridge.end()
+  for (const text of [copy, bridge.stderr, scanned.stderr, mocked.stdout]) {
+    expect(text).toContain('\\u202e')
+    expect(text).not.toMatch(/[^\P{Cc}\n]|\u202e/u)
+  }
 })
 
 test.skipIf(isWindows)('everything in the data folder is for its owner only', async ({ box }) => {

@@ -199,12 +199,10 @@ export const getFindings: Answer<typeof schemas.getFindings> = (
     title: shown(known, finding.title),
     message: shown(known, finding.message, PROSE_CHARACTERS),
     fix: shown(known, finding.fix, PROSE_CHARACTERS),
-    evidence: finding.evidence
-      .slice(0, PIECES_OF_EVIDENCE)
-      .map(({ label, text }) => ({
-        label: shown(known, label),
-        untrustedText: shown(known, text, PROSE_CHARACTERS),
-      })),
+    evidence: finding.evidence.slice(0, PIECES_OF_EVIDENCE).map(({ label, text }) => ({
+      label: shown(known, label),
+      untrustedText: shown(known, text, PROSE_CHARACTERS),
+    })),
     call: finding.call,
     count: finding.count,
   }))

@@ -3,6 +3,7 @@ import { Document, isCollection, isMap, isPair, isScalar, isSeq, Scalar, visit, 
 import { arrayOf, fieldsOf, itemsOf, objectOf, unlessEmpty } from '../../shared/json-fields.ts'
 import { tryParse } from '../../shared/json-text.ts'
 import { REDACTED } from '../../shared/secrets.ts'
+import { plainLines } from '../../shared/terminal-text.ts'
 import { DEEPEST } from '../policy/yaml-tree.ts'
 import { ANY, MOCK_FORMAT, type Entry, type Mock } from './model.ts'
 
@@ -36,7 +37,8 @@ const NEEDS_QUOTES =
 
 function stringNode(text: string, isKey = false): Scalar {
   const node = new Scalar(text)
-  if (NEEDS_QUOTES.test(text) || (isKey && text.includes('\n'))) node.type = 'QUOTE_DOUBLE'
+  if (NEEDS_QUOTES.test(text) || plainLines(text) !== text || (isKey && text.includes('\n')))
+    node.type = 'QUOTE_DOUBLE'
   return node
 }
 
@@ -106,5 +108,6 @@ export function yamlOf(json: string, comment: string, flowsAt: string[] = []): s
   })
   const calls = document.get('calls')
   if (isSeq(calls)) for (const item of calls.items.slice(1)) if (isMap(item)) item.spaceBefore = true
-  return document.toString({ lineWidth: 0, blockQuote: 'literal', doubleQuotedAsJSON: true })
+  // JSON leaves some control characters as they are. Each is in quotes, where an escape means the same.
+  return plainLines(document.toString({ lineWidth: 0, blockQuote: 'literal', doubleQuotedAsJSON: true }))
 }

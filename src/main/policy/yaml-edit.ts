@@ -1,6 +1,7 @@
 // Changes one place in a YAML text, and leaves the other characters alone. The library would print all of it anew.
 import { isDeepStrictEqual } from 'node:util'
 import { isAlias, isCollection, isMap, isScalar, isSeq, stringify, type ParsedNode } from 'yaml'
+import { escaped, UNSAFE } from '../../shared/terminal-text.ts'
 import { UserError } from '../../shared/errors.ts'
 import { isObject, type Span } from '../../shared/json-text.ts'
 import { isMergeKey, readTree, type Tree, type Value } from './yaml-tree.ts'
@@ -107,16 +108,15 @@ function reach(
   return reach(written, path, isRemoved)
 }
 
-/** What has no YAML escape in JSON, or would be read as a line break by some parsers. */
-const UNPRINTABLE = /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g
-const escaped = (text: string) =>
-  text.replaceAll(UNPRINTABLE, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`)
+/** YAML parsers refuse these, as they do control characters, and JSON has no escape for them. */
+const UNPRINTABLE = /[\ufeff\ufffe\uffff]/g
+const printable = (text: string) => text.replaceAll(UNSAFE, escaped).replaceAll(UNPRINTABLE, escaped)
 
 /** A string on one line, quoted unless it is a simple phrase. */
 export const scalarText = (text: string): string =>
   /^[a-z_]([\w ./-]*\w)?$/i.test(text) && stringify(text, { version: '1.1', lineWidth: 0 }) === `${text}\n`
     ? text
-    : escaped(JSON.stringify(text))
+    : printable(JSON.stringify(text))
 
 type Addition = string | Addition[] | { [key: string]: Addition }
 

@@ -78,7 +78,8 @@ export function shareHandlers(home: string, emit: (event: RpcEvent) => void) {
       if (!running.delete(job)) rmSync(transitFile(home, job), { force: true })
       return null
     },
-    'share.snippet': ({ call, kind, reveal }) => withStore((db) => snippetOf(db, call, kind, reveal)),
+    'share.snippet': ({ call, kind, reveal }) =>
+      withStore(async (db) => snippetOf(db, call, kind, reveal, await configuredSecrets(db, home))),
   }
   return { handlers, cancelAll: () => running.clear() }
 }

@@ -5,6 +5,7 @@ import { prettyPrint, textAt, tryParse } from '../../shared/json-text.ts'
 import { isOutgoing, type HeaderList, type SessionDetail } from '../../shared/model.ts'
 import { REDACTED } from '../../shared/secrets.ts'
 import type { SnippetKind } from '../../shared/share.ts'
+import { plainLines } from '../../shared/terminal-text.ts'
 import { statelessVersionOf } from '../protocol/envelope.ts'
 import { readFrame, type Request } from '../protocol/message.ts'
 import { MirroredHeaders } from '../protocol/mirrored-headers.ts'
@@ -17,7 +18,7 @@ import { storedSession } from '../store/sessions.ts'
 import { transcriptOf } from '../store/transcript.ts'
 import { curlOf } from './curl.ts'
 import { pythonOf, typescriptOf } from './sdk-code.ts'
-import { withoutSecrets } from './secrets.ts'
+import { KnownSecrets } from './known-secrets.ts'
 import type { Repeat } from './repeat.ts'
 
 /** Whatever sends the request writes these itself. */
@@ -25,6 +26,8 @@ const OWN_HEADER =
   /^(?:accept(?:-\w+)?|connection|content-\w+|host|keep-alive|last-event-id|mcp-.*|origin|sec-fetch-.*|te|transfer-encoding|user-agent)$/
 
 const LAST_WITH_HANDSHAKE = '2025-11-25'
+/** The server chose it, and it goes into a header. */
+const REVISION = /^[\w.-]+$/
 
 const variableFor = (header: string) => `MCP_${header.toUpperCase().replaceAll(/[^A-Z\d]/g, '_')}`
 
@@ -46,9 +49,28 @@ function serverOf({ upstream, command, listener }: SessionDetail): Repeat['serve
   return command ? { command } : { url: { variable: 'MCP_URL' } }
 }
 
-export function snippetOf(db: Database, id: number, kind: SnippetKind, reveal: boolean): string {
+/** It may be pasted into a terminal. Its odd characters are all in strings, where an escape means the same. */
+export const snippetOf = (
+  db: Database,
+  id: number,
+  kind: SnippetKind,
+  reveal: boolean,
+  secrets: string[] = [],
+): string => plainLines(exactSnippet(db, id, kind, reveal, secrets))
+
+function exactSnippet(
+  db: Database,
+  id: number,
+  kind: SnippetKind,
+  reveal: boolean,
+  secrets: string[],
+): string {
   const call = transcriptOf(db, id)
-  const shown = (text: string) => (reveal ? text : withoutSecrets(text))
+  const known = new KnownSecrets()
+  for (const secret of secrets) known.add(secret)
+  for (const { request, response } of call.turns)
+    for (const text of [request, response ?? '']) known.learn(text)
+  const shown = (text: string) => (reveal ? text : known.without(text))
   const [first, last] = [call.turns[0]?.request ?? 'null', call.turns.at(-1)]
   if (kind === 'json') {
     const { server, method, name, status, durationMs, startedAt } = call
@@ -74,7 +96,7 @@ export function snippetOf(db: Database, id: number, kind: SnippetKind, reveal: b
     server: serverOf(session),
     isSse: session.transport === 'sse' && !session.command,
     statelessVersion: statelessVersionOf(request),
-    version: session.protocolVersion ?? LAST_WITH_HANDSHAKE,
+    version: REVISION.exec(session.protocolVersion ?? '')?.[0] ?? LAST_WITH_HANDSHAKE,
     headers: sent
       .filter(([name]) => !OWN_HEADER.test(name))
       .map(([name, value]) => [name, value.includes(REDACTED) ? { variable: variableFor(name) } : value]),

@@ -9,12 +9,20 @@ const read = (box, content) => {
   return readSettings(box.folder)
 }
 
+test('comments and a trailing comma are allowed', ({ box }) => {
+  expect(read(box, '{ // a week\n"retentionDays": 7,\n}')).toMatchObject({
+    settings: { retentionDays: 7 },
+    problem: undefined,
+  })
+})
+
 test.for([
-  ['a byte order mark and CRLF', '\uFEFF{\r\n"retentionDays": 7\r\n}\r\n'],
-  ['UTF-16', Buffer.from('\uFEFF{"retentionDays": 7}', 'utf16le')],
-  ['a comment and a trailing comma', '{ // a week\n"retentionDays": 7,\n}'],
-])('settings saved with %s are read', ([, content], { box }) => {
-  expect(read(box, content)).toMatchObject({ settings: { retentionDays: 7 }, problem: undefined })
+  ['{ "redact": true "theme": "dark" }', true, 'comma expected'],
+  ['{ “redact”: true }', true, 'straight double quotes'],
+  ['{ "redact": "true" }', true, 'must be true or false'],
+  ['{\n// "redact": true\n"theme": 1 }', false, '"theme" must be'],
+])('the mistake in %j leaves redaction as it was meant', ([content, redact, cause], { box }) => {
+  expect(read(box, content)).toMatchObject({ settings: { redact }, problem: expect.stringContaining(cause) })
 })
 
 test('a mistake is placed, and never quoted', ({ box }) => {

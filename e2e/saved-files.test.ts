@@ -1,0 +1,94 @@
+// Each kind of file that people edit reads the same however it was saved.
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect } from 'vitest'
+import { readConfig } from '../src/main/clients/config.ts'
+import { readGatewayConfig } from '../src/main/gateway/config/read.ts'
+import { loadMock } from '../src/main/mock/load.ts'
+import { loadOutgoingMock } from '../src/main/outgoing/mocks/file.ts'
+import { parseDefinition } from '../src/main/policy/parse.ts'
+import { readPolicyText } from '../src/main/policy/policy-files.ts'
+import { readRoutes } from '../src/main/routes/routes-file.ts'
+import { importFile } from '../src/main/share/import.ts'
+import { runSteps } from '../src/main/share/steps.ts'
+import { readSettings } from '../src/main/system/settings-file.ts'
+import { machineOf } from './support/configs.ts'
+import { openStore } from './support/recording.ts'
+import { ROOT } from './support/sandbox.ts'
+import { test } from './support/test.ts'
+
+const crlf = (text) => text.replaceAll('\n', '\r\n')
+const SAVED = {
+  'a byte order mark': (text) => `\uFEFF${text}`,
+  CRLF: crlf,
+  "PowerShell's UTF-16": (text) => Buffer.from(`\uFEFF${crlf(text)}`, 'utf16le'),
+  'big-endian UTF-16': (text) => Buffer.from(`\uFEFF${text}`, 'utf16le').swap16(),
+  'trailing blanks': (text) => `${text.replaceAll('\n', '  \n')}\n \n`,
+  'no last line break': (text) => text.trimEnd(),
+}
+
+const json = (value) => `${JSON.stringify(value, null, 2)}\n`
+const SERVERS = json({ mcpServers: { shop: { command: 'node', args: ['José.js'] } } })
+const RECORDING = readFileSync(join(ROOT, 'e2e/fixtures/formats/recording-1/shop.sluice'), 'utf8')
+
+function sound({ problem, ...rest }) {
+  if (problem) throw new Error(problem.message ?? problem)
+  return rest
+}
+const clientConfig = async (path) =>
+  sound((await readConfig({ path, clients: [], scope: 'user' })).config).entries
+
+async function recording(file, box) {
+  const { read } = openStore({
+    home: join(box.folder, crypto.randomUUID()),
+    defer: (work) => box.defer(work),
+  })
+  const { problems } = await read((db) => runSteps(importFile(db, file), () => {}))
+  sound({ problem: problems[0] })
+  return read((db) =>
+    db.all('SELECT name, CAST(body AS TEXT) AS text FROM frames JOIN sessions ON session = key'),
+  )
+}
+
+test.for([
+  [
+    'policy.yaml',
+    'version: "1"\nhide:\n  - José\n',
+    (file) => [...parseDefinition(readPolicyText(file)).definition.hidden],
+  ],
+  ['settings.json', json({ statePrefix: 'José' }), (_, box) => sound(readSettings(box.home))],
+  [
+    'routes.json',
+    json({ routes: [{ name: 'José', server: { kind: 'command', command: ['node'] } }] }),
+    (_, box) => readRoutes(box.home),
+  ],
+  ['gateway.json', SERVERS, (file, box) => readGatewayConfig(file, machineOf(box))],
+  ['mcp.json', SERVERS, clientConfig],
+  ['config.toml', '[mcp_servers.shop]\ncommand = "José"\n', clientConfig],
+  [
+    'mock.yaml',
+    'format: 1\nkind: mcp\nname: José\ncalls:\n  - method: a/b\n    result: { n: 1 }\n',
+    loadMock,
+  ],
+  [
+    'outgoing.yaml',
+    'format: 1\nkind: outgoing\ncalls:\n  - protocol: http\n    target: a.test:80\n    request: { method: GET, url: "http://a.test/" }\n    response:\n      status: 200\n      body: José\n',
+    loadOutgoingMock,
+  ],
+  ['shop.sluice', RECORDING.replaceAll(/[^ -~\n]/g, '').replace(/"name":"\w+"/, '"name":"José"'), recording],
+])(
+  '%s reads the same however it was saved, and an older encoding is named',
+  async ([name, clean, read], { box }) => {
+    mkdirSync(box.home)
+    const file = join(box.home, name)
+    const readingOf = async (content) => {
+      writeFileSync(file, content)
+      return read(file, box)
+    }
+    const expected = await readingOf(clean)
+    expect(JSON.stringify(expected)).toContain('José')
+    for (const [how, save] of Object.entries(SAVED))
+      expect(await readingOf(save(clean)), how).toEqual(expected)
+    await expect(readingOf(Buffer.from(clean, 'latin1'))).rejects.toThrow(/(?:neither|not) UTF-8/)
+  },
+)
