@@ -1,9 +1,20 @@
 import { createHash } from 'node:crypto'
-import { rmSync } from 'node:fs'
+import { cpSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { beforeEach, expect } from 'vitest'
 import { filesHolding } from '../support/files.ts'
-import { approver, events, guarded, guardedServer, rules, runs, save, textOf } from '../support/guarded.ts'
+import {
+  approver,
+  events,
+  guarded,
+  guardedServer,
+  intercept,
+  rules,
+  runs,
+  save,
+  textOf,
+} from '../support/guarded.ts'
+import { ROOT } from '../support/sandbox.ts'
 import { awayFromTurnOf, test } from '../support/test.ts'
 
 const DENY = rules({ action: 'deny', on_deny: 'Not here.' })
@@ -239,4 +250,25 @@ test('a price is checked at the challenge and reserved at the paid retry, whose 
   ])
   expect(await box.json('calls', '--filter', 'status:denied')).toHaveLength(3)
   expect(await box.json('sessions')).toMatchObject([{ errors: 3 }])
+})
+
+test('a wrapper whose files an upgrade has replaced runs nothing under rules that it cannot load', async ({
+  box,
+}) => {
+  const app = join(box.folder, 'app')
+  for (const part of ['bin', 'out/main', 'package.json'])
+    cpSync(join(ROOT, part), join(app, part), { recursive: true })
+  const peer = box.spawn([process.execPath, join(app, 'bin/sluice.js'), '--', ...guardedServer(box)])
+  await peer.call('read')
+  rmSync(join(app, 'out'), { recursive: true })
+
+  const policy = save(join(box.home, 'policy.yaml'), { tools: { write: DENY } })
+  await expect.poll(async () => textOf(await peer.call('read'))).toContain('restart this server')
+  const before = runs(box)
+  expect(textOf(await peer.call('write'))).toContain('the policy could not be loaded')
+  expect(runs(box)).toEqual(before)
+
+  rmSync(policy)
+  intercept(box, { ask: 'off' })
+  await expect.poll(async () => (await peer.call('read')).error).toBeUndefined()
 })

@@ -1,11 +1,12 @@
 // Policies, approvals and breakpoints for one proxy. This part is on every proxy's start-up and hot path, so all it
 // does is notice files. What enforces them is loaded when one appears.
-import { statSync } from 'node:fs'
+import { existsSync, readFileSync, statSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { messageOf } from '../../shared/errors.ts'
 import { interceptFile, policyFile } from '../policy/files.ts'
+import { ERROR_CODES, errorResponse, requestsAmong } from '../protocol/envelope.ts'
 import type { GuardedSession, Guardian } from '../proxy/context.ts'
-import type { Emit, Frame, Stage, StageEvent } from '../proxy/stage.ts'
+import { messagesOf, type Emit, type Frame, type Stage, type StageEvent } from '../proxy/stage.ts'
 import type { StateOptions } from '../state/state-store.ts'
 import type { Installation } from '../system/installation.ts'
 import type { Log } from '../system/log.ts'
@@ -54,6 +55,8 @@ export class Guard implements Guardian {
   enforcer: Enforcer | undefined
   /** Set while a change is being read. Calls wait for it, so none slips past a policy that has been saved. */
   loading: Promise<void> | undefined
+  /** Why nothing of the client's may pass: there are rules, and what enforces them did not load, as after an upgrade. */
+  failure: string | undefined
   /** Called once a change of the files is in force. */
   onReloaded = (): void => {}
   readonly policyFile: string | undefined
@@ -128,10 +131,24 @@ export class Guard implements Guardian {
     }
     try {
       const enforcer = await this.#loadEnforcer()
+      this.failure = undefined
       enforcer.reload()
       this.onReloaded()
     } catch (error) {
-      this.#options.log.error(`the policy could not be loaded; restart this server: ${messageOf(error)}`)
+      const problem = `the policy could not be loaded; restart this server: ${messageOf(error)}`
+      this.#options.log.error(problem)
+      this.failure =
+        !this.enforcer && this.#hasRules() ? `Sluice refused this, because ${problem}` : undefined
+    }
+  }
+
+  #hasRules(): boolean {
+    const intercept = interceptFile(this.#options.home)
+    if (this.#sources.some(({ file }) => existsSync(file))) return true
+    try {
+      return !/"ask": *"off"/.test(readFileSync(intercept, 'utf8'))
+    } catch {
+      return existsSync(intercept)
     }
   }
 }
@@ -147,11 +164,15 @@ class Gate implements Stage {
     this.#install = install
   }
 
+  get isStrict(): boolean {
+    return this.#guard.failure !== undefined
+  }
+
   /** An earlier stage's answer may be a list of tools, and the first thing that a policy has to see. */
   watches(from: string, frame?: Frame): boolean {
     if (from !== 'client' && !frame?.isOwn) return false
     this.#guard.look()
-    return this.#guard.loading !== undefined || this.#queue.length > 0 || this.#installed()
+    return this.#guard.loading !== undefined || this.#queue.length > 0 || this.isStrict || this.#installed()
   }
 
   handle(event: StageEvent, emit: Emit): void {
@@ -159,7 +180,7 @@ class Gate implements Stage {
       return void (this.#queue = this.#queue.filter(({ frame }) => frame.channel !== event.channel))
     const { frame } = event
     const { loading } = this.#guard
-    if (!loading && this.#queue.length === 0) return emit({ type: 'forward', frame })
+    if (!loading && this.#queue.length === 0) return this.#pass(frame, emit)
     if (this.#queue.push({ frame, emit }) === 1) void loading?.then(() => this.#release())
   }
 
@@ -183,6 +204,18 @@ class Gate implements Stage {
 
   #release(): void {
     this.#installed()
-    for (const { frame, emit } of this.#queue.splice(0)) emit({ type: 'forward', frame })
+    for (const { frame, emit } of this.#queue.splice(0)) this.#pass(frame, emit)
+  }
+
+  #pass(frame: Frame, emit: Emit): void {
+    const { failure } = this.#guard
+    if (failure === undefined || frame.from !== 'client') return emit({ type: 'forward', frame })
+    const { channel } = frame
+    const requests = requestsAmong(messagesOf(frame))
+    const errors = (requests.length > 0 ? requests : [{ id: 'null' }]).map(({ id }) =>
+      errorResponse(id, ERROR_CODES.serverFailed, failure),
+    )
+    const answers = errors.length > 1 && channel !== undefined ? [Buffer.from(`[${errors.join()}]`)] : errors
+    for (const bytes of answers) emit({ type: 'answer', bytes, channel })
   }
 }
