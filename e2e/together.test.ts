@@ -10,6 +10,7 @@ import { policyFile } from '../src/main/policy/files.ts'
 import { readScript } from '../src/main/replay/script.ts'
 import { exportFile } from '../src/main/share/export.ts'
 import { importFile } from '../src/main/share/import.ts'
+import { KnownSecrets } from '../src/main/share/known-secrets.ts'
 import { runSteps } from '../src/main/share/steps.ts'
 import { callRow, callsById, idsOfCalls } from '../src/main/store/calls.ts'
 import { deleteSession, purgeSome } from '../src/main/store/retention.ts'
@@ -189,7 +190,7 @@ test("a gateway's session keeps its inner and outgoing calls when shared, replay
   const lineageOfGet = (db) => lineage(db, callsIn(db, 'is:outgoing')[0])
   await carried(outer, 'sluice')
   for (const store of [read, there]) expect(store(lineageOfGet)).toEqual(['GET', 'curl', 'execute'])
-  const found = there(searchCalls, { filter: 'tool:curl', limit: 9 }).calls
+  const found = there(searchCalls, { filter: 'tool:curl', limit: 9 }, new KnownSecrets()).calls
   expect(there(callRow, found[0].gatewayCall).name).toBe('execute')
   expect(
     (await parsed(outer, 'har')).log.entries.flatMap(({ _outgoing }) => _outgoing?.parent.name ?? []),
