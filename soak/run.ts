@@ -7,7 +7,18 @@ import { once } from 'node:events'
 import { parseArgs } from 'node:util'
 import { inSandbox } from '../bench/measure.ts'
 
-const SCENARIOS = ['silence', 'full-disk', 'read-only', 'deleted', 'clock', 'two-apps', 'redis', 'crashes']
+const SCENARIOS = [
+  'silence',
+  'full-disk',
+  'read-only',
+  'deleted',
+  'clock',
+  'two-apps',
+  'redis',
+  'fuzz',
+  'growth',
+  'crashes',
+]
 /** It only waits, so it runs beside the others. */
 const IDLE = 'silence'
 const LONGEST_MINUTES = 40

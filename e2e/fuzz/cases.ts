@@ -52,7 +52,12 @@ export const CASES = [
   ['control socket', HELLO.replace('"s"', ODD), /This session has ended/],
   ['recordings', `{"type":"sluice","format":${ODD}}\n`, /Line 1 has a missing or wrong "format"/],
   ['trace logs', `{"type":"response","id":1,"timestamp":1,"method":${ODD}}\n`, NO_WORDS],
-  ['tool schemas', `{"required":[[${ODD}]],"properties":{"a":{"const":${ODD},"format":${ODD}}}}`, NO_WORDS],
+  ['tool schemas', '{"$ref":"#/%"}', NO_WORDS],
+  [
+    'tool schemas',
+    `{"required":[[${ODD}]],"properties":{"a":{"const":${ODD},"format":${ODD}},"b":{"type":"string","minLength":${ODD}}}}`,
+    NO_WORDS,
+  ],
   [
     'scanned catalogues',
     `{"command":[${ODD}],"tools":[],"resource_templates":[{"uriTemplate":"${'{a}'.repeat(20)}!"}]}`,

@@ -23,7 +23,7 @@ export default async function fuzz({ seed, runs, seconds, only = '' }, place, te
     }
     const report = { name, runs: 0, refused: 0 }
     const property = fc.asyncProperty(damaged(target), async (parts) => {
-      tell(`reading ${name} with SEED=${seed}: ${shown(parts)}`)
+      tell(`reading ${name} with seed ${seed}: ${shown(parts)}`)
       report.runs++
       if ((await wordsFor(name, parts, place)).length > 0) report.refused++
     })
@@ -36,7 +36,7 @@ export default async function fuzz({ seed, runs, seconds, only = '' }, place, te
       maxSkipsPerRun: 0,
     })
     if (counterexample)
-      report.fault = `${name} with SEED=${seed}: ${errorInstance.stack}\n${shown(counterexample[0])}`
+      report.fault = `${name} with seed ${seed}: ${errorInstance.stack}\n${shown(counterexample[0])}`
     tell(report)
   }
 }

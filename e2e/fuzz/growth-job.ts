@@ -34,7 +34,8 @@ export default async function measure({ only = '' }, place, tell) {
       while (isTooShort(small) || isTooShort((small = await timed(small.n)))) small = await timed(small.n * 2)
       let report = { ratio: Infinity }
       for (let attempt = 0; attempt < ATTEMPTS && report.ratio > MOST_RATIO; attempt++) {
-        if (attempt > 0) small = await timed(small.n)
+        // What is quadratic gets worse with size, and a step in the collector's work is left behind.
+        if (attempt > 0) small = await timed(small.n * 2)
         const large = await timed(10 * small.n)
         const ratio = (large.ms - fixedMs) / Math.max(small.ms - fixedMs, LEAST_MS / 2)
         if (ratio < report.ratio) report = { name, ...large, ratio }

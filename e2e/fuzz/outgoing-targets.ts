@@ -13,7 +13,7 @@ import { serveMysql } from '../../src/main/outgoing/mysql/serve.ts'
 import { sharedOf } from '../../src/main/outgoing/mysql/sql-text.ts'
 import { framed, joined } from '../../src/main/outgoing/mysql/wire.ts'
 import { columnsMessage, reportMessage } from '../../src/main/outgoing/postgres/answers.ts'
-import { bytesFor } from '../../src/main/outgoing/postgres/cells.ts'
+import { bytesFor, cellFrom } from '../../src/main/outgoing/postgres/cells.ts'
 import { servePostgres } from '../../src/main/outgoing/postgres/server.ts'
 import { int32, list, message, text, value } from '../../src/main/outgoing/postgres/wire.ts'
 import { serveRedis } from '../../src/main/outgoing/redis/line.ts'
@@ -22,7 +22,7 @@ import { exchangeSchema } from '../../src/shared/outgoing/exchange.ts'
 import { labelOf } from '../../src/shared/outgoing/labels.ts'
 import { fieldsIn } from '../../src/shared/outgoing/protobuf.ts'
 import { execute, login, prepare, query } from '../support/mysql-wire.ts'
-import { bytesOf, isPlainError, textOf } from './input.ts'
+import { bytesOf, isPlainError, refusalOf, textOf } from './input.ts'
 import { socketPair } from './socket-pair.ts'
 
 const TARGET = 'localhost:1'
@@ -83,6 +83,14 @@ const postgresPart = (side, whole) => ({
   frame: (bytes) => message(bytes.subarray(0, 1), bytes.subarray(1)),
 })
 const CELLS = { int4: '7', numeric: '-1.50', 'text[]': '{{a,NULL}}', timestamptz: '2026-01-02 03:04:05+00' }
+const VALUES = {
+  ...CELLS,
+  float4: '1.5',
+  bytea: '\\x00ff',
+  date: '2026-01-02',
+  interval: '1 year 2 days 03:04:05',
+  'numeric[]': '{1,2}',
+}
 const POSTGRES_COLUMNS = Object.keys(CELLS).map((type) => ({ name: type, type }))
 const READY = message('Z', Buffer.from('I'))
 export const POSTGRES_LOGIN = [
@@ -170,6 +178,18 @@ const PROTOBUF = joined(0x08, 0x96, 1, 0x12, 14, 0x0a, 12, 'token=abc123', 0x1d,
 export const OUTGOING_TARGETS = {
   'PostgreSQL, recorded': database('postgres', servePostgres, POSTGRES),
   'PostgreSQL, mocked': database('postgres', servePostgres, POSTGRES, [POSTGRES_ENTRY]),
+  'PostgreSQL values': {
+    samples: Object.entries(VALUES).map(([type, cell]) => [cell, bytesFor(cell, { type }, true)]),
+    isBinary: true,
+    read(parts) {
+      for (const { bytes } of parts)
+        for (const type of Object.keys(VALUES)) {
+          const column = { name: 'a', type }
+          bytesFor(cellFrom(bytes, type), column, true)
+          refusalOf(() => bytesFor(String(bytes), column, true), isPlainError)
+        }
+    },
+  },
   'MySQL, recorded': database('mysql', serveMysql, MYSQL),
   'MySQL, mocked': database('mysql', serveMysql, MYSQL, MYSQL_ENTRIES),
   'Redis, recorded': database('redis', serveRedis, REDIS),

@@ -121,7 +121,7 @@ export const SHAPES = {
     'deep nesting': (n) => [nested(n), nested(n, '2')],
     'a long text': (n) => ['b', 'c'].map((end) => `"${'a '.repeat(n)}${end}"`),
     'many long texts of one length': (n) =>
-      [0, 1].map((shift) => `[${listed(n, (i) => `"${'a'.repeat(17_000)}${1e6 + i + shift}"`)}]`),
+      [0, 1].map((shift) => `[${listed(n, (i) => `"${'a '.repeat(8500)}${1e6 + i + shift}"`)}]`),
   },
   'diff paths': repeats(['.a', '.**']),
   'command lines': repeats(['a ', 'a', 'a\\ ', '=c:\\"', 'http://a:', 'a/', '"a b" ']),

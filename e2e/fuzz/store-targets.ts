@@ -1,12 +1,16 @@
-// The readers that fill the store. What they let in is then read, diagnosed, compared and exported.
+// The readers that fill the store. What they let in is then put to every use.
 import assert from 'node:assert/strict'
 import { rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { examine } from '../../src/main/diagnose/examine.ts'
 import { compareSessions } from '../../src/main/diff/sessions.ts'
 import { encodeRecord } from '../../src/main/journal/record.ts'
+import { mockOfSession } from '../../src/main/mock/from-session.ts'
+import { mockText } from '../../src/main/mock/write.ts'
+import { readScript } from '../../src/main/replay/script.ts'
 import { exportTo } from '../../src/main/share/export.ts'
 import { importFile } from '../../src/main/share/import.ts'
+import { snippetOf } from '../../src/main/share/snippet.ts'
 import { getCall, idsOfCalls } from '../../src/main/store/calls.ts'
 import { framesOfSession } from '../../src/main/store/frames.ts'
 import { deleteSession, purgeSome } from '../../src/main/store/retention.ts'
@@ -14,7 +18,7 @@ import { listSessionDetails } from '../../src/main/store/sessions.ts'
 import { EXPORT_FORMATS } from '../../src/shared/share.ts'
 import { saved } from './file-targets.ts'
 import { linesIn, refusalOf, sample, wordsOf } from './input.ts'
-import { CONVERSATION } from './traffic-targets.ts'
+import { CONVERSATION, line } from './traffic-targets.ts'
 
 function finish(steps) {
   for (let step = steps.next(); ; step = steps.next()) if (step.done) return step.value
@@ -23,7 +27,12 @@ function finish(steps) {
 function useAndClear(db) {
   try {
     for (const { id: session } of listSessionDetails(db)) {
-      for (const call of idsOfCalls(db, { session, filter: '' })) getCall(db, call, false)
+      const calls = idsOfCalls(db, { session, filter: '' })
+      for (const call of calls) getCall(db, call, false)
+      for (const call of calls.slice(0, 5))
+        for (const kind of ['curl', 'python']) refusalOf(() => snippetOf(db, call, kind, false))
+      refusalOf(() => mockText(mockOfSession(db, session).mock))
+      refusalOf(() => readScript(db, { session }))
       finish(framesOfSession(db, session, false))
       examine(db, session, 0)
       finish(compareSessions({ db, session }, { db, session }, [], 1))
@@ -83,6 +92,38 @@ const EVENTS = [
   { type: 'outcome', id: '1', status: 'error', problem: 'p' },
 ]
 
+const META =
+  '"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{"elicitation":{}}}'
+const STATELESS = [
+  line('client', `"id":1,"method":"server/discover","params":{${META}}`),
+  line(
+    'server',
+    '"id":1,"result":{"supportedVersions":["2026-07-28"],"capabilities":{"resources":{}},"ttlMs":1}',
+  ),
+  line(
+    'client',
+    `"id":2,"method":"subscriptions/listen","params":{"notifications":{"resourceSubscriptions":["a"]},${META}}`,
+  ),
+  line(
+    'server',
+    '"method":"notifications/resources/updated","params":{"uri":"a","_meta":{"io.modelcontextprotocol/subscriptionId":2}}',
+  ),
+  line('client', `"id":3,"method":"tools/call","params":{"name":"t","arguments":{},${META}}`),
+  line(
+    'server',
+    '"id":3,"result":{"resultType":"input_required","inputRequests":{"q":{"method":"elicitation/create","params":{"mode":"form"}}}}',
+  ),
+  line(
+    'client',
+    `"id":4,"method":"tools/call","params":{"name":"t","inputResponses":{"q":{"action":"accept"}},${META}}`,
+  ),
+  line(
+    'server',
+    '"id":4,"result":{"resultType":"complete","content":[{"type":"text","text":"a"}],"isError":true}',
+  ),
+  { side: 'stderr', bytes: Buffer.from("Error: Cannot find module 'a'\nKeyError: 'API_KEY'\n") },
+]
+
 /** A journal file of some traffic, in which an item without a side is an event. */
 export const journalOf = (items) =>
   [HEADER, ...items, { type: 'end', ending: { reason: 'exited', exitCode: 1, signal: null } }].map(
@@ -98,7 +139,7 @@ export const journalOf = (items) =>
 
 export const STORE_TARGETS = {
   journals: {
-    samples: [journalOf(CONVERSATION), journalOf([CONVERSATION[4], ...EVENTS])],
+    samples: [journalOf(CONVERSATION), journalOf(STATELESS), journalOf([CONVERSATION[4], ...EVENTS])],
     isSlow: true,
     read(parts, { home, store }) {
       saved(join(home, 'journal', `${SESSION.id}.000001.closed`), parts)

@@ -64,7 +64,7 @@ function textFor(tokens: string[], extra: number): string {
 
 /** A higher `variant` gives another string, where the schema leaves room. */
 export function sampleText(schema: JsonObject, name: string, variant: number): string {
-  const least = Math.min(Number(schema.minLength ?? 0), LONGEST)
+  const least = Math.min(Number(scalarText(schema.minLength ?? 0)), LONGEST)
   const formatted = FORMATS.get(scalarText(schema.format))
   if (formatted !== undefined) return formatted
   if (typeof schema.pattern === 'string') {
@@ -75,7 +75,7 @@ export function sampleText(schema: JsonObject, name: string, variant: number): s
     return text.padEnd(least, 'x')
   }
   const mark = variant > 0 ? String(variant + 1) : ''
-  const room = Number(schema.maxLength ?? LONGEST)
+  const room = Number(scalarText(schema.maxLength ?? LONGEST))
   return (`generated ${name}`.trim().slice(0, Math.max(0, room - mark.length)) + mark)
     .slice(0, room)
     .padEnd(least, 'x')

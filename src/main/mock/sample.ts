@@ -1,4 +1,5 @@
 // Makes up a value that fits a JSON Schema. The same schema always gives the same value.
+import { unescape } from 'node:querystring'
 import { isObject, listOr, scalarText, tryParse, type JsonObject } from '../../shared/json-text.ts'
 import { objectOr } from '../protocol/message.ts'
 import { compileSchema } from '../system/json-schema.ts'
@@ -30,8 +31,10 @@ function merged(first: JsonObject, second: JsonObject): JsonObject {
     const theirs = second[key]
     if (theirs === undefined) continue
     if (key === 'required' || key === 'allOf') both[key] = [...listOr(ours), ...listOr(theirs)]
-    else if (/^(min|exclusiveMin)/.test(key)) both[key] = Math.max(Number(ours), Number(theirs))
-    else if (/^(max|exclusiveMax)/.test(key)) both[key] = Math.min(Number(ours), Number(theirs))
+    else if (/^(min|exclusiveMin)/.test(key))
+      both[key] = Math.max(Number(scalarText(ours)), Number(scalarText(theirs)))
+    else if (/^(max|exclusiveMax)/.test(key))
+      both[key] = Math.min(Number(scalarText(ours)), Number(scalarText(theirs)))
     else if (key === 'properties') {
       const [a, b] = [objectOr(ours), objectOr(theirs)]
       const names = Object.keys({ ...a, ...b })
@@ -107,7 +110,7 @@ class Sampler {
   #resolve(reference: string): unknown {
     const keys = reference.split('/').slice(1)
     return keys
-      .map((key) => decodeURIComponent(key).replaceAll('~1', '/').replaceAll('~0', '~'))
+      .map((key) => unescape(key).replaceAll('~1', '/').replaceAll('~0', '~'))
       .reduce<unknown>(
         (holder, key) => (Array.isArray(holder) ? holder[Number(key)] : objectOr(holder)[key]),
         this.#root,

@@ -130,3 +130,9 @@ test('cancelled calls, however many, hide neither an open call of their id nor a
   expect(calls.filter(({ status }) => status === 'cancelled')).toHaveLength(300)
   expect(calls.slice(-2)).toMatchObject([{ parent: { id: 0, basis: 'inferred' } }, { status: 'ok' }])
 })
+
+test('of too many open calls under one id, the oldest gets no answer and ends with the session', () => {
+  const { pairing, owners, calls } = play(...Array.from({ length: 10_001 }, () => ask(1)), answer(1))
+  pairing.end(0)
+  expect([owners.at(-1), calls[0].status]).toEqual([1, 'unanswered'])
+})

@@ -52,6 +52,8 @@ const KEPT_HOLDS = 40
 const MOST_CANDIDATES = 256
 /** Cancelled calls stay under their id, so only this many at each end are searched for one that is not. */
 const SEARCHED_TWINS = 50
+/** Of open calls under one id or token. */
+const MOST_TWINS = 10_000
 
 const otherSide = (from: Requester): Requester => (from === 'client' ? 'server' : 'client')
 const withOtherType = (id: string) => (id.startsWith('"') ? id.slice(1, -1) : `"${id}"`)
@@ -115,16 +117,20 @@ const likeliest = (calls: Call[] | undefined, channel: number | undefined) =>
   firstUnfinished(calls) ??
   calls?.[0]
 
-function addTo(index: Map<string, Call[]>, key: string, call: Call): void {
+/** Gives the call that had to make room, if any. */
+function addTo(index: Map<string, Call[]>, key: string, call: Call): Call | undefined {
   const twins = index.get(key)
   if (twins) twins.push(call)
   else index.set(key, [call])
+  return twins && twins.length > MOST_TWINS ? twins.shift() : undefined
 }
 
 function removeFrom(index: Map<string, Call[]>, key: string, call: Call): void {
   const twins = index.get(key)
+  const place = twins?.indexOf(call) ?? -1
+  if (place < 0) return
   if (twins?.length === 1) index.delete(key)
-  else twins?.splice(twins.indexOf(call), 1)
+  else twins?.splice(place, 1)
 }
 
 export class Pairing {
@@ -132,6 +138,8 @@ export class Pairing {
   readonly #byId = new Map<string, Call[]>()
   readonly #byToken = new Map<string, Call[]>()
   readonly #awaitingRetry = new Set<Call>()
+  /** No answer can find these, and they end with the session. */
+  readonly #pushedOut: Call[] = []
   readonly #byRetry = new Map<string, Call[]>()
   /** Kept apart, so that a flood of the server's requests does not slow the search for each one's parent. */
   readonly #clientsOpen = new Set<Call>()
@@ -241,11 +249,12 @@ export class Pairing {
     this.#byToken.clear()
     this.#awaitingRetry.clear()
     this.#byRetry.clear()
+    this.#pushedOut.length = 0
     return calls
   }
 
   #linked(): Call[] {
-    return [...[...this.#byId.values()].flat(), ...this.#awaitingRetry]
+    return [...[...this.#byId.values()].flat(), ...this.#awaitingRetry, ...this.#pushedOut]
   }
 
   #request(request: Request, { frame, at, from, bytes, channel }: Arrival): Call {
@@ -383,7 +392,8 @@ export class Pairing {
       this.#clientsOpen.add(call)
     if (this.#clientsOpen.size > MOST_CANDIDATES)
       this.#clientsOpen.delete(this.#clientsOpen.values().next().value ?? call)
-    if (links?.rpcId !== undefined) addTo(this.#byId, call.requester + links.rpcId, call)
+    const pushedOut = links?.rpcId !== undefined && addTo(this.#byId, call.requester + links.rpcId, call)
+    if (pushedOut) this.#pushedOut.push(pushedOut)
     if (links?.progressToken !== undefined) addTo(this.#byToken, call.requester + links.progressToken, call)
   }
 

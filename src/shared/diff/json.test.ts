@@ -126,3 +126,9 @@ test('takes any one insertion for one change', () => {
     }),
   )
 })
+
+test('long texts are told apart by any character', () => {
+  const text = (end) => `"${'a'.repeat(40_000)}${end}"`
+  const paths = (before, after) => diffJson(before, after).map(({ path }) => path)
+  expect(paths(`[${text('b')},${text('c')}]`, `[${text('\\u0062')},${text('d')}]`)).toEqual(['[1]'])
+})

@@ -22,6 +22,8 @@ export interface Value {
 
 const DEEPEST = 100
 const MOST_VALUES = 1_500_000
+/** V8 hashes a longer text by its length alone, so a map would compare all those of one length with each other. */
+const LONGEST_KEY = 16_000
 const NO_MEMBERS: Value[] = []
 
 interface Place {
@@ -126,6 +128,12 @@ export class TreeReader {
   }
 
   #meaningOf(content: string): number {
+    if (content.length > LONGEST_KEY) {
+      const pieces: number[] = []
+      for (let at = 0; at < content.length; at += LONGEST_KEY)
+        pieces.push(this.#meaningOf(content.slice(at, at + LONGEST_KEY)))
+      return this.#meaningOf(`pieces ${pieces.join()}`)
+    }
     let meaning = this.#meanings.get(content)
     if (meaning === undefined) this.#meanings.set(content, (meaning = this.#meanings.size))
     return meaning

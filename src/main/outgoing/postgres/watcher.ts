@@ -39,7 +39,9 @@ export class Watcher {
   readonly #portals = new Map<string, Call | undefined>()
   /** Answers to a Parse that is still held. */
   readonly #early: Message[] = []
+  /** From `#answeredTurns` on. Taking each from the front of a long pipeline would move all the others. */
   #turns: Turn[] = []
+  #answeredTurns = 0
   /** Until the login is over. */
   #facts: Facts | undefined = {}
   /** The call that the server last worked on. Its commit may yet fail. */
@@ -68,11 +70,26 @@ export class Watcher {
   }
 
   end(failure: string): void {
-    const turns = this.#turns.splice(0)
+    const turns = this.#turns.slice(this.#answeredTurns)
+    this.#pass(turns.length)
     const step = turns[0]?.step
     if (step?.kind === 'execute') this.#portals.get(step.portal)?.end(failure)
     for (const { call } of turns) call?.end(failure)
     for (const call of [this.#last, ...this.#portals.values()]) call?.end()
+  }
+
+  get #turn(): Turn | undefined {
+    return this.#turns[this.#answeredTurns]
+  }
+
+  #pass(turns: number): void {
+    this.#answeredTurns += turns
+    if (this.#answeredTurns > this.#turns.length / 2) this.#dropAnswered()
+  }
+
+  #dropAnswered(): void {
+    this.#turns = this.#turns.slice(this.#answeredTurns)
+    this.#answeredTurns = 0
   }
 
   #exchange(request: PostgresRequest): Exchange<'postgres'> {
@@ -129,8 +146,8 @@ export class Watcher {
     const { type } = message
     if (this.#facts) return this.#login(message, this.#facts)
     if (type === 'W') throw new Error('it is used for replication')
-    while (this.#turns[0]?.step.kind === 'copyEnd') this.#turns.shift()
-    const [turn] = this.#turns
+    while (this.#turn?.step.kind === 'copyEnd') this.#pass(1)
+    const turn = this.#turn
     if (!turn) {
       if (this.#steps.isHolding && this.#early.length < MOST_EARLY_MESSAGES) this.#early.push(message)
       return
@@ -152,7 +169,7 @@ export class Watcher {
   }
 
   #answered({ step, call }: Turn, { type, body }: Message): void {
-    this.#turns.shift()
+    this.#pass(1)
     const portal =
       step.kind === 'query' ? '' : step.kind === 'bind' || step.kind === 'close' ? step.portal : undefined
     if (portal !== undefined) this.#closePortal(portal)
@@ -176,13 +193,13 @@ export class Watcher {
   /** After an error the server reads on to the next Sync. What it passes over was never run, and is no call. */
   #skip(): void {
     this.#last?.end()
-    const sync = this.#turns.findIndex(({ step }) => step.kind === 'sync')
-    this.#isSkipping = sync === -1
-    this.#turns = sync === -1 ? [] : this.#turns.slice(sync)
+    while (this.#turn && this.#turn.step.kind !== 'sync') this.#pass(1)
+    this.#isSkipping = !this.#turn
   }
 
   /** While it takes a copy's data, the server ignores Sync. */
   #startCopy(): void {
+    this.#dropAnswered()
     const end = this.#turns.findIndex(({ step }, index) => index > 0 && step.kind !== 'sync')
     this.#isCopyingIn = end === -1
     const ended = this.#turns[end]?.step.kind === 'copyEnd' ? 1 : 0
