@@ -1,5 +1,7 @@
 import { once } from 'node:events'
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { get } from 'node:http'
+import { join } from 'node:path'
 import { expect } from 'vitest'
 import { WebSocket } from 'ws'
 import { connectApi, socketUrl } from './support/api.ts'
@@ -53,6 +55,16 @@ test('the API streams batches, and answers bad requests with errors', async ({ b
     retentionDays: 7,
     retentionMegabytes: 5000,
   })
+})
+
+test('a page can save a mock of megabytes', async ({ box }) => {
+  const [file, start] = [join(box.home, 'mocks/large.yaml'), 'format: 1\nkind: mcp\n']
+  mkdirSync(join(box.home, 'mocks'), { recursive: true })
+  writeFileSync(file, start)
+  const api = await connectApi(box, (await box.ui()).url)
+  const { stamp } = await api.call('mocks.read', { file })
+  await api.call('mocks.save', { file, text: `${start}# ${'a'.repeat(2e6)}`, stamp })
+  expect(readFileSync(file).length).toBe(start.length + 2_000_002)
 })
 
 test('a taken port is named', async ({ box }) => {

@@ -142,7 +142,7 @@ export const TRAFFIC_TARGETS = {
     samples: [SECRETS],
     read(parts) {
       const [text, redactor] = [textOf(parts), new Redactor(true)]
-      redactor.learn(text)
+      redactor.known.learn(text)
       keepsJson(text, maskSecrets(text))
       keepsJson(text, String(redactFrame(bytesOf(parts), ['hunter2'])))
       keepsJson(text, String(redactor.bytes('a frame', 'stderr', bytesOf(parts))))
