@@ -103,7 +103,7 @@ test('a legacy client notices neither injected calls nor a restart, beyond its o
   const open = client.callTool({ name: 'deploy', arguments: { to: 'moon' } }).catch(({ message }) => message)
   await asked.promise
   const held = send(tool('echo', { text: 'held' }))
-  await next()
+  expect((await next()).client).toBe('Sluice')
   // The old process has had neither of these, so the first is not failed and the second is not repeated.
   const slow = echo(client, 'slow').catch(({ message }) => message)
   await client.setLoggingLevel('debug')

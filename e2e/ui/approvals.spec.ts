@@ -72,7 +72,7 @@ for (const [transport, connect] of Object.entries(CONNECT))
       /text: "as it is".*Allowed/,
     ])
     await expect(decision).toContainText('Be polite')
-    await history.nth(1).click()
+    await page.keyboard.press('ArrowDown')
     await expectDiff(decision, 'draft', 'final')
     await app.button('Open the session').click()
     await expect(app.overview).toContainText('modern-server.js')

@@ -54,6 +54,10 @@ test('goes from first launch to a live call, and back to the same bytes', async 
   await app.open('get-sum')
   await expect(app.panel).toContainText('42')
 
+  await app.button('Connect').click()
+  await box.spawn([entry.command, ...entry.args], { env: { NODE_OPTIONS: '--require no-such-module' } }).end()
+  await expect(row).toContainText('Has a problem')
+
   await page.keyboard.press('ControlOrMeta+k')
   await page.getByRole('option', { name: 'Disconnect everything' }).click()
   await expect(dialog.getByRole('deletion').filter({ hasText: '"--name"' })).toBeVisible()

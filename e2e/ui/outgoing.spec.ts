@@ -167,7 +167,9 @@ test('the Mocks screen shows, edits and deletes mocks of outgoing calls', async 
   const { faults, audit } = auditor(page)
   await app.button('Mocks').click()
   const command = page.getByRole('group', { name: 'Command' })
+  await app.button("Mock a program's outgoing calls…").click()
   await expect(command).toContainText('mock record -- ')
+  await app.button('Close').click()
 
   const [small, large, unlisted] = ['a/shop', 'b/shop', 'unlisted'].map((name) =>
     join(box.folder, `${name}.yaml`),

@@ -284,6 +284,8 @@ export class GuardedCall {
       fingerprint: this.#key('approval', approval.price),
       fields: {
         ...view.factsOf(message),
+        // A person must not be told that the client asked for a replayed or injected call.
+        ...(this.#frame.isOwn && { client: 'Sluice' }),
         ...approval,
         ...times,
         kind: 'approval',

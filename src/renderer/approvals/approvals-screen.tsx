@@ -37,7 +37,7 @@ function NoHolds() {
             : 'Sluice can hold a tool call until you allow, edit or deny it. Every decision is kept here.'}
         </p>
         <div className="button-row">
-          {!isAsking && <ActionButton action={askAbout('writes')} look="primary" />}
+          <ActionButton action={askAbout(isAsking ? 'off' : 'writes')} look={isAsking ? '' : 'primary'} />
           <ActionButton
             action={{ label: 'Write a policy', icon: Shield, run: () => showScreen('policies') }}
           />

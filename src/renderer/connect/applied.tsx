@@ -13,10 +13,15 @@ export function Applied({ action, outcome }: { action: Change['action']; outcome
   const inventory = useClients((state) => state.inventory)
   const { changed, failed, restart } = outcome
   const connected = entriesOf(inventory?.files ?? []).filter(({ wrapped }) => wrapped && action === 'wrap')
+  const isSeen = (file: string, name: string) =>
+    connected.some((entry) => entry.file === file && entry.name === name && entry.session !== null)
+  const needsRestart = changed.some(
+    ({ file, servers }) => !servers.every((name) => isSeen(file, name)) || servers.length === 0,
+  )
   return (
     <>
       <Remarks tone="error" title="Not changed" items={failed} />
-      {changed.length > 0 && (
+      {needsRestart && (
         <div className="restart">
           <h3>Restart for it to take effect</h3>
           <RestartAdvice clients={inventory?.clients.filter(({ id }) => restart.includes(id)) ?? []} />

@@ -13,8 +13,8 @@ import { useClients } from './state.ts'
 
 const EXAMPLE = { name: 'my-server', server: 'npx -y @modelcontextprotocol/server-everything' }
 const FORMS = [
-  { value: 'json', label: 'JSON' },
-  { value: 'line', label: 'One line' },
+  { value: 'json', label: 'Client config' },
+  { value: 'line', label: 'Command' },
 ] as const
 
 const close = () => useClients.setState({ isSnippetOpen: false })

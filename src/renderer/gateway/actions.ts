@@ -32,7 +32,7 @@ export const hostActions = {
     },
   },
   options: { label: 'Gateway options', icon: SlidersHorizontal, run: () => showDialog({ kind: 'options' }) },
-  snippet: { label: 'Connect another client', icon: FileJson, run: () => showDialog({ kind: 'snippet' }) },
+  snippet: { label: 'Set up another client', icon: FileJson, run: () => showDialog({ kind: 'snippet' }) },
 } satisfies Record<string, Action>
 
 export const scriptActions = {

@@ -25,7 +25,7 @@ function NoServers({ candidates, file, isEditable }: GatewaySetup) {
       <Placeholder icon={Merge} title="The setup cannot be read">
         <p>Sluice leaves the file as it is.</p>
         <button type="button" className="button" onClick={loadGateway}>
-          Read it again
+          Try again
         </button>
       </Placeholder>
     )

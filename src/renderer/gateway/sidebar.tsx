@@ -33,13 +33,7 @@ export function Sidebar({ setup, hosted }: { setup: GatewaySetup; hosted: Hosted
           </SwitchRow>
         ))}
       </ul>
-      <ActionButton
-        look="quiet"
-        action={{
-          ...hostActions.snippet,
-          label: clients.length > 0 ? 'Another client…' : 'Connect a client…',
-        }}
-      />
+      <ActionButton look="quiet" action={hostActions.snippet} />
     </div>
   )
 }

@@ -25,10 +25,10 @@ export function SnippetDialog({
 }) {
   const command = useService(({ info }) => info?.launcher) ?? 'sluice'
   const args = ['gateway', '--config', file, '--transport', 'stdio']
-  const json = { value: 'json', label: 'Command', hint: OWN_COPY, text: configOf({ command, args }) }
+  const json = { value: 'json', label: 'Client config', hint: OWN_COPY, text: configOf({ command, args }) }
   const forms = [
     json,
-    { value: 'line', label: 'One line', hint: OWN_COPY, text: joinCommand([command, ...args]) },
+    { value: 'line', label: 'Command', hint: OWN_COPY, text: joinCommand([command, ...args]) },
     ...(url
       ? [
           {

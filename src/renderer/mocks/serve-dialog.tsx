@@ -3,6 +3,7 @@ import { useState } from 'react'
 import { joinCommand } from '../../shared/command-line.ts'
 import { rpc } from '../api/connection.ts'
 import { ActionButton } from '../components/action-button.tsx'
+import { FormRow } from '../components/form.tsx'
 import { Modal, ModalButtons } from '../components/modal.tsx'
 import { Segmented } from '../components/segmented.tsx'
 import { showScreen } from '../state/navigation.ts'
@@ -48,9 +49,11 @@ export function ServeDialog({ mock: { saved, isUnsaved } }: { mock: OpenMock }) 
         Give a client one of these in place of the real server, or let the app keep the mock at a local URL.
         {isUnsaved && ' Your changes are not saved, so they would not be served.'}
       </p>
-      <div className="mock-serving">
-        <Segmented label="Form" options={FORMS} value={form} onChange={setForm} />
-        <pre className="card padded" role="group" aria-label="Snippet">
+      <div className="form">
+        <FormRow label="Form">
+          <Segmented label="Form" options={FORMS} value={form} onChange={setForm} />
+        </FormRow>
+        <pre className="snippet" role="group" aria-label="Snippet">
           {snippet}
         </pre>
       </div>

@@ -1,4 +1,5 @@
 import { useState } from 'react'
+import { flushSync } from 'react-dom'
 import { messageOf } from '../../shared/errors.ts'
 import type { RouteConfig } from '../../shared/routes.ts'
 import { rpc } from '../api/connection.ts'
@@ -103,9 +104,9 @@ export function RouteDialog({ kind, config: before }: { kind: ServerKind; config
     },
   })
 
-  const save = () => {
-    setSubmitted(true)
-    if (!config) return
+  const save = (form: HTMLFormElement) => {
+    flushSync(() => setSubmitted(true))
+    if (!config) return form.querySelector<HTMLElement>('[aria-invalid=true]')?.focus()
     setSaving(true)
     rpc.call('routes.save', { route: config, replaces: before?.name }).then(close, (error: unknown) => {
       setRefusal(messageOf(error))
@@ -119,7 +120,7 @@ export function RouteDialog({ kind, config: before }: { kind: ServerKind; config
         className="form"
         onSubmit={(event) => {
           event.preventDefault()
-          save()
+          save(event.currentTarget)
         }}
       >
         <TextField label="Name" placeholder="What its traffic is listed under" {...bind('name')} />

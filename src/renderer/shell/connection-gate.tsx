@@ -37,7 +37,7 @@ export function ConnectionGate({ children }: { children: ReactNode }) {
     <>
       {status === 'disconnected' && (
         <Banner tone="error" icon={Unplug} control={retry}>
-          <strong>Disconnected from Sluice.</strong> Wrapped servers keep working and are still recorded.{' '}
+          <strong>Disconnected from Sluice.</strong> Connected servers keep working and are still recorded.{' '}
           {advice}
         </Banner>
       )}

@@ -68,7 +68,7 @@ export function SessionFacts({ session }: { session: SessionDetail }) {
               <SignIn owner={{ url: upstream }} sessionName={session.name} />
             ) : null,
           Command: mono(session.command && joinCommand(session.command)),
-          Folder: mono(session.cwd),
+          'Working directory': mono(session.cwd),
           'Policy file': mono(session.policyFile ?? null),
           Client: peer(session.clientInfo) ?? session.client,
           Server: peer(session.serverInfo),

@@ -118,6 +118,6 @@ export function fittedColumns(width: number, showsServer: boolean) {
     (left, [column, size]) => left - (shown[column] === false ? 0 : size),
     width,
   )
-  const name = Math.max(100, Math.floor(Math.min(spare * 0.64, spare - NARROWEST_WATERFALL)))
+  const name = Math.max(100, Math.floor(Math.min(spare * (narrow ? 0.6 : 0.64), spare - NARROWEST_WATERFALL)))
   return { visibility, sizing: { ...fixed, name } }
 }
