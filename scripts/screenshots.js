@@ -6,7 +6,7 @@ import { startOrdersApi, startOrdersDatabase } from '../e2e/support/orders.ts'
 import { freePort } from '../e2e/support/ports.ts'
 import { fixture, official, ROOT, Sandbox, script } from '../e2e/support/sandbox.ts'
 import { legacyClient } from '../e2e/support/sdk.ts'
-import { replaceText } from '../e2e/ui/holding.ts'
+import { barOf, replaceText, writePolicy } from '../e2e/ui/holding.ts'
 import { getChromium } from './chromium.js'
 
 /** Each has a call open, and is taken once that call's preview shows some text. */
@@ -70,7 +70,7 @@ async function shootServers(page, box) {
   const client = await legacyClient(box, box.wrapped([...official('filesystem'), ROOT], '--name', 'files'))
   await client.listTools()
   const call = (name, path) => client.callTool({ name, arguments: { path: join(ROOT, path) } })
-  for (const folder of ['docs', 'scripts', 'bench']) {
+  for (const folder of ['docs/reference', 'scripts', 'bench']) {
     await call('list_directory', folder)
     for (const name of readdirSync(join(ROOT, folder))) await call('read_text_file', join(folder, name))
   }
@@ -113,7 +113,7 @@ result({ pages = pages, remembered = #graph:await().entities })`
 async function shootGateway(page, box) {
   const entryOf = ([command, ...args], env) => ({ command, args, env })
   const mcpServers = {
-    files: entryOf(official('filesystem', join(ROOT, 'docs'))),
+    files: entryOf(official('filesystem', join(ROOT, 'docs/reference'))),
     memory: entryOf(official('memory'), { MEMORY_FILE_PATH: join(box.folder, 'memory.jsonl') }),
     everything: entryOf(official('everything')),
   }
@@ -164,6 +164,35 @@ async function shootOutgoing(page, box) {
   await shoot(page, 'outgoing')
 }
 
+const POLICY = `version: '1'
+tools:
+  write_file:
+    rules:
+      - { name: no dotfiles, action: deny, when: { args.path: '(^|/)\\.' } }
+      - { name: writes need a yes, action: require_approval }
+`
+
+/** A real server under a policy, which has denied one write and holds another. */
+async function shootApproval(page, box) {
+  const folder = join(box.folder, 'project')
+  mkdirSync(folder)
+  writeFileSync(join(folder, 'CHANGELOG.md'), '# Changes\n')
+  writePolicy(box, 'project', POLICY)
+  const wrapped = box.wrapped(official('filesystem', folder), '--name', 'project')
+  const client = await legacyClient(box, wrapped, 'Sluice demo')
+  const call = (name, input) => client.callTool({ name, arguments: input })
+  await client.listTools()
+  await call('list_directory', { path: '.' })
+  await call('read_text_file', { path: 'CHANGELOG.md' })
+  await call('write_file', { path: '.env', content: 'DEBUG=1' })
+  call('write_file', { path: 'CHANGELOG.md', content: 'Exports keep their order.' }).catch(() => {})
+  await page.setViewportSize({ width: 1280, height: 620 })
+  await page.getByRole('option').filter({ hasText: 'project' }).click()
+  await barOf(page).getByRole('button', { name: 'Allow once', disabled: false }).waitFor()
+  await page.mouse.move(0, 0)
+  await shoot(page, 'approval')
+}
+
 const box = new Sandbox()
 try {
   for (const [name, mcpServers] of Object.entries(CONFIGS)) {
@@ -192,6 +221,7 @@ try {
   await shootReplay(page)
   await shootGateway(page, box)
   await shootOutgoing(page, box)
+  await shootApproval(page, box)
 } finally {
   await box.close()
 }

@@ -65,7 +65,7 @@ describe.each([20, 24])('on Node %i', (major) => {
     const node = nodes[major]
     expect(run(['node', '--version'], box.folder, node)).toMatch(`v${major}.`)
 
-    // npm cannot build a git dependency reliably under --global: see docs/installing.md.
+    // npm cannot build a git dependency reliably under --global: see docs/reference/installing.md.
     const isGlobal = source === 'tarball'
     const place = join(box.folder, 'installed here')
     mkdirSync(place)

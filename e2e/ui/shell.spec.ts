@@ -62,7 +62,7 @@ test('runs actions from the palette, and lists the shortcuts', async ({ app, box
   expect(await page.evaluate(() => navigator.clipboard.readText())).toBe(server.lines.at(-1))
 
   await page.keyboard.press('?')
-  const manual = readFileSync(join(ROOT, 'docs/inspecting.md'), 'utf8').split('## Shortcuts')[1]
+  const manual = readFileSync(join(ROOT, 'docs/reference/shortcuts.md'), 'utf8')
   const documented = [...manual.matchAll(/\| `(.+)` +\| (.+?) +\|$/gm)].map(
     ([, keys, does]) =>
       `${does} ${keys.replace('Ctrl/Cmd', process.platform === 'darwin' ? '⌘' : 'Ctrl').replaceAll(/[+ ]/g, '')}`,

@@ -1,4 +1,4 @@
-// The types of a module for `sluice --hook FILE`. See docs/hooks.md.
+// The types of a module for `sluice --hook FILE`. See docs/reference/hooks.md.
 
 /** JSON, in which an integer too large for a `number` is a `bigint`. */
 export type Json = null | boolean | number | bigint | string | Json[] | JsonObject

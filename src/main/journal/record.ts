@@ -1,4 +1,4 @@
-// A segment is a run of records, each a fixed head and a payload. docs/storage.md has the layout.
+// A segment is a run of records, each a fixed head and a payload. docs/reference/storage.md has the layout.
 import { isObject, tryParse } from '../../shared/json-text.ts'
 import type { CallStatus, Capture, Ending, HeaderList, Origin, Transport } from '../../shared/model.ts'
 import type { Exchange } from '../../shared/outgoing/exchange.ts'

@@ -1,4 +1,4 @@
-// A policy as it is enforced, and what judging a call gives. docs/policy.md describes the file.
+// A policy as it is enforced, and what judging a call gives. docs/reference/policy.md describes the file.
 
 export type Window = 'minute' | 'hour' | 'day'
 

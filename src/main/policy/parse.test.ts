@@ -226,9 +226,8 @@ describe('the published schema', () => {
     expect(schema.definitions.rule.properties.action.enum).toEqual(ACTIONS)
   })
 
-  const examples = [...fileAt('docs/policy.md').matchAll(/```yaml\r?\n(version.*?)```/gs)].map(
-    ([, text]) => text,
-  )
+  const manual = fileAt('docs/approvals.md') + fileAt('docs/reference/policy.md')
+  const examples = [...manual.matchAll(/```yaml\r?\n(version.*?)```/gs)].map(([, text]) => text)
   test.each([SAMPLE, ...examples])('accepts what the parser does, the manual included: %#', (text) => {
     expect(parsePolicy(text).problems).toEqual([])
     expect(fits(parse(text, { merge: true })) || fits.errors).toBe(true)

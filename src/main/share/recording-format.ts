@@ -1,4 +1,4 @@
-// The lines of a recording file: a header, frames and exchanges in their order, and an end. docs/sharing.md has more.
+// The lines of a recording file: a header, frames and exchanges in their order, and an end. docs/reference/sharing.md has more.
 import { z } from 'zod'
 import { CALL_STATUSES, FLAGS, LONGEST_NOTE, type Flag } from '../../shared/model.ts'
 

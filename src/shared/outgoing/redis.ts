@@ -1,4 +1,4 @@
-// A Redis command and its reply. docs/outgoing-redis.md lists how each type of RESP is written.
+// A Redis command and its reply. docs/reference/outgoing-redis.md lists how each type of RESP is written.
 import { z } from 'zod'
 import { bytesSchema, type Bytes } from './bytes.ts'
 

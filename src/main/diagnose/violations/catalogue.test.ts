@@ -11,7 +11,7 @@ function span([first, last]) {
 }
 
 test('the docs list each violation once, as it is', () => {
-  const listed = readFileSync(join(ROOT, 'docs/violations.md'), 'utf8')
+  const listed = readFileSync(join(ROOT, 'docs/reference/violations.md'), 'utf8')
     .match(/^\| `.*/gm)
     .map((row) => row.replaceAll(/ +/g, ' '))
   const defined = CATALOGUE.map(

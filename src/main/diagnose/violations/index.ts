@@ -15,7 +15,7 @@ import { subscriptions } from './subscriptions.ts'
 import { toolCalls } from './tool-calls.ts'
 import { toolLists } from './tool-lists.ts'
 
-/** The checks of what the specification demands. docs/violations.md lists them. */
+/** The checks of what the specification demands. docs/reference/violations.md lists them. */
 export const VIOLATIONS = checksOf([
   envelope,
   lifecycle,

@@ -110,7 +110,7 @@ export class Tunnels {
 
   #distrusted(): void {
     this.#run.tap.warn(
-      "The program broke off a TLS handshake. If it names its own authorities or pins a certificate, it cannot trust Sluice's: see docs/outgoing-http.md.",
+      "The program broke off a TLS handshake. If it names its own authorities or pins a certificate, it cannot trust Sluice's: see docs/reference/outgoing-http.md.",
     )
   }
 

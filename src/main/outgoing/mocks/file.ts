@@ -1,4 +1,4 @@
-// A file of recorded outgoing calls, to text and back. docs/outgoing-mocks.md has the format.
+// A file of recorded outgoing calls, to text and back. docs/reference/outgoing-mocks.md has the format.
 import { z } from 'zod'
 import { UserError } from '../../../shared/errors.ts'
 import { exchangeSchema, type Exchange } from '../../../shared/outgoing/exchange.ts'
