@@ -6,6 +6,7 @@ import { test } from '../../../e2e/support/test.ts'
 import { isOutgoing } from '../../shared/model.ts'
 import { MASK } from '../../shared/secrets.ts'
 import { readCall, searchCalls } from '../agent/tools.ts'
+import { KnownSecrets } from '../share/known-secrets.ts'
 import { Usage } from '../catalogue/usage.ts'
 import { recall } from '../control/recall.ts'
 import { examine } from '../diagnose/examine.ts'
@@ -38,6 +39,7 @@ test('credentials are never stored, and secrets in bodies are exact but masked',
   recordOutgoing(box)
   expect(journalOf(box)).not.toMatch(NEVER_STORED)
   const { read } = openStore(box)
+  const known = new KnownSecrets()
   const [, web, sql] = read(callsIn)
   expect([web, sql]).toMatchObject([
     { name: 'POST pay.example.com/refunds', status: 'error', requestBytes: 42, responseBytes: 3 },
@@ -48,7 +50,7 @@ test('credentials are never stored, and secrets in bodies are exact but masked',
       read(getCall, id, false),
       read(snippetOf, id, 'json', false),
       read(diffCalls, { before: null, after: id, ignore: [], reveal: false }),
-      read(readCall, { id, offset: 0 }),
+      read(readCall, { id, offset: 0 }, known),
     ]
     expect(JSON.stringify(shown)).not.toMatch(IN_BODIES)
     expect(JSON.stringify(read(getCall, id, true).outgoing)).toMatch(IN_BODIES)
@@ -63,7 +65,7 @@ test('credentials are never stored, and secrets in bodies are exact but masked',
     [['postgres'], ['tools/call'], ['http'], ['postgres']],
   )
   // An agent could spell a secret out by searching for it.
-  const seen = (filter) => read(searchCalls, { filter: `is:outgoing ${filter}`, limit: 9 }).calls
+  const seen = (filter) => read(searchCalls, { filter: `is:outgoing ${filter}`, limit: 9 }, known).calls
   expect([seen('zoë'), seen('column-value')]).toMatchObject([
     [{ outgoing: { target: 'localhost:5432' } }],
     [],
