@@ -186,9 +186,11 @@ async function shootApproval(page, box) {
   await call('read_text_file', { path: 'CHANGELOG.md' })
   await call('write_file', { path: '.env', content: 'DEBUG=1' })
   call('write_file', { path: 'CHANGELOG.md', content: 'Exports keep their order.' }).catch(() => {})
-  await page.setViewportSize({ width: 1280, height: 620 })
+  await page.setViewportSize({ width: 1280, height: 720 })
   await page.getByRole('option').filter({ hasText: 'project' }).click()
   await barOf(page).getByRole('button', { name: 'Allow once', disabled: false }).waitFor()
+  await page.getByRole('row').filter({ hasText: 'no dotfiles' }).click()
+  await page.getByRole('tabpanel').getByText('no dotfiles').first().waitFor()
   await page.mouse.move(0, 0)
   await shoot(page, 'approval')
 }
