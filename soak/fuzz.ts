@@ -1,4 +1,4 @@
-// Each parser gets input past its limits, and then damaged samples for as long as there is time.
+// Each parser gets input past its limits, awkward values in every place, and then damaged samples for as long as there is time.
 import assert from 'node:assert/strict'
 import { watched } from '../e2e/fuzz/watched.ts'
 
@@ -7,19 +7,21 @@ const SECONDS = 90
 const SLOWEST_CASE_MS = 10_000
 
 export async function run(box, { scale, seed }) {
-  const reports = await watched(['cases', 'fuzz'], box.home, {
+  const reports = await watched(['cases', 'sweep', 'fuzz'], box.home, {
     seed,
     seconds: SECONDS * scale,
     withHuge: true,
   })
   const faults = reports.flatMap(({ fault }) => fault ?? [])
   assert.ok(faults.length === 0, faults.join('\n\n'))
-  const [cases, targets] = ['ms', 'runs'].map((key) => reports.filter((report) => key in report))
+  const having = (key) => reports.filter((report) => key in report)
+  const [cases, targets] = [having('ms'), having('runs')]
   const [slowest] = cases.toSorted((a, b) => b.ms - a.ms)
   assert.ok(slowest.ms < SLOWEST_CASE_MS, `${slowest.name} took ${slowest.ms} ms.`)
-  const total = (key) => targets.reduce((sum, target) => sum + target[key], 0)
+  const total = (key) => having(key).reduce((sum, report) => sum + report[key], 0)
   return [
     `${total('runs')} damaged inputs to ${targets.length} parsers, ${total('refused')} refused`,
+    `${total('swept')} awkward values in JSON samples`,
     `${cases.length} fixed cases, the slowest in ${Math.round(slowest.ms)} ms`,
   ]
 }

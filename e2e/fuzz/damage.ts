@@ -26,12 +26,15 @@ const LENGTHS = [
   'feffffffffffffffff',
 ]
 
+/** Neither can be made text by `String`, nor the second by `JSON.stringify`. */
+export const AWKWARD_VALUES = ['{"toString":1,"valueOf":1}', '['.repeat(DEEP) + ']'.repeat(DEEP)]
+
 const VALUES = [
   ['null', 'true', '""', '[]', '{}', '[null]', '[[]]', '{"a":null}', '"\\ud800"', '"\\u0000"'],
   ['0', '-1', '1.5', '1e999', '-1e999', '1e300', '4294967296', '9223372036854775808'],
-  ['"__proto__"', '"constructor"', '{"toString":1,"valueOf":1}', '[{"toString":1}]', '{"__proto__":{}}'],
+  ['"__proto__"', '"constructor"', '[{"toString":1}]', '{"__proto__":{}}'],
   ['{"$json":"[1,"}', '{"$json":"{\\"toString\\":1}"}', `"${'a'.repeat(5000)}"`],
-  '['.repeat(DEEP) + ']'.repeat(DEEP),
+  AWKWARD_VALUES,
   '{"a":'.repeat(DEEP) + '1' + '}'.repeat(DEEP),
 ]
   .flat()

@@ -37,5 +37,8 @@ const ACCIDENT =
 
 export function checkWords(words) {
   const accident = words.find((each) => ACCIDENT.test(each))
-  if (accident) throw new Error(`It reported an accident: ${accident.slice(-300)}`)
+  if (accident)
+    throw new Error(
+      `It reported an accident: ${accident.slice(Math.max(0, accident.search(ACCIDENT) - 200)).slice(0, 400)}`,
+    )
 }

@@ -17,7 +17,7 @@ import { deleteSession, purgeSome } from '../../src/main/store/retention.ts'
 import { listSessionDetails } from '../../src/main/store/sessions.ts'
 import { EXPORT_FORMATS } from '../../src/shared/share.ts'
 import { saved } from './file-targets.ts'
-import { linesIn, refusalOf, sample, wordsOf } from './input.ts'
+import { checkWords, linesIn, refusalOf, sample, wordsOf } from './input.ts'
 import { CONVERSATION, line } from './traffic-targets.ts'
 
 function finish(steps) {
@@ -34,7 +34,7 @@ function useAndClear(db) {
       refusalOf(() => mockText(mockOfSession(db, session).mock))
       refusalOf(() => readScript(db, { session }))
       finish(framesOfSession(db, session, false))
-      examine(db, session, 0)
+      checkWords(examine(db, session, 0).map((finding) => JSON.stringify(finding)))
       finish(compareSessions({ db, session }, { db, session }, [], 1))
       for (const format of EXPORT_FORMATS) finish(exportTo(db, { session, format, filter: '' }, () => {}))
     }

@@ -19,6 +19,10 @@ export const isObject = (value: unknown): value is JsonObject =>
 export const scalarText = (value: unknown): string =>
   isObject(value) ? '{…}' : Array.isArray(value) ? '[…]' : String(value)
 
+/** For a message about a value that should have been a string. */
+export const quotedScalar = (value: unknown): string =>
+  typeof value === 'string' ? JSON.stringify(value) : scalarText(value)
+
 export const listOr = (value: unknown): unknown[] => (Array.isArray(value) ? value : [])
 
 /** The value of a JSON text, or undefined. Large numbers are rounded. */

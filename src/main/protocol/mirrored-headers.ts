@@ -1,6 +1,6 @@
 // From 2026-07-28 on, an HTTP request repeats parts of its body in `Mcp-*` headers.
 import { finderIn } from '../../shared/json-fields.ts'
-import { canonical, isObject, tryParse } from '../../shared/json-text.ts'
+import { canonical, isObject, quotedScalar, tryParse } from '../../shared/json-text.ts'
 import { statelessVersionOf } from './envelope.ts'
 import { objectOr, stringOr, type Request } from './message.ts'
 
@@ -34,7 +34,7 @@ function mirrorsOf(inputSchema: unknown): Mirrors | string {
       if (key === ANNOTATION) {
         const types = [objectOr(node).type].flat().filter((type) => type !== 'null')
         if (typeof value !== 'string' || !HEADER_NAME.test(value))
-          return `${JSON.stringify(value)} is no header name`
+          return `${quotedScalar(value)} is no header name`
         if (!path?.length) return `"${value}" is not on a plain property within ${DEEPEST} levels`
         if (types.length === 0 || !types.every((type) => MIRRORED_TYPES.has(type)))
           return `"${value}" is not on a string, integer or boolean`

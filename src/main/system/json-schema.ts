@@ -97,6 +97,13 @@ function describe({ instancePath, message, params }: Draft7.ErrorObject, name: s
   return `${place} ${message}${detail === undefined ? '' : ` (${JSON.stringify(detail)})`}`
 }
 
+/** Ajv trips over some schemas before it can say what is wrong with them. */
+function problemOf(failure: unknown): string {
+  if (failure instanceof RangeError) return 'it is nested too deeply, or refers to itself without end'
+  if (failure instanceof TypeError) return 'a keyword has a value of the wrong type'
+  return messageOf(failure).replaceAll('[object Object]', '{…}')
+}
+
 export function compileSchema(text: string): UsableSchema | UnusableSchema {
   const schema = tryParse(text)
   if (!isObject(schema)) return { problem: 'it is not a JSON object', isForeign: false }
@@ -136,5 +143,5 @@ export function compileSchema(text: string): UsableSchema | UnusableSchema {
   }
   const isRemote = failure instanceof MissingRefError && ![rest.$id, ''].includes(failure.missingSchema)
   const isForeign = isRemote || failure instanceof RangeError || /draft-0[0-4]/.test(draft)
-  return { problem: messageOf(failure), isForeign }
+  return { problem: problemOf(failure), isForeign }
 }

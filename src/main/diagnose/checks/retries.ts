@@ -1,7 +1,8 @@
 // The same call, failing again and again.
 import { createHash } from 'node:crypto'
 import { formatDuration } from '../../../shared/format.ts'
-import { canonical } from '../../../shared/json-text.ts'
+import { withFields } from '../../../shared/json-fields.ts'
+import { canonical, textAt } from '../../../shared/json-text.ts'
 import { failureOf } from '../../protocol/describe.ts'
 import { cancelledBy } from '../../protocol/envelope.ts'
 import { objectOr, type Request } from '../../protocol/message.ts'
@@ -21,8 +22,8 @@ const PAUSE_MS = 120_000
 const digest = (text: string) => createHash('sha256').update(text).digest('base64')
 
 /** Ids and progress tokens differ between tries. */
-const keyOf = ({ method, params }: Request) =>
-  digest(method + canonical(JSON.stringify({ ...params, _meta: undefined })))
+const keyOf = ({ method, text }: Request) =>
+  digest(method + canonical(withFields(textAt(text, ['params']), { _meta: undefined })))
 
 function failureIn({ message, flags }: SeenFrame): string | undefined {
   if (message?.kind === 'response') return flags.includes('glued') ? undefined : failureOf(message)

@@ -1,5 +1,5 @@
 // What 2026-07-28 demands of every request and answer, in place of a handshake.
-import { isObject, type JsonObject } from '../../../shared/json-text.ts'
+import { isObject, quotedScalar, type JsonObject } from '../../../shared/json-text.ts'
 import { ERROR_CODES, errorCodeOf } from '../../protocol/envelope.ts'
 import { META_KEYS, metaOf, objectOr, type Request } from '../../protocol/message.ts'
 import type { Report } from '../check.ts'
@@ -126,7 +126,7 @@ export const stateless: Family = (talk) => {
       talk.report(
         TYPE_UNKNOWN,
         'server',
-        `The result of ${method} has the resultType ${JSON.stringify(resultType)}, for which the request declared no extension. The client cannot read it.`,
+        `The result of ${method} has the resultType ${quotedScalar(resultType)}, for which the request declared no extension. The client cannot read it.`,
         { subject: method },
       )
     if (!isNamed.server || metaOf(result)[META_KEYS.serverInfo] !== undefined) return
