@@ -57,6 +57,8 @@ for (const [transport, connect] of Object.entries(CONNECT))
 
     // The rest reads the recording, which is alike for both.
     if (transport === 'HTTP') return
+    await app.open('rude', 'echo')
+    await expect(app.panel).toContainText('Sluice answered with an error.')
     await app.open('edited', 'echo')
     await app.showTab('Request')
     await expectDiff(app.panel, 'draft', '9007199254740993')

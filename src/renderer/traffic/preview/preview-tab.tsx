@@ -45,14 +45,18 @@ function ProtocolError({ error }: { error: Json }) {
   )
 }
 
-export function Answer({ text }: { text: string }) {
+export function Answer({ text, isFromSluice }: { text: string; isFromSluice?: boolean }) {
   const message = useMemo(() => messageIn(text), [text])
   const result = message.get('result')
   const error = message.get('error')
   if (error && error.text !== 'null') return <ProtocolError error={error} />
   return (
     <>
-      {result?.get('isError')?.text === 'true' && <Banner tone="error">The tool reported an error.</Banner>}
+      {result?.get('isError')?.text === 'true' && (
+        <Banner tone="error">
+          {isFromSluice ? 'Sluice answered with an error.' : 'The tool reported an error.'}
+        </Banner>
+      )}
       {result?.get('resultType')?.string === 'input_required' && (
         <Banner tone="info">The server needs input before it can answer.</Banner>
       )}
@@ -115,7 +119,11 @@ function RoundPreview({ detail, round, index }: { detail: CallDetail; round: Rou
             </span>
           )}
         </h3>
-        {response ? <Answer text={response.text} /> : <NoAnswer detail={detail} />}
+        {response ? (
+          <Answer text={response.text} isFromSluice={response.from === 'sluice'} />
+        ) : (
+          <NoAnswer detail={detail} />
+        )}
       </div>
     </div>
   )
