@@ -92,3 +92,11 @@ test.for([
     await expect(readingOf(Buffer.from(clean, 'latin1'))).rejects.toThrow(/(?:neither|not) UTF-8/)
   },
 )
+
+test('a policy with an older encoding in its comments alone is read', ({ box }) => {
+  const file = join(box.folder, 'policy.yaml')
+  writeFileSync(file, '# Für "alle"\nversion: "1"\nhide: [drop] # gefährlich\n', 'latin1')
+  expect([...parseDefinition(readPolicyText(file)).definition.hidden]).toEqual(['drop'])
+  writeFileSync(file, '# Für alle\nversion: "1"\nhide: ["a # é"]\n', 'latin1')
+  expect(() => readPolicyText(file)).toThrow('line 3 is neither UTF-8')
+})

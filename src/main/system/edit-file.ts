@@ -27,7 +27,7 @@ function encodedLike(original: Buffer, text: string): Buffer {
 export function exactText(bytes: Buffer): string {
   const text = decodeText(bytes)
   if (!encodedLike(bytes, text).equals(bytes))
-    throw new Error('it is UTF-16 with no byte order mark, so save the file as UTF-8')
+    throw new Error('it is neither UTF-8 nor UTF-16 with a byte order mark, so save the file as UTF-8')
   return text
 }
 

@@ -38,14 +38,17 @@ export function encodingOf([first, second]: Buffer): 'utf-8' | 'utf-16le' | 'utf
   return (first === 0xfe && second === 0xff) || (first === 0 && second) ? 'utf-16be' : 'utf-8'
 }
 
-/** An older encoding is refused, since a rule about "José" would quietly never match. */
+const COMMENT = /^\s*(#|\/\/).*|\s(#|\/\/) [^"]{0,500}$/
+
+/** An older encoding is refused, since a rule about "José" would quietly never match. In a comment it does no harm. */
 export function decodeText(bytes: Buffer, { fatal = true } = {}): string {
   try {
     return new TextDecoder(encodingOf(bytes), { fatal }).decode(bytes)
   } catch (error) {
     if (codeOf(error) !== 'ERR_ENCODING_INVALID_ENCODED_DATA') throw error
-    const [sound = ''] = decodeText(bytes, { fatal: false }).split('\uFFFD', 1)
-    const line = sound.split(/\r\n?|\n/).length
+    const text = decodeText(bytes, { fatal: false })
+    const line = 1 + text.split(/\r\n?|\n/).findIndex((each) => each.replace(COMMENT, '').includes('\uFFFD'))
+    if (line === 0) return text
     throw new Error(`line ${line} is neither UTF-8 nor UTF-16, so save the file as UTF-8`, { cause: error })
   }
 }
