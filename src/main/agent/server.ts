@@ -1,6 +1,9 @@
 // Sluice's own MCP server. Without the mock tools it opens only the traffic's store, so holds and policies are out of reach.
+import { PassThrough } from 'node:stream'
+import { finished } from 'node:stream/promises'
+import { setImmediate as nextTurn } from 'node:timers/promises'
 import { McpServer } from '@modelcontextprotocol/server'
-import { serveStdio } from '@modelcontextprotocol/server/stdio'
+import { serveStdio, StdioServerTransport } from '@modelcontextprotocol/server/stdio'
 import type { z } from 'zod'
 import { configuredSecrets } from '../share/configured-secrets.ts'
 import { Store } from '../store/store.ts'
@@ -18,7 +21,22 @@ const INSTRUCTIONS =
   'Sluice records the traffic between MCP clients and servers on this machine. To learn why a server fails, start ' +
   `with list_sessions and get_findings; then search_calls and read_call show what was sent. ${schemas.UNTRUSTED}`
 
-function agentServer(store: Store, learner: Learner): McpServer {
+type Answering = Set<Promise<unknown>>
+
+/** The SDK drops what it has not answered when its input ends, which in a pipe follows the last request at once. */
+function inputAfter(answering: Answering): PassThrough {
+  const input = process.stdin.pipe(new PassThrough(), { end: false })
+  async function end() {
+    await nextTurn()
+    await Promise.allSettled(answering)
+    await nextTurn()
+    input.end()
+  }
+  void finished(process.stdin, { writable: false }).then(end, end)
+  return input
+}
+
+function agentServer(store: Store, learner: Learner, answering: Answering): McpServer {
   const server = new McpServer({ name: 'sluice', version: VERSION }, { instructions: INSTRUCTIONS })
 
   function offer<Of extends tools.Schemas>(name: string, shapes: Of, answer: tools.Answer<Of>, does: string) {
@@ -29,7 +47,9 @@ function agentServer(store: Store, learner: Learner): McpServer {
       { description, inputSchema, outputSchema, annotations: READ_ONLY },
       async (input) => {
         store.catchUp()
-        const configured = await store.use((db) => configuredSecrets(db, dataFolder()))
+        const reading = store.use((db) => configuredSecrets(db, dataFolder()))
+        answering.add(reading)
+        const configured = await reading.finally(() => answering.delete(reading))
         const found = store.use((db) =>
           answer(db, input as z.output<Of['inputSchema']>, learner.catchUp(db, configured)),
         )
@@ -71,9 +91,13 @@ export function serveAgentTools(mockTools?: MockTools): void {
   const store = new Store(dataFolder(), WRITE_WAIT_MS)
   const learner = new Learner()
   process.once('exit', () => store.close())
-  serveStdio(({ era }) => {
-    const server = agentServer(store, learner)
-    mockTools?.offerOn(server, era)
-    return server
-  })
+  const answering: Answering = new Set()
+  serveStdio(
+    ({ era }) => {
+      const server = agentServer(store, learner, answering)
+      mockTools?.offerOn(server, era)
+      return server
+    },
+    { transport: new StdioServerTransport(inputAfter(answering)) },
+  )
 }
