@@ -1,10 +1,11 @@
+import { execFileSync } from 'node:child_process'
 import { join } from 'node:path'
 import { expect } from 'vitest'
 import { save } from './support/guarded.ts'
 import { record } from './support/recording.ts'
 import { SLUICE } from './support/sandbox.ts'
 import { direct, legacyClient, modernClient } from './support/sdk.ts'
-import { test } from './support/test.ts'
+import { isWindows, test } from './support/test.ts'
 
 const MCP = [process.execPath, SLUICE, 'mcp']
 const TOKEN = `ghp_planted${'x'.repeat(25)}`
@@ -75,4 +76,22 @@ test('an agent reads the traffic in either era, but no secret and not its own ca
         content: [{ text: expect.stringContaining(words) }],
       })
   }
+})
+
+test('a request at the end of a pipe is answered, whatever the configs name', async ({ box }) => {
+  // Some password managers serve an env file as a pipe, which blocks until the user unlocks it.
+  const envFile = join(box.folder, '.env')
+  if (!isWindows) execFileSync('mkfifo', [envFile])
+  const env = { A: `\${file:${envFile}}` }
+  const odd = { url: 'http://a.test', env_http_headers: { a: 'constructor' } }
+  const servers = JSON.stringify({ mcpServers: { shop: { command: 'shop', envFile, env }, odd } })
+  save(join(box.folder, '.cursor/mcp.json'), servers)
+  save(join(box.home, 'gateway.json'), JSON.stringify({ mcpServers: { shop: { command: 'shop', envFile } } }))
+  record(box, 'shop').end()
+  const peer = box.spawn(MCP)
+  await peer.initialize()
+  peer.send({ id: 'last', method: 'tools/call', params: { name: 'list_sessions', arguments: {} } })
+  expect(await peer.end()).toBe(0)
+  const { result } = JSON.parse(peer.lines.at(-1))
+  expect(result.structuredContent?.sessions, JSON.stringify(result)).toHaveLength(1)
 })

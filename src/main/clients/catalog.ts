@@ -7,6 +7,8 @@ export interface Machine {
   /** The user's home folder. */
   home: string
   env: Record<string, string | undefined>
+  /** Set where no server is about to start. Reading a pipe may ask the user to unlock it, or never end. */
+  skipsPipes?: boolean
 }
 
 /** How a client spells its entries. */

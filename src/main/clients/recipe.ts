@@ -1,15 +1,15 @@
 // How an entry's server is reached, with no client and no wrapper in between.
 import { resolve } from 'node:path'
 import { isObject, scalarText } from '../../shared/json-text.ts'
+import { stringOr } from '../protocol/message.ts'
 import type { RemoteServer } from '../routes/routes.ts'
 import type { StateOptions } from '../state/state-store.ts'
-import { readTextFile } from '../system/files.ts'
 import type { Machine } from './catalog.ts'
 import { callOf, type Entry } from './entry.ts'
 import { bodyOf, flagValues, wordsOf } from './launch.ts'
 import { fromBridge, objectAt, urlKeyOf } from './remote.ts'
 import { absolutePath, type Source } from './sources.ts'
-import { expandVariables, workspaceOf } from './variables.ts'
+import { contentOf, expandVariables, workspaceOf } from './variables.ts'
 
 /** Its texts may have variables without a value, each between two of these marks. */
 export const UNKNOWN = '\0'
@@ -30,15 +30,11 @@ export const unknown = (name: string) => UNKNOWN + name + UNKNOWN
 export const placeOf = (path: string, base: string | null, machine: Machine): string =>
   path.startsWith('~') ? absolutePath(path, machine) : resolve(base ?? '', path)
 
-function variablesIn(file: string): [string, string][] {
-  try {
-    const lines = readTextFile(file, { fatal: false }).matchAll(
-      /^\s*(?:export\s+)?(\w+)\s*=[ \t]*(?:"(.*)"|'(.*)'|(.*?))(?:[ \t]+#.*)?[ \t]*$/gm,
-    )
-    return [...lines].map(([, name = '', double, single, bare]) => [name, double ?? single ?? bare ?? ''])
-  } catch {
-    return []
-  }
+function variablesIn(file: string, machine: Machine): [string, string][] {
+  const lines = (contentOf(file, machine, false) ?? '').matchAll(
+    /^\s*(?:export\s+)?(\w+)\s*=[ \t]*(?:"(.*)"|'(.*)'|(.*?))(?:[ \t]+#.*)?[ \t]*$/gm,
+  )
+  return [...lines].map(([, name = '', double, single, bare]) => [name, double ?? single ?? bare ?? ''])
 }
 
 export function recipeOf(
@@ -59,7 +55,7 @@ export function recipeOf(
   const envFile =
     typeof body.envFile === 'string' && pathOf(expand(body.envFile), workspaceOf(source, entry) ?? cwd)
   const env = Object.fromEntries([
-    ...(envFile ? variablesIn(envFile) : []),
+    ...(envFile ? variablesIn(envFile, machine) : []),
     ...expanded(objectAt(isObject(body.command) ? body.command : body, 'env')),
   ])
   const state = { dir: pathOf(flag('state-dir')), dsn: flag('state-dsn'), prefix: flag('state-prefix') }
@@ -73,7 +69,7 @@ export function recipeOf(
   if (words.length > 0) return { ...common, command: words.map(expand) }
 
   const plain = call ? fromBridge(call, body, entry.dialect) : body
-  const variable = (name: unknown) => machine.env[scalarText(name)]
+  const variable = (name: unknown) => stringOr(machine.env[scalarText(name)]) ?? undefined
   const bearer = plain.bearer_token_env_var
   const headers = Object.fromEntries([
     ...expanded(objectAt(plain, entry.dialect.headersKey)),

@@ -1,4 +1,5 @@
 // Expands the variables in an entry's text, as its client would.
+import { statSync } from 'node:fs'
 import { basename, dirname, sep } from 'node:path'
 import { readTextFile } from '../system/files.ts'
 import type { Machine } from './catalog.ts'
@@ -36,9 +37,10 @@ export function workspaceOf({ path, scope }: Source, entry: Entry): string | und
   return basename(dirname(path)).startsWith('.') ? dirname(dirname(path)) : dirname(path)
 }
 
-function contentOf(file: string): string | undefined {
+/** Of a file that an entry names. */
+export function contentOf(file: string, machine: Machine, fatal = true): string | undefined {
   try {
-    return readTextFile(file).trim()
+    return machine.skipsPipes && !statSync(file).isFile() ? undefined : readTextFile(file, { fatal }).trim()
   } catch {
     return undefined
   }
@@ -78,7 +80,8 @@ export function expandVariables(
     } = found.at(-1) as Record<string, string | undefined>
     if (place) return places[place] ?? unknown(place)
     if (kind === 'file' && keep) return keep(`file:${subject}`)
-    if (kind === 'file') return contentOf(absolutePath(subject, machine)) ?? unknown(`file:${subject}`)
+    if (kind === 'file')
+      return contentOf(absolutePath(subject, machine), machine) ?? unknown(`file:${subject}`)
     if (kind && kind !== 'env') return unknown(`${kind}:${subject}`)
     const variable = name ?? bare ?? windows ?? subject
     if (keep) return keep(fallback === undefined ? variable : `${variable}:-${fallback}`)

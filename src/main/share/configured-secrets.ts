@@ -47,7 +47,7 @@ function serversIn(read: () => Pick<RouteConfig, 'server'>[]): Server[] {
 
 /** From the environment, routes, the app's gateway and client configs, also those of the latest sessions' projects. */
 export async function configuredSecrets(db: Database, home: string): Promise<string[]> {
-  const machine = thisMachine()
+  const machine = { ...thisMachine(), skipsPipes: true }
   const folders = listSessionDetails(db).flatMap(({ cwd, imported }) => (cwd && !imported ? cwd : []))
   const places = [...new Set(folders)].slice(0, MOST_PLACES)
   const configs = await new Configs({ home, machine, places }).read('unwrap').catch(() => [])
