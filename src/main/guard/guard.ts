@@ -4,12 +4,20 @@ import { existsSync, readFileSync, statSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { messageOf } from '../../shared/errors.ts'
 import { interceptFile, policyFile } from '../policy/files.ts'
-import { ERROR_CODES, errorResponse, requestsAmong } from '../protocol/envelope.ts'
+import { ERROR_CODES } from '../protocol/envelope.ts'
 import type { GuardedSession, Guardian } from '../proxy/context.ts'
-import { messagesOf, type Emit, type Frame, type Stage, type StageEvent } from '../proxy/stage.ts'
+import {
+  messagesOf,
+  refuseFrame,
+  type Emit,
+  type Frame,
+  type Stage,
+  type StageEvent,
+} from '../proxy/stage.ts'
 import type { StateOptions } from '../state/state-store.ts'
 import type { Installation } from '../system/installation.ts'
 import type { Log } from '../system/log.ts'
+import { ambiguityOf } from './ambiguity.ts'
 import type { Enforcer } from './enforcer.ts'
 
 /** Traffic prompts a look at the files, at most this often. An idle proxy with no policy does nothing at all. */
@@ -55,7 +63,7 @@ export class Guard implements Guardian {
   enforcer: Enforcer | undefined
   /** Set while a change is being read. Calls wait for it, so none slips past a policy that has been saved. */
   loading: Promise<void> | undefined
-  /** Why nothing of the client's may pass: there are rules, and what enforces them did not load, as after an upgrade. */
+  /** Why no request of the client's may pass: there are rules, and what enforces them did not load, as after an upgrade. */
   failure: string | undefined
   /** Called once a change of the files is in force. */
   onReloaded = (): void => {}
@@ -146,7 +154,9 @@ export class Guard implements Guardian {
     const intercept = interceptFile(this.#options.home)
     if (this.#sources.some(({ file }) => existsSync(file))) return true
     try {
-      return !/"ask": *"off"/.test(readFileSync(intercept, 'utf8'))
+      const text = readFileSync(intercept, 'utf8')
+      // Only breakpoints and overrides are `enabled`.
+      return !/"ask": *"off"/.test(text) || /"enabled": *true/.test(text)
     } catch {
       return existsSync(intercept)
     }
@@ -209,13 +219,17 @@ class Gate implements Stage {
 
   #pass(frame: Frame, emit: Emit): void {
     const { failure } = this.#guard
-    if (failure === undefined || frame.from !== 'client') return emit({ type: 'forward', frame })
-    const { channel } = frame
-    const requests = requestsAmong(messagesOf(frame))
-    const errors = (requests.length > 0 ? requests : [{ id: 'null' }]).map(({ id }) =>
-      errorResponse(id, ERROR_CODES.serverFailed, failure),
-    )
-    const answers = errors.length > 1 && channel !== undefined ? [Buffer.from(`[${errors.join()}]`)] : errors
-    for (const bytes of answers) emit({ type: 'answer', bytes, channel })
+    if (failure === undefined || frame.from !== 'client' || asksNothing(frame))
+      emit({ type: 'forward', frame })
+    else refuseFrame(frame, ERROR_CODES.serverFailed, failure, emit)
   }
 }
+
+/** A call that is under way may wait for the client's answer, or be cancelled. */
+const asksNothing = (frame: Frame) =>
+  ambiguityOf(frame) === undefined &&
+  messagesOf(frame).every(
+    (message) =>
+      message.kind === 'response' ||
+      (message.kind === 'notification' && message.method.startsWith('notifications/')),
+  )

@@ -13,6 +13,7 @@ import {
 import {
   edited,
   messagesOf,
+  refuseFrame,
   UNREADABLE_LIST,
   type Emit,
   type Frame,
@@ -166,16 +167,11 @@ export class PolicyStage implements Stage {
   }
 
   #refuseWhole(frame: Frame, reason: string, emit: Emit): void {
-    const { channel } = frame
     const rule = '(ambiguous frame)'
     const messages = messagesOf(frame)
-    const requests = requestsAmong(messages)
-    for (const request of requests) new Passage(request, frame, emit).record({ kind: 'denied', rule })
-    const errors = (requests.length > 0 ? requests : [{ id: 'null' }]).map(({ id }) =>
-      errorResponse(id, REFUSED_CODE, DENIED + reason),
-    )
-    const asBatch = errors.length > 1 && channel !== undefined ? [Buffer.from(`[${errors.join()}]`)] : errors
-    for (const bytes of asBatch) emit({ type: 'answer', bytes, channel })
+    for (const request of requestsAmong(messages))
+      new Passage(request, frame, emit).record({ kind: 'denied', rule })
+    refuseFrame(frame, REFUSED_CODE, DENIED + reason, emit)
     const tool = stringOr(objectOr(messages[0]?.value.params).name)?.slice(0, 200) ?? ''
     this.#enforcer.event('tool_call', { server: this.#enforcer.options.server, tool, result: 'denied', rule })
   }

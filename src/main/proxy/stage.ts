@@ -1,7 +1,7 @@
 // A stage touches no transport and no journal: it takes an event and says what should happen, and the relay does it.
 import type { Side } from '../../shared/model.ts'
 import type { JournalEvent } from '../journal/record.ts'
-import { messagesIn } from '../protocol/envelope.ts'
+import { errorResponse, messagesIn, requestsAmong } from '../protocol/envelope.ts'
 import type { Message } from '../protocol/message.ts'
 import type { SseEvent } from '../protocol/sse.ts'
 
@@ -45,6 +45,18 @@ export type Effect =
 
 /** May be called at once or later, which is how a stage holds a frame while others flow. */
 export type Emit = (effect: Effect) => void
+
+/** Answers each request in a client's frame with an error, or the frame itself if it has none. */
+export function refuseFrame(frame: Frame, code: number, message: string, emit: Emit): void {
+  const { channel } = frame
+  const requests = requestsAmong(messagesOf(frame))
+  const errors = (requests.length > 0 ? requests : [{ id: 'null' }]).map(({ id }) =>
+    errorResponse(id, code, message),
+  )
+  // One HTTP request has one response.
+  const answers = errors.length > 1 && channel !== undefined ? [Buffer.from(`[${errors.join()}]`)] : errors
+  for (const bytes of answers) emit({ type: 'answer', bytes, channel })
+}
 
 /** Why a stage `withholds` a frame. */
 export const UNREADABLE_LIST =
