@@ -4,7 +4,7 @@ import type { Exchange } from './outgoing/exchange.ts'
 export type Side = 'client' | 'server'
 export type Requester = Side | 'sluice'
 
-export const otherSide = (from: Side): Side => (from === 'client' ? 'server' : 'client')
+export const otherSide = (from: Requester): Side => (from === 'client' ? 'server' : 'client')
 export type Origin = Requester | 'stderr'
 export type Transport = 'stdio' | 'http' | 'sse'
 

@@ -1,38 +1,10 @@
 // Turns one session's messages into calls. Each side has its own ids, so a call is found by requester and id.
-import type { CallRow, CallStatus, Flag, Requester } from '../../shared/model.ts'
+import { otherSide, type CallStatus, type Requester } from '../../shared/model.ts'
+import { durationOf, endHold, flag, isUnfinished, newCall, type Call, type Links } from './call.ts'
 import { argumentsKey, excerpt, failureOf, subjectOf, summaryOf } from './describe.ts'
 import { idAt, META_KEYS, objectOr, stringOr } from './message.ts'
 import type { Message, Notification, Request, Response } from './message.ts'
 import { parentOf, parentOfOutgoing } from './parents.ts'
-
-/** What later messages may name an unfinished call by. */
-export interface Links {
-  /** The id of the round that waits for its answer. */
-  rpcId?: string
-  progressToken?: string
-  channel?: number
-  /** While it is held: since when, and what its status was. */
-  hold?: { since: number; before: CallStatus }
-  /** What the answer that Sluice is about to give means. */
-  verdict?: 'denied' | 'deferred' | 'cancelled'
-  /** For a call that waits for the client's next round: what that round will repeat. */
-  retry?: { state: string | null; arguments?: string }
-}
-
-/** Its id is that of its first frame. */
-export interface Call extends Omit<
-  CallRow,
-  'session' | 'server' | 'summary' | 'severity' | 'starred' | 'note'
-> {
-  /** Null for a short request, which is cheaper to sum up when it is shown than to store twice. */
-  summary: string | null
-  /** Null once nothing more can belong to the call. */
-  links: Links | null
-  /** Those that have ended. */
-  holds: { from: number; to: number }[] | null
-  /** How far the clock has jumped since it began. It is stored with `links`. */
-  jumpedMs?: number
-}
 
 export interface Arrival {
   frame: number
@@ -47,7 +19,6 @@ export interface Arrival {
 export type RequestLookup = (call: Call) => Request | undefined
 
 const SHORT_REQUEST_BYTES = 4000
-const KEPT_HOLDS = 40
 /** A parent is looked for among this many of the client's open calls, the newest. */
 const MOST_CANDIDATES = 256
 /** Cancelled calls stay under their id, so only this many at each end are searched for one that is not. */
@@ -55,54 +26,10 @@ const SEARCHED_TWINS = 50
 /** Of open calls under one id or token. */
 const MOST_TWINS = 10_000
 
-const otherSide = (from: Requester): Requester => (from === 'client' ? 'server' : 'client')
 const withOtherType = (id: string) => (id.startsWith('"') ? id.slice(1, -1) : `"${id}"`)
-const isUnfinished = (call: Call) => call.status === 'pending' || call.status === 'held'
 
 /** No JSON-RPC id looks like this. */
 const outgoingId = (number: number) => `#${number}`
-
-type Opening = Pick<Call, 'requester' | 'method' | 'name' | 'summary' | 'parent'>
-
-const newCall = (
-  id: number,
-  startedAt: number,
-  { requester, method, name, summary, parent }: Opening,
-): Call => ({
-  id,
-  requester,
-  method,
-  name,
-  summary,
-  status: 'pending',
-  problem: null,
-  startedAt,
-  durationMs: null,
-  requestBytes: 0,
-  responseBytes: 0,
-  rounds: 0,
-  progress: null,
-  rule: null,
-  heldMs: 0,
-  holds: null,
-  parent,
-  flags: [],
-  links: null,
-})
-
-export const durationOf = (call: Call, at: number): number =>
-  Math.max(0, at - call.startedAt - (call.jumpedMs ?? 0))
-
-function endHold(call: Call, at: number): void {
-  if (!call.links?.hold) return
-  call.heldMs += Math.max(0, at - call.links.hold.since)
-  call.holds = [...(call.holds ?? []), { from: call.links.hold.since, to: at }].slice(-KEPT_HOLDS)
-  call.links.hold = undefined
-}
-
-export function flag(call: Call, flags: readonly Flag[]): void {
-  for (const each of flags) if (!call.flags.includes(each)) call.flags.push(each)
-}
 
 const firstUnfinished = (calls: Call[] | undefined) =>
   calls?.slice(0, SEARCHED_TWINS).find(isUnfinished) ?? calls?.slice(-SEARCHED_TWINS).find(isUnfinished)

@@ -4,8 +4,9 @@ import type { Exchange } from '../../shared/outgoing/exchange.ts'
 import { inputOf, nameOf, problemOf } from '../../shared/outgoing/labels.ts'
 import { isBinary } from '../../shared/outgoing/strings.ts'
 import type { OutgoingEvent } from '../journal/record.ts'
+import { durationOf, type Call } from '../protocol/call.ts'
 import { excerpt } from '../protocol/describe.ts'
-import { durationOf, type Arrival, type Call, type Pairing } from '../protocol/pairing.ts'
+import type { Arrival, Pairing } from '../protocol/pairing.ts'
 import { checkedExchange, shownExchange } from './exchange-text.ts'
 
 function bytesIn(value: unknown): number {

@@ -13,7 +13,7 @@ import { SEVERITIES, type SessionDetail, type SessionRow, type Transport } from 
 import type { SessionStart } from '../journal/record.ts'
 import { summaryOf } from '../protocol/describe.ts'
 import { readFrame } from '../protocol/message.ts'
-import type { Call, Links } from '../protocol/pairing.ts'
+import type { Call, Links } from '../protocol/call.ts'
 import type { Database } from './database.ts'
 
 /** The columns of a session that follow from its frames and calls. */

@@ -1,7 +1,7 @@
 // What happened inside calls, and the log around a moment. No query here grows with a call or a session.
 import type { CheckedInput } from '../../shared/api.ts'
 import type { CallMarks, LogPage, Moment, Relatives, Stretch } from '../../shared/timeline.ts'
-import type { Call } from '../protocol/pairing.ts'
+import type { Call } from '../protocol/call.ts'
 import { callRow, callsById } from './calls.ts'
 import type { Database } from './database.ts'
 import { logLine } from './frames.ts'
