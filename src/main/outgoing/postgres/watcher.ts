@@ -2,6 +2,7 @@
 import type { Exchange } from '../../../shared/outgoing/exchange.ts'
 import type { PostgresRequest } from '../../../shared/outgoing/postgres.ts'
 import { MOST_KEPT_BYTES } from '../bytes.ts'
+import { Queue } from '../queue.ts'
 import type { Facts, Line, Witness } from '../tap.ts'
 import { Call } from './call.ts'
 import { warnIfTlsIsWanted } from './opening.ts'
@@ -39,9 +40,7 @@ export class Watcher {
   readonly #portals = new Map<string, Call | undefined>()
   /** Answers to a Parse that is still held. */
   readonly #early: Message[] = []
-  /** From `#answeredTurns` on. Taking each from the front of a long pipeline would move all the others. */
-  #turns: Turn[] = []
-  #answeredTurns = 0
+  readonly #turns = new Queue<Turn>()
   /** Until the login is over. */
   #facts: Facts | undefined = {}
   /** The call that the server last worked on. Its commit may yet fail. */
@@ -70,26 +69,10 @@ export class Watcher {
   }
 
   end(failure: string): void {
-    const turns = this.#turns.slice(this.#answeredTurns)
-    this.#pass(turns.length)
-    const step = turns[0]?.step
+    const step = this.#turns.first?.step
     if (step?.kind === 'execute') this.#portals.get(step.portal)?.end(failure)
-    for (const { call } of turns) call?.end(failure)
+    while (this.#turns.first) this.#turns.shift()?.call?.end(failure)
     for (const call of [this.#last, ...this.#portals.values()]) call?.end()
-  }
-
-  get #turn(): Turn | undefined {
-    return this.#turns[this.#answeredTurns]
-  }
-
-  #pass(turns: number): void {
-    this.#answeredTurns += turns
-    if (this.#answeredTurns > this.#turns.length / 2) this.#dropAnswered()
-  }
-
-  #dropAnswered(): void {
-    this.#turns = this.#turns.slice(this.#answeredTurns)
-    this.#answeredTurns = 0
   }
 
   #exchange(request: PostgresRequest): Exchange<'postgres'> {
@@ -146,8 +129,8 @@ export class Watcher {
     const { type } = message
     if (this.#facts) return this.#login(message, this.#facts)
     if (type === 'W') throw new Error('it is used for replication')
-    while (this.#turn?.step.kind === 'copyEnd') this.#pass(1)
-    const turn = this.#turn
+    while (this.#turns.first?.step.kind === 'copyEnd') this.#turns.shift()
+    const turn = this.#turns.first
     if (!turn) {
       if (this.#steps.isHolding && this.#early.length < MOST_EARLY_MESSAGES) this.#early.push(message)
       return
@@ -169,7 +152,7 @@ export class Watcher {
   }
 
   #answered({ step, call }: Turn, { type, body }: Message): void {
-    this.#pass(1)
+    this.#turns.shift()
     const portal =
       step.kind === 'query' ? '' : step.kind === 'bind' || step.kind === 'close' ? step.portal : undefined
     if (portal !== undefined) this.#closePortal(portal)
@@ -193,16 +176,16 @@ export class Watcher {
   /** After an error the server reads on to the next Sync. What it passes over was never run, and is no call. */
   #skip(): void {
     this.#last?.end()
-    while (this.#turn && this.#turn.step.kind !== 'sync') this.#pass(1)
-    this.#isSkipping = !this.#turn
+    while (this.#turns.first && this.#turns.first.step.kind !== 'sync') this.#turns.shift()
+    this.#isSkipping = !this.#turns.first
   }
 
   /** While it takes a copy's data, the server ignores Sync. */
   #startCopy(): void {
-    this.#dropAnswered()
-    const end = this.#turns.findIndex(({ step }, index) => index > 0 && step.kind !== 'sync')
-    this.#isCopyingIn = end === -1
-    const ended = this.#turns[end]?.step.kind === 'copyEnd' ? 1 : 0
-    this.#turns.splice(1, end === -1 ? Infinity : end - 1 + ended)
+    const copy = this.#turns.shift()
+    while (this.#turns.first?.step.kind === 'sync') this.#turns.shift()
+    this.#isCopyingIn = !this.#turns.first
+    if (this.#turns.first?.step.kind === 'copyEnd') this.#turns.shift()
+    if (copy) this.#turns.unshift(copy)
   }
 }

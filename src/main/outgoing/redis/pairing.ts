@@ -1,5 +1,6 @@
 // Tells which of a real server's frames answers which command, and which came unasked.
 import type { Reply } from '../../../shared/outgoing/redis.ts'
+import { Queue } from '../queue.ts'
 import type { Frame } from './reader.ts'
 import { changesSubscriptions, Muting, Session } from './session.ts'
 import { errorIn, isObject, itemsIn, keyword, verbOf, type Command } from './values.ts'
@@ -14,25 +15,6 @@ export interface Asked {
    * off, and of several confirmations it is the last.
    */
   answered(frame: Frame | undefined): void
-}
-
-/** A list that is quick to take from, however long a pipeline is. */
-export class Queue<Item> {
-  #front: Item[] = []
-  #back: Item[] = []
-
-  get first(): Item | undefined {
-    if (this.#front.length === 0) [this.#front, this.#back] = [this.#back.reverse(), this.#front]
-    return this.#front.at(-1)
-  }
-
-  push(item: Item): void {
-    this.#back.push(item)
-  }
-
-  shift(): Item | undefined {
-    return this.first === undefined ? undefined : this.#front.pop()
-  }
 }
 
 export class Pairing {
