@@ -9,6 +9,7 @@ export const LISTS = {
   prompts: { method: 'prompts/list', identifier: 'name' },
 } as const
 export type ListKind = keyof typeof LISTS
+export const LIST_KINDS = Object.keys(LISTS) as ListKind[]
 
 export interface Item {
   /** What a request calls it by: a name, a URI or a URI template. */

@@ -3,6 +3,7 @@
 import { z } from 'zod'
 import { nothing, takes } from './api-call.ts'
 import type { ConfigProblem, GatewayConfig } from './gateway-config.ts'
+import { port } from './routes.ts'
 
 interface ShownServer {
   name: string
@@ -54,7 +55,6 @@ export interface GatewaySetup extends Pick<GatewayConfig, 'port' | 'tools'> {
   clients: GatewayClient[]
 }
 
-const BAD_PORT = 'The port must be a whole number up to 65535.'
 const name = z.string()
 
 export const gatewaySetupApi = {
@@ -68,7 +68,7 @@ export const gatewaySetupApi = {
   'gatewaySetup.update': takes(
     z
       .object({
-        port: z.int(BAD_PORT).min(0, BAD_PORT).max(65_535, BAD_PORT),
+        port,
         tools: z.enum(['lua', 'direct']),
       })
       .partial(),

@@ -3,7 +3,7 @@ import { z } from 'zod'
 
 const text = (what: string) => z.string().trim().min(1, `Give ${what}.`)
 const BAD_PORT = 'The port must be a whole number up to 65535.'
-const port = z.int(BAD_PORT).min(0, BAD_PORT).max(65_535, BAD_PORT)
+export const port = z.int(BAD_PORT).min(0, BAD_PORT).max(65_535, BAD_PORT)
 
 const remoteServer = z.strictObject({
   kind: z.literal('remote'),

@@ -1,3 +1,4 @@
+import { formatCount } from '../../shared/format.ts'
 import { Store } from '../store/store.ts'
 import { dataFolder } from '../system/home.ts'
 import { tell } from './output.ts'
@@ -14,7 +15,7 @@ export function openStore(): Store {
   store.catchUp((frames) => {
     if (performance.now() < nextReport) return
     nextReport = performance.now() + PROGRESS_AFTER_MS
-    tell(`reading the journal: ${frames.toLocaleString('en-US')} frames so far`)
+    tell(`reading the journal: ${formatCount(frames)} frames so far`)
   })
   store.pruneFor(PRUNING_MS)
   for (const { message } of store.notices) tell(message)

@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto'
 import { UserError } from '../../shared/errors.ts'
 import { failureOf } from '../protocol/describe.ts'
 import { asLine, setAt } from '../protocol/edit.ts'
-import { cancelledBy, INITIALIZED, methodOf } from '../protocol/envelope.ts'
+import { ACKNOWLEDGED, cancelledBy, INITIALIZED, methodOf } from '../protocol/envelope.ts'
 import { idAt, META_KEYS, objectOr, type Message, type Response } from '../protocol/message.ts'
 import type { Session } from '../proxy/context.ts'
 import { openingOf } from './opening.ts'
@@ -66,7 +66,7 @@ export class Succession {
       onAnswer(message)
       return true
     }
-    if (methodOf(message) !== 'notifications/subscriptions/acknowledged') return false
+    if (methodOf(message) !== ACKNOWLEDGED) return false
     const id = subscriptionOf(message)
     if (id === undefined || !this.#renewing.delete(id)) return false
     const accepted = objectOr(objectOr(message.value.params).notifications)

@@ -1,5 +1,5 @@
 // Compares what two servers offer, as sessions saw it or as `scan` wrote it down.
-import { keyInScan, LISTS, type Change, type Listing, type ListKind } from '../../shared/catalogue.ts'
+import { keyInScan, LIST_KINDS, type Change, type Listing, type ListKind } from '../../shared/catalogue.ts'
 import type { CatalogueDiff, Section } from '../../shared/diff/api.ts'
 import type { Mask } from '../../shared/diff/json.ts'
 import { viewOfDiff } from '../../shared/diff/view.ts'
@@ -18,15 +18,13 @@ export type Offered = Partial<
   Record<ListKind, Pick<Listing, 'items' | 'isComplete'>> & Record<Exclude<Section, ListKind>, string>
 >
 
-const KINDS = Object.keys(LISTS) as ListKind[]
-
 export function offeredIn({ db, session }: StoredRun): Offered {
   const keys = [storedSession(db, session).key]
   const { seen, instructions, capabilities } = latestIntroduction(db, keys)
   const offered: Offered = seen
     ? { instructions: JSON.stringify(instructions ?? ''), capabilities: capabilities ?? '{}' }
     : {}
-  for (const kind of KINDS) offered[kind] = latestListing(db, keys, kind) ?? undefined
+  for (const kind of LIST_KINDS) offered[kind] = latestListing(db, keys, kind) ?? undefined
   return offered
 }
 
@@ -41,7 +39,7 @@ export function offeredByFile(text: string): Offered | undefined {
     instructions: file.instructions === null ? '""' : textAt(text, ['instructions']),
     capabilities: textAt(text, ['capabilities']),
   }
-  for (const kind of KINDS) {
+  for (const kind of LIST_KINDS) {
     const list = textAt(text, [keyInScan(kind)])
     if (list?.startsWith('['))
       offered[kind] = { items: itemsIn(`{"result":{"${kind}":${list}}}`, kind), isComplete: true }
@@ -69,7 +67,7 @@ export function compareCatalogues(
   mask?: Mask,
 ): CatalogueDiff {
   const diff: CatalogueDiff = { differences: [], compared: [], skipped: [] }
-  for (const section of [...KINDS, 'instructions', 'capabilities'] as const) {
+  for (const section of [...LIST_KINDS, 'instructions', 'capabilities'] as const) {
     const known = [before[section], after[section]].filter((side) => side !== undefined).length
     if (known > 0) diff[known === 2 ? 'compared' : 'skipped'].push(section)
     for (const { name, kind, ...texts } of candidates(before[section], after[section])) {
@@ -77,7 +75,7 @@ export function compareCatalogues(
         `{"${section}":${name === null ? text : text === null ? '{}' : `{${JSON.stringify(name)}:${text}}`}}`
       const view = viewOfDiff(
         ...onEqualTerms(placed(texts.before), placed(texts.after)),
-        [...KINDS.map((list) => `${list}.*._meta`), ...ignore],
+        [...LIST_KINDS.map((list) => `${list}.*._meta`), ...ignore],
         false,
         mask,
       )

@@ -1,5 +1,5 @@
 // Tells a client that the list of tools has changed, where its server has said that such news may come.
-import { cancelledBy } from '../protocol/envelope.ts'
+import { ACKNOWLEDGED, cancelledBy } from '../protocol/envelope.ts'
 import { idAt, META_KEYS, objectOr, type Message } from '../protocol/message.ts'
 import type { Emit } from '../proxy/stage.ts'
 
@@ -28,8 +28,7 @@ export class ListAnnouncer {
 
   sawFromServer(message: Message, channel: number | undefined): void {
     if (message.kind === 'request' || this.#listeners.length === 0) return
-    const isAcknowledgement =
-      message.kind === 'notification' && message.method === 'notifications/subscriptions/acknowledged'
+    const isAcknowledgement = message.kind === 'notification' && message.method === ACKNOWLEDGED
     const id =
       message.kind === 'response'
         ? message.id

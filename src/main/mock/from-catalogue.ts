@@ -1,15 +1,13 @@
 // Makes a mock that lists what a server offers, and generates the answers.
-import { keyInScan, LISTS, type Catalogue, type ListKind } from '../../shared/catalogue.ts'
+import { keyInScan, LIST_KINDS, LISTS, type Catalogue, type ListKind } from '../../shared/catalogue.ts'
 import { UserError } from '../../shared/errors.ts'
 import { arrayOf, fieldsOf, itemsOf, objectOf, stringAt } from '../../shared/json-fields.ts'
 import { isObject, scalarText, tryParse, type JsonObject } from '../../shared/json-text.ts'
 import { nameFromCommand } from '../proxy/server-name.ts'
 import { plainEntry, type Mock } from './model.ts'
 
-const KINDS = Object.keys(LISTS) as ListKind[]
-
 function generating(name: string, server: Mock['server'], listOf: (kind: ListKind) => string[]): Mock {
-  const entries = KINDS.filter((kind) => listOf(kind).length > 0).map((kind) =>
+  const entries = LIST_KINDS.filter((kind) => listOf(kind).length > 0).map((kind) =>
     plainEntry(LISTS[kind].method, '{}', { result: objectOf({ [kind]: arrayOf(listOf(kind)) }) }),
   )
   if (entries.length === 0)

@@ -1,7 +1,7 @@
 // Made-up answers for what a mock lists and has no entry for.
 import { createRequire } from 'node:module'
 import type * as Re2 from 're2js'
-import { LISTS, type Item, type ListKind } from '../../shared/catalogue.ts'
+import { LIST_KINDS, LISTS, type Item, type ListKind } from '../../shared/catalogue.ts'
 import { itemsOf, stringAt } from '../../shared/json-fields.ts'
 import { scalarText, textAt, tryParse } from '../../shared/json-text.ts'
 import { ERROR_CODES } from '../protocol/envelope.ts'
@@ -32,7 +32,7 @@ const listed = ({ entries }: Mock, kind: ListKind): Item[] =>
 
 /** For a list that was never recorded: whatever the entries name. */
 export function impliedList({ entries }: Mock, method: string): Outcome | undefined {
-  const kind = (Object.keys(LISTS) as ListKind[]).find((each) => LISTS[each].method === method)
+  const kind = LIST_KINDS.find((each) => LISTS[each].method === method)
   if (!kind || entries.some((entry) => entry.method === method)) return undefined
   const names = entries.flatMap((entry) => (entry.method === USED_BY[kind] && subjectOf(entry.params)) || [])
   const items = [...new Set(names)].map((name) => ({
@@ -82,12 +82,12 @@ function resourceAnswer({ definition }: Item, uri: string): Outcome {
 }
 
 function fitsTemplate(template: string, uri: string): boolean {
-  const parts = template.split(/(\{[^}]*\})/).map((part, index) => {
-    if (index % 2 === 0) return part.replaceAll(/[\\^$.*+?()[\]{}|]/g, '\\$&')
-    return /^\{[+#/.;?&]|\*/.test(part) ? '.*' : '[^/]+'
-  })
   // A native pattern would try every way of sharing the URI among the variables.
   const { RE2JS } = createRequire(import.meta.url)('re2js') as typeof Re2
+  const parts = template.split(/(\{[^}]*\})/).map((part, index) => {
+    if (index % 2 === 0) return RE2JS.quote(part)
+    return /^\{[+#/.;?&]|\*/.test(part) ? '.*' : '[^/]+'
+  })
   return RE2JS.matches(parts.join(''), uri)
 }
 

@@ -4,7 +4,7 @@ import type { ToolInfo } from '../../shared/policies.ts'
 import { maskSecrets } from '../../shared/secrets.ts'
 import { objectOr, stringOr } from '../protocol/message.ts'
 import { EVERY_TOOL } from './rules.ts'
-import { scalarText } from './yaml-edit.ts'
+import { yamlString } from './yaml-edit.ts'
 
 const WIDTH = 100
 const MOST_CHARACTERS = 1000
@@ -50,7 +50,7 @@ function parameterLines(schema: unknown, path: string[]): string[] {
 }
 
 function toolLines({ name, description, inputSchema, readOnly }: ToolInfo): string[] {
-  const key = scalarText(name)
+  const key = yamlString(name)
   if (name === EVERY_TOOL || key.length > LONGEST_KEY)
     return [...comment('  ', `No rule can name the tool ${key}.`), '']
   return [
@@ -67,7 +67,7 @@ export function scaffold(server: string, tools: ToolInfo[]): string {
   const unique = [...new Map(tools.map((tool) => [tool.name, tool])).values()]
   return [
     'version: "1"',
-    `description: ${scalarText(`Policy for ${server}`)}`,
+    `description: ${yamlString(`Policy for ${server}`)}`,
     '# With "deny", a tool that is not listed below is refused.',
     'default: allow',
     '',

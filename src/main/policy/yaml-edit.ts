@@ -113,7 +113,7 @@ const UNPRINTABLE = /[\ufeff\ufffe\uffff]/g
 const printable = (text: string) => text.replaceAll(UNSAFE, escaped).replaceAll(UNPRINTABLE, escaped)
 
 /** A string on one line, quoted unless it is a simple phrase. */
-export const scalarText = (text: string): string =>
+export const yamlString = (text: string): string =>
   /^[a-z_]([\w ./-]*\w)?$/i.test(text) && stringify(text, { version: '1.1', lineWidth: 0 }) === `${text}\n`
     ? text
     : printable(JSON.stringify(text))
@@ -121,24 +121,24 @@ export const scalarText = (text: string): string =>
 type Addition = string | Addition[] | { [key: string]: Addition }
 
 function inline(value: Addition): string {
-  if (typeof value === 'string') return scalarText(value)
+  if (typeof value === 'string') return yamlString(value)
   return Array.isArray(value) ? `[${inlineMembers(value)}]` : `{ ${inlineMembers(value)} }`
 }
 
 const inlineMembers = (value: Exclude<Addition, string>): string =>
   (Array.isArray(value)
     ? value.map(inline)
-    : Object.entries(value).map(([key, item]) => `${scalarText(key)}: ${inline(item)}`)
+    : Object.entries(value).map(([key, item]) => `${yamlString(key)}: ${inline(item)}`)
   ).join(', ')
 
 function blockLines(value: Addition): string[] {
-  if (typeof value === 'string') return [scalarText(value)]
+  if (typeof value === 'string') return [yamlString(value)]
   if (Array.isArray(value))
     return value.flatMap((item) => blockLines(item).map((line, at) => (at === 0 ? '- ' : '  ') + line))
   return Object.entries(value).flatMap(([key, item]) =>
     typeof item === 'string'
-      ? `${scalarText(key)}: ${scalarText(item)}`
-      : [`${scalarText(key)}:`, ...blockLines(item).map((line) => `  ${line}`)],
+      ? `${yamlString(key)}: ${yamlString(item)}`
+      : [`${yamlString(key)}:`, ...blockLines(item).map((line) => `  ${line}`)],
   )
 }
 

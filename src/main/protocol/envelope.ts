@@ -87,6 +87,7 @@ export const ERROR_CODES = {
 export const errorResponse = (id: string, code: number, message: string): Buffer =>
   Buffer.from(`{"jsonrpc":"2.0","id":${id},"error":${JSON.stringify({ code, message })}}`)
 
+export const ACKNOWLEDGED = 'notifications/subscriptions/acknowledged'
 export const INITIALIZED = '{"jsonrpc":"2.0","method":"notifications/initialized"}'
 
 export const cancellation = (id: string, reason: string): Buffer =>

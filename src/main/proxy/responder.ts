@@ -3,7 +3,13 @@ import { messageOf } from '../../shared/errors.ts'
 import { fieldsOf, objectOf, withFields } from '../../shared/json-fields.ts'
 import type { JsonObject } from '../../shared/json-text.ts'
 import { asLine } from '../protocol/edit.ts'
-import { cancelledBy, ERROR_CODES, messagesIn, statelessVersionOf } from '../protocol/envelope.ts'
+import {
+  ACKNOWLEDGED,
+  cancelledBy,
+  ERROR_CODES,
+  messagesIn,
+  statelessVersionOf,
+} from '../protocol/envelope.ts'
 import { errorFor, failure, LEGACY_REVISIONS, messageText } from '../protocol/eras.ts'
 import { MODERN_REVISION, resultFor } from '../protocol/eras.ts'
 import { agreedRevision, inSubscription, refusalOf } from '../protocol/housekeeping.ts'
@@ -66,7 +72,7 @@ export class Responder {
   /** The first message of a `subscriptions/listen` request. */
   acknowledge({ id }: Request, accepted: JsonObject): void {
     const params = JSON.stringify({ notifications: accepted })
-    this.notify('notifications/subscriptions/acknowledged', inSubscription(id, params))
+    this.notify(ACKNOWLEDGED, inSubscription(id, params))
   }
 
   /** What the client has declared, in a request of 2026-07-28 or else in its handshake. */

@@ -2,15 +2,20 @@
 import { messageOf } from '../../shared/errors.ts'
 import { textAt } from '../../shared/json-text.ts'
 import { resultResponse } from '../guard/replies.ts'
-import { cancellation, ERROR_CODES, errorResponse, messagesIn, requestsAmong } from '../protocol/envelope.ts'
+import {
+  ACKNOWLEDGED,
+  cancellation,
+  ERROR_CODES,
+  errorResponse,
+  messagesIn,
+  requestsAmong,
+} from '../protocol/envelope.ts'
 import { idAt, META_KEYS, type Message, type Request } from '../protocol/message.ts'
 import { messagesOf, type Frame } from '../proxy/stage.ts'
 import { startCopy, type Copy, type CopyOptions } from '../proxy/own-copy.ts'
 import type { Asking, Line, Reply } from './line.ts'
 import type { Script } from './script.ts'
 import { questionOf, withValue } from './text.ts'
-
-export const ACKNOWLEDGED = 'notifications/subscriptions/acknowledged'
 
 interface Waiting {
   asking: Asking

@@ -4,12 +4,11 @@ import { summaryOf } from '../protocol/describe.ts'
 import { readFrame } from '../protocol/message.ts'
 import { bulkInsert } from '../store/bulk-insert.ts'
 import type { Database, SqlValue } from '../store/database.ts'
-import { SESSION_TOTALS, toJson, type StoredSession } from '../store/rows.ts'
+import { FRAME_COLUMNS, SESSION_TOTALS, toJson, type StoredSession } from '../store/rows.ts'
 import type { Arrival } from './arrival.ts'
 import type { CallFacts, ExchangeLine, FrameLine } from './recording-format.ts'
 import type { Entry } from './recording-reader.ts'
 
-const FRAME_COLUMNS = 'id session seq at origin kind call parent flags body'.split(' ')
 const CALL_COLUMNS =
   `id session requester method name started_at status duration_ms request_bytes response_bytes
   rounds progress flags problem rule held_ms summary parent parent_basis holds target`.split(/\s+/)

@@ -16,6 +16,8 @@ import { readFrame } from '../protocol/message.ts'
 import type { Call, Links } from '../protocol/call.ts'
 import type { Database } from './database.ts'
 
+export const FRAME_COLUMNS = 'id session seq at origin kind call parent flags body'.split(' ')
+
 /** The columns of a session that follow from its frames and calls. */
 export const SESSION_TOTALS = [
   'calls',

@@ -16,6 +16,7 @@ import { FrameAssembler, type Assembled } from './frame-assembler.ts'
 import { saveMarkings, type Marking } from './inner-calls.ts'
 import { recordOutgoing } from './outgoing-calls.ts'
 import {
+  FRAME_COLUMNS,
   fromJson,
   SESSION_TOTALS,
   toCall,
@@ -33,7 +34,6 @@ export const GAP_REASONS = {
   unknown: 'Traffic is missing here: it was not recorded, or its files were removed.',
 }
 
-const FRAME_COLUMNS = 'id session seq at origin kind call parent flags body'.split(' ')
 const CHANGING_COLUMNS =
   'status duration_ms request_bytes response_bytes rounds progress flags links problem rule held_ms'.split(
     ' ',

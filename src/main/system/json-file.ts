@@ -4,13 +4,14 @@ import { tryParse } from '../../shared/json-text.ts'
 import { readTextFile } from './files.ts'
 import { causeOf, jsonc, LENIENT } from './jsonc.ts'
 import { withinDepth } from './nesting.ts'
+import { positionsIn } from './positions.ts'
 
 function parseLeniently(text: string): unknown {
   const errors: ParseError[] = []
   const value: unknown = jsonc().parse(text, errors, LENIENT)
   const [first] = errors
   if (!first) return value ?? {}
-  const line = text.slice(0, first.offset).split(/\r\n?|\n/).length
+  const { line } = positionsIn(text)(first.offset)
   throw new Error(`line ${line} is not valid JSON (${causeOf(first, text)})`)
 }
 

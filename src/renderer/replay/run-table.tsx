@@ -1,4 +1,3 @@
-import { useVirtualizer } from '@tanstack/react-virtual'
 import { useEffect, useId, useRef, type KeyboardEvent } from 'react'
 import { clamp } from '../../shared/clamp.ts'
 import { formatDuration } from '../../shared/format.ts'
@@ -6,12 +5,11 @@ import type { CallRow } from '../../shared/model.ts'
 import type { PlannedCall, ReplayedCall } from '../../shared/replay.ts'
 import { spellHidden } from '../components/hidden-characters.ts'
 import { stepFor } from '../components/list-keys.ts'
+import { ROW_HEIGHT, useTableRows } from '../components/use-table-rows.ts'
 import '../servers/servers.css'
 import { inShort } from '../traffic/table/cells.tsx'
 import { Verdict, type Standing } from './verdict.tsx'
 
-const ROW_HEIGHT = 24
-const HEAD_HEIGHT = 26
 const PAGE_ROWS = 10
 const TITLES = ['#', 'Call', 'Result', 'Recorded', 'Replayed']
 const NUMBERS = ['Recorded', 'Replayed']
@@ -79,15 +77,7 @@ export function RunTable({ indexes, rowAt, selected, onSelect, onToggle }: Props
   const id = useId()
   const scroller = useRef<HTMLDivElement>(null)
   const position = selected === undefined ? -1 : indexes.indexOf(selected)
-  // oxlint-disable-next-line react/incompatible-library -- Nothing here is compiled, so nothing is memoised wrongly.
-  const virtual = useVirtualizer({
-    count: indexes.length,
-    getScrollElement: () => scroller.current,
-    estimateSize: () => ROW_HEIGHT,
-    overscan: 12,
-    paddingStart: HEAD_HEIGHT,
-    scrollPaddingStart: HEAD_HEIGHT,
-  })
+  const virtual = useTableRows(indexes.length, scroller)
   const drawn = virtual.getVirtualItems()
   useEffect(() => {
     if (position >= 0) virtual.scrollToIndex(position)

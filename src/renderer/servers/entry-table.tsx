@@ -1,13 +1,11 @@
-import { useVirtualizer } from '@tanstack/react-virtual'
 import { ArrowDown, ArrowUp } from 'lucide-react'
 import { useEffect, useId, useMemo, useRef, useState, type CSSProperties, type KeyboardEvent } from 'react'
 import { clamp } from '../../shared/clamp.ts'
 import { stepFor } from '../components/list-keys.ts'
+import { ROW_HEIGHT, useTableRows } from '../components/use-table-rows.ts'
 import type { Column } from './columns.tsx'
 import type { Entry } from './entries.ts'
 
-const ROW_HEIGHT = 24
-const HEAD_HEIGHT = 26
 const PAGE_ROWS = 10
 
 interface Sorting {
@@ -39,15 +37,7 @@ export function EntryTable({ label, columns, entries, selected, onSelect }: Prop
   const [sorting, setSorting] = useState<Sorting>()
   const rows = useMemo(() => (sorting ? sorted(entries, sorting) : entries), [entries, sorting])
   const position = rows.findIndex(({ name }) => name === selected)
-  // oxlint-disable-next-line react/incompatible-library -- Nothing here is compiled, so nothing is memoised wrongly.
-  const virtual = useVirtualizer({
-    count: rows.length,
-    getScrollElement: () => scroller.current,
-    estimateSize: () => ROW_HEIGHT,
-    overscan: 12,
-    paddingStart: HEAD_HEIGHT,
-    scrollPaddingStart: HEAD_HEIGHT,
-  })
+  const virtual = useTableRows(rows.length, scroller)
   const drawn = virtual.getVirtualItems()
 
   // The details open below and may cover the row, so this waits for the layout.

@@ -68,7 +68,7 @@ export function grpcWords(message: string): string {
   }
 }
 
-export function errorIn(reply: Reply): string | undefined {
+export function errorIn(reply: Reply | undefined): string | undefined {
   if (reply === null || typeof reply !== 'object') return undefined
   return 'error' in reply ? reply.error : 'blobError' in reply ? reply.blobError : undefined
 }

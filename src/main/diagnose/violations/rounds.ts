@@ -1,4 +1,5 @@
 // Calls in which the server asks for input, and the client comes back with it.
+import { METHODS_WITH_ROUNDS } from '../../protocol/housekeeping.ts'
 import { objectOr, stringOr, type Message } from '../../protocol/message.ts'
 import { lacking } from './capabilities.ts'
 import { resultOf } from './conversation.ts'
@@ -38,7 +39,6 @@ const STATE = error(
   'Send requestState back exactly as it came, and leave it out if none came.',
 )
 
-const WITH_ROUNDS = new Set(['tools/call', 'prompts/get', 'resources/read'])
 const KINDS = new Set(['elicitation/create', 'sampling/createMessage', 'roots/list'])
 
 const stateIn = (value: unknown) => (typeof value === 'string' ? keyOf(value) : undefined)
@@ -66,7 +66,7 @@ export const rounds: Family = (talk) => {
       remember(frame.call, message)
       if (!asked) return
       const { method } = asked.request
-      if (!WITH_ROUNDS.has(method))
+      if (!METHODS_WITH_ROUNDS.has(method))
         talk.report(
           MISPLACED,
           side,

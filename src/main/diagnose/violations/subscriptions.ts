@@ -1,5 +1,6 @@
 // From 2026-07-28 on, a server sends change notifications and logs only where they were asked for.
 import type { JsonObject } from '../../../shared/json-text.ts'
+import { ACKNOWLEDGED } from '../../protocol/envelope.ts'
 import { META_KEYS, metaOf, objectOr } from '../../protocol/message.ts'
 import type { Asked } from './conversation.ts'
 import type { Family } from './family.ts'
@@ -37,7 +38,6 @@ const LOG_MISPLACED = error(
   'Send a log with the request that it is about.',
 )
 
-const ACKNOWLEDGED = 'notifications/subscriptions/acknowledged'
 /** The key of the filter that asks for each. */
 const KINDS = new Map([
   ['notifications/tools/list_changed', 'toolsListChanged'],

@@ -1,6 +1,6 @@
 // One client's talk with the gateway, in whichever era each request is written.
 import { setMaxListeners } from 'node:events'
-import { LISTS, type ListKind } from '../../../shared/catalogue.ts'
+import { LIST_KINDS, LISTS, type ListKind } from '../../../shared/catalogue.ts'
 import { withFields } from '../../../shared/json-fields.ts'
 import { textAt, tryParse, type JsonObject } from '../../../shared/json-text.ts'
 import { luaNames, SCRIPT_GLOBALS } from '../../../shared/lua-names.ts'
@@ -22,9 +22,7 @@ import { LOG_LEVELS, logLevelOf, Notices } from './notices.ts'
 import { isRouted, Offers } from './offers.ts'
 import { Rounds, type Errand } from './rounds.ts'
 
-const KIND_LISTED = new Map<string, ListKind>(
-  (Object.keys(LISTS) as ListKind[]).map((kind) => [LISTS[kind].method, kind]),
-)
+const KIND_LISTED = new Map<string, ListKind>(LIST_KINDS.map((kind) => [LISTS[kind].method, kind]))
 /** An acknowledgement covers all servers, so one that hangs may delay it only this long. */
 const WATCH_MS = 15_000
 

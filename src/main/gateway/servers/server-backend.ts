@@ -1,5 +1,5 @@
 // One server for one client: its connection, which is opened again after a failure, and its lists.
-import { LISTS, type Item, type ListKind } from '../../../shared/catalogue.ts'
+import { LIST_KINDS, LISTS, type Item, type ListKind } from '../../../shared/catalogue.ts'
 import { messageOf } from '../../../shared/errors.ts'
 import { formatDuration } from '../../../shared/format.ts'
 import { stringAt } from '../../../shared/json-fields.ts'
@@ -11,7 +11,6 @@ import { capabilityOf, Connection } from './connection.ts'
 import { passable } from './handshake.ts'
 import type { SharedServer } from './shared-server.ts'
 
-const KINDS = Object.keys(LISTS) as ListKind[]
 /** Of a list that changes each time while it is being read. */
 const MOST_READINGS = 3
 const CLOSED = "The gateway's session has ended."
@@ -173,7 +172,7 @@ export class ServerBackend implements Backend {
   }
 
   #notified(method: string, params: string): void {
-    const changed = KINDS.filter((kind) => method === `notifications/${capabilityOf(kind)}/list_changed`)
+    const changed = LIST_KINDS.filter((kind) => method === `notifications/${capabilityOf(kind)}/list_changed`)
     if (changed.length > 0) this.#dropLists(changed)
     else this.#owner.onNotification(this.name, method, params)
   }
@@ -187,7 +186,7 @@ export class ServerBackend implements Backend {
 
   /** The server knows nothing of what went before, and may offer other things. */
   #startOver(): void {
-    this.#dropLists(KINDS)
+    this.#dropLists(LIST_KINDS)
     const caller: Caller = {
       signal: new AbortController().signal,
       mark: undefined,

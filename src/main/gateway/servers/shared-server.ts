@@ -1,5 +1,5 @@
 // What all clients of one server share: its policy, its sign-in, and which era it speaks.
-import { LISTS, type ListKind } from '../../../shared/catalogue.ts'
+import { LIST_KINDS, type ListKind } from '../../../shared/catalogue.ts'
 import type { GatewayServer } from '../../../shared/gateway-config.ts'
 import { isSecretName } from '../../../shared/secrets.ts'
 import { Guard } from '../../guard/guard.ts'
@@ -106,8 +106,7 @@ export class SharedServer {
       onLate: () => {
         // A list that has answered since the first lateness has shown that it does not hang.
         if (this.#overdue.has(what)) return
-        for (const each of what === 'start' ? [what] : (Object.keys(LISTS) as ListKind[]))
-          this.#overdue.add(each)
+        for (const each of what === 'start' ? [what] : LIST_KINDS) this.#overdue.add(each)
       },
       onSuccess: () => {
         this.#overdue.delete(what)

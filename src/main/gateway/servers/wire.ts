@@ -4,7 +4,14 @@ import { fieldsOf, objectOf, stringAt, unlessEmpty, withFields } from '../../../
 import { textAt } from '../../../shared/json-text.ts'
 import type { JournalEvent } from '../../journal/record.ts'
 import { excerpt } from '../../protocol/describe.ts'
-import { bytesOf, cancellation, cancelledBy, ERROR_CODES, errorCodeOf } from '../../protocol/envelope.ts'
+import {
+  ACKNOWLEDGED,
+  bytesOf,
+  cancellation,
+  cancelledBy,
+  ERROR_CODES,
+  errorCodeOf,
+} from '../../protocol/envelope.ts'
 import { failure, INTERNAL_ERROR, messageText, outcomeOf } from '../../protocol/eras.ts'
 import { idAt, META_KEYS, type Notification, type Request, type Response } from '../../protocol/message.ts'
 import { startCopy, type Copy, type CopyOptions } from '../../proxy/own-copy.ts'
@@ -206,7 +213,7 @@ export class Wire {
       callAt('progressToken')?.sender.onProgress?.(
         withFields(paramsOf(message), { progressToken: undefined }),
       )
-    else if (method === 'notifications/subscriptions/acknowledged')
+    else if (method === ACKNOWLEDGED)
       callAt('_meta', META_KEYS.subscriptionId)?.sender.onAcknowledged?.(paramsOf(message))
     else
       this.#listener.notified(method, withMeta(paramsOf(message), { [META_KEYS.subscriptionId]: undefined }))

@@ -3,6 +3,7 @@ import { shownBytes } from '../../../shared/outgoing/labels.ts'
 import type { Cell } from '../../../shared/outgoing/sql.ts'
 import { REDACTED } from '../../../shared/secrets.ts'
 import { bufferFrom, bytesFrom } from '../bytes.ts'
+import { shortestSingle } from '../single-float.ts'
 import { MARK, UNSIGNED_COLUMN } from './codes.ts'
 import { TYPE, type Field } from './columns.ts'
 import { counted, int, joined, NOTHING, Reader } from './wire.ts'
@@ -34,21 +35,12 @@ function integer(length: number): Codec {
   }
 }
 
-/** With the fewest digits that give the same single-precision number. */
-function shortened(value: number): number {
-  for (let digits = 1; digits <= 9; digits++) {
-    const short = Number(value.toPrecision(digits))
-    if (Math.fround(short) === value) return short
-  }
-  return value
-}
-
 const floating = (length: 4 | 8): Codec => ({
   zero: '0',
   read(reader) {
     const bytes = reader.bytes(length)
     const value = length === 4 ? bytes.readFloatLE() : bytes.readDoubleLE()
-    return Object.is(value, -0) ? '-0' : String(length === 4 ? shortened(value) : value).replace('+', '')
+    return Object.is(value, -0) ? '-0' : String(length === 4 ? shortestSingle(value) : value).replace('+', '')
   },
   write(text) {
     if (text.trim() === '' || (Number.isNaN(Number(text)) && text !== 'NaN')) return undefined

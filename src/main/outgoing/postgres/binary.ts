@@ -1,4 +1,5 @@
 // Between the binary format of the common types and the text that PostgreSQL prints for them.
+import { shortestSingle } from '../single-float.ts'
 import { int64, partsOf, TIME_CODECS, type Codec } from './binary-times.ts'
 import { oidOf } from './types.ts'
 import { int16, int32, Reader, value } from './wire.ts'
@@ -23,10 +24,7 @@ const integer = (size: number, isSigned = true): Codec => ({
 function floatText(number: number, isSingle: boolean): string {
   if (Object.is(number, -0)) return '-0'
   if (!Number.isFinite(number)) return String(number)
-  let shortest = number
-  for (let digits = 9; isSingle && digits > 0; digits--)
-    if (Math.fround(Number(number.toPrecision(digits))) === number)
-      shortest = Number(number.toPrecision(digits))
+  const shortest = isSingle ? shortestSingle(number) : number
   const scientific = shortest.toExponential()
   const exponent = Number(scientific.split('e')[1])
   if (exponent >= -4 && exponent < (isSingle ? 6 : 15)) return String(shortest)

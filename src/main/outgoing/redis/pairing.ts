@@ -1,9 +1,10 @@
 // Tells which of a real server's frames answers which command, and which came unasked.
+import { errorIn } from '../../../shared/outgoing/labels.ts'
 import type { Reply } from '../../../shared/outgoing/redis.ts'
 import { Queue } from '../queue.ts'
 import type { Frame } from './reader.ts'
 import { changesSubscriptions, Muting, Session } from './session.ts'
-import { errorIn, isObject, itemsIn, keyword, verbOf, type Command } from './values.ts'
+import { isObject, itemsIn, keyword, verbOf, type Command } from './values.ts'
 
 const MONITORED = /^\d+\.\d+ \[/
 

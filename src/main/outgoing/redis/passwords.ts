@@ -1,8 +1,9 @@
 // Redis's own passwords, which are removed before anybody hears of a call.
+import { errorIn } from '../../../shared/outgoing/labels.ts'
 import { REDACTED } from '../../../shared/secrets.ts'
 import { bufferFrom } from '../bytes.ts'
 import { cleaned, type Call, type Cleaner } from './cleaning.ts'
-import { errorIn, keyword, verbOf, withStrings, type Command } from './values.ts'
+import { keyword, verbOf, withStrings, type Command } from './values.ts'
 
 const SECRET_SETTING = /(?:PASS|PASSWORD|AUTH|SECRET)$/
 const PASSWORD_RULE = /^[<>#!]/

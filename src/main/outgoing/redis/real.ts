@@ -1,11 +1,12 @@
 // The real server behind one connection to a mock, which is reached only once something misses.
 import type { Socket } from 'node:net'
+import { errorIn } from '../../../shared/outgoing/labels.ts'
 import type { Line } from '../tap.ts'
 import { Pairing } from './pairing.ts'
 import { Reader, SpeaksTls, type Frame } from './reader.ts'
 import type { Session } from './session.ts'
 import { DROPPED, serverWantsTls } from './troubles.ts'
-import { errorIn, keyword, verbOf, type Command } from './values.ts'
+import { keyword, verbOf, type Command } from './values.ts'
 import { encoded } from './writer.ts'
 
 const SETTING = /^(?:READONLY|READWRITE|CLIENT (?:SETNAME|TRACKING|NO-EVICT|NO-TOUCH))$/

@@ -25,11 +25,6 @@ export const isObject = (value: Reply | undefined): value is Exclude<Reply & obj
 export const isBytes = (value: Reply | undefined): value is Bytes =>
   typeof value === 'string' || (isObject(value) && 'base64' in value)
 
-export function errorIn(value: Reply | undefined): string | undefined {
-  if (!isObject(value)) return undefined
-  return 'error' in value ? value.error : 'blobError' in value ? value.blobError : undefined
-}
-
 /** A map's keys and values come in turn, as in RESP2. */
 export function itemsIn(value: Reply | undefined): Reply[] {
   if (!isObject(value)) return Array.isArray(value) ? value : []

@@ -1,5 +1,6 @@
 // Passes a connection to the real server unchanged, and tells the witness what is said on it.
 import { messageOf } from '../../../shared/errors.ts'
+import { errorIn } from '../../../shared/outgoing/labels.ts'
 import type { RedisRequest, Reply } from '../../../shared/outgoing/redis.ts'
 import { reachServer, relay, type Follower, type Side } from '../relay.ts'
 import type { Line } from '../tap.ts'
@@ -10,7 +11,7 @@ import { withoutPasswords } from './passwords.ts'
 import { Reader, SpeaksTls, type Frame } from './reader.ts'
 import { changesSubscriptions } from './session.ts'
 import { ABANDONED, clientWantsTls, DROPPED, serverWantsTls } from './troubles.ts'
-import { errorIn, isBytes, itemsIn, responseOf, verbOf } from './values.ts'
+import { isBytes, itemsIn, responseOf, verbOf } from './values.ts'
 
 /** After these the server sends what is no RESP. */
 const REPLICATES = /^P?SYNC$/
