@@ -141,6 +141,17 @@ export function findSecrets(text: string): Span[] {
   return merged
 }
 
+const LONGEST_REPEATED = 512
+export const SHORTEST_REPEATED = 8
+const ORDINARY = /^(?:[a-z]{1,11}|[\d.]+)$|["\\\n]|\[REDACTED/i
+
+/** What to look for where a secret is repeated without its name. Undefined if that is too short or ordinary to tell. */
+export function repeatOf(secret: string): string | undefined {
+  const value = secret.replace(/^(?:Bearer|Basic|Token) /, '')
+  const fits = value.length >= SHORTEST_REPEATED && value.length <= LONGEST_REPEATED
+  return fits && !ORDINARY.test(value) ? value : undefined
+}
+
 export function replaceSpans(text: string, spans: readonly Span[], replacement: string): string {
   let result = ''
   let at = 0

@@ -59,7 +59,7 @@ export class Observers implements Observer {
     const { id, isRedacting } = recorder
     const logs: ((sighting: Sighting) => void)[] = []
     if (this.#isVerbose) logs.push((sighting) => this.#context.stderr(Buffer.from(verboseLine(sighting))))
-    if (this.#trace) logs.push((sighting) => this.#trace?.append(sighting, isRedacting))
+    if (this.#trace) logs.push((sighting) => this.#trace?.append(sighting, recorder))
     const tap = logs.length > 0 ? new MessageTap(logs) : undefined
     if (tap) stages.push(tap)
     let room = MOST_NOTES

@@ -1,7 +1,8 @@
 // `--log-file`. Each line is one append, so several proxies can share a file.
 import { closeSync, constants, fchmodSync, fstatSync, openSync, readSync, writeSync } from 'node:fs'
 import { codeOf, messageOf, UserError } from '../../shared/errors.ts'
-import { redactPayment } from '../journal/redact.ts'
+import type { Recorder } from '../journal/recorder.ts'
+import { redactPayment, withoutRepeats } from '../journal/redact.ts'
 import { NEWLINE } from '../protocol/line-framer.ts'
 import { withoutSecrets } from '../share/secrets.ts'
 import { TraceWriter } from '../share/trace.ts'
@@ -48,9 +49,9 @@ export class TraceFile {
     }
   }
 
-  append({ message, text, from, asked }: Sighting, isRedacting: boolean): void {
+  append({ message, text, from, asked }: Sighting, { isRedacting, learnt }: Recorder): void {
     if (message.kind === 'notification' || this.#fd === undefined) return
-    const kept = isRedacting ? withoutSecrets(text) : redactPayment(text)
+    const kept = isRedacting ? withoutRepeats(withoutSecrets(text), learnt) : redactPayment(text)
     const line = this.#writer.line({ ...message, text: kept }, from, Date.now(), asked?.request.method)
     const bytes = Buffer.from(this.#isTorn ? `\n${line}` : line)
     try {

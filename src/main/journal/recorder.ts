@@ -8,7 +8,14 @@ import { ownIdentity } from '../system/liveness.ts'
 import type { Log } from '../system/log.ts'
 import { readSettings } from '../system/settings-file.ts'
 import { jsonPayload, type JournalEvent, type SessionStart } from './record.ts'
-import { mayHoldPayment, redactCommand, redactFrame, redactUrl, withoutPayment } from './redact.ts'
+import {
+  mayHoldPayment,
+  redactCommand,
+  redactFrame,
+  redactUrl,
+  withoutPayment,
+  withoutRepeats,
+} from './redact.ts'
 import { JournalWriter } from './writer.ts'
 
 export type SessionFacts = Omit<SessionStart, 'id' | 'startedAt' | 'writer'>
@@ -26,6 +33,8 @@ export class Recorder {
   hidesPayments = (): boolean => false
   /** Secrets that need not look like any. They are left out only while it `isRedacting`. */
   hidden: readonly string[] = []
+  /** The latest secrets that it has removed. Their repeats must go now, since no later reader could tell them. */
+  readonly learnt = new Set<string>()
   /** Sees what `event` records. */
   onEvent: ((event: JournalEvent) => void) | undefined
   /** Called when the journal goes on in a new file, as it does after trouble with the data folder. */
@@ -92,7 +101,7 @@ export class Recorder {
       )
     const whole = Buffer.concat([...((from === 'server' && this.#pieces.get(channel)) || []), bytes])
     this.#pieces.delete(channel)
-    this.#journal.append('message', from, redactFrame(whole, this.hidden), channel)
+    this.#journal.append('message', from, this.#cleaned(whole), channel)
   }
 
   /** What Sluice sends the server as a client would. */
@@ -116,7 +125,7 @@ export class Recorder {
 
   event(event: JournalEvent): void {
     this.#catchUp()
-    this.#journal.append('event', 'sluice', jsonPayload(event))
+    this.#journal.append('event', 'sluice', this.#payloadOf(event))
     this.onEvent?.(event)
   }
 
@@ -139,7 +148,7 @@ export class Recorder {
   #catchUp(): void {
     this.#isAnswerBlocked = false
     for (const { make, at } of this.#soon.splice(0))
-      this.#journal.append('event', 'sluice', jsonPayload(make()), 0, at)
+      this.#journal.append('event', 'sluice', this.#payloadOf(make()), 0, at)
   }
 
   #removesFrom(from: Origin): boolean {
@@ -147,7 +156,12 @@ export class Recorder {
   }
 
   #cleaned(frame: Buffer): Buffer {
-    return this.isRedacting ? redactFrame(frame, this.hidden) : withoutPayment(frame)
+    return this.isRedacting ? redactFrame(frame, this.hidden, this.learnt) : withoutPayment(frame)
+  }
+
+  #payloadOf(event: JournalEvent): Buffer {
+    if (!this.isRedacting) return jsonPayload(event)
+    return Buffer.from(withoutRepeats(JSON.stringify(event), this.learnt))
   }
 
   #flush(from: Origin, framer: LineFramer): void {

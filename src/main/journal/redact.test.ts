@@ -1,4 +1,7 @@
-import { expect, test } from 'vitest'
+import { expect } from 'vitest'
+import { filesHolding } from '../../../e2e/support/files.ts'
+import { record } from '../../../e2e/support/recording.ts'
+import { test } from '../../../e2e/support/test.ts'
 import { redactCommand, redactFrame, redactUrl } from './redact.ts'
 
 const R = '[REDACTED]'
@@ -76,4 +79,27 @@ test('so does each message of a batch, and a secret that is not ASCII goes whole
   const batch = (value) => `[{"id":1},{"_meta":{"org.paymentauth/credential":${value}}}]`
   expect(redactFrame(Buffer.from(batch('{"proof":1}'))).toString()).toBe(batch(`"${R}"`))
   expect(redactFrame(Buffer.from('password=voilàS\n')).toString()).toBe(`password=${R}\n`)
+})
+
+test('a redacted recording loses a secret where it is repeated without its name', ({ box }) => {
+  const { call, recorder } = record(box, 'shop', undefined, { redacted: true })
+  call(
+    'login',
+    { password: 'planted-1', hint: 'planted-1', token: 'ordinary' },
+    { text: 'planted-1 is ordinary' },
+  )
+  recorder.note('It said planted-1')
+  expect(filesHolding(box.home, 'planted')).toEqual([])
+  expect(filesHolding(box.home, `${R} is ordinary`)).toHaveLength(1)
+})
+
+test('a learnt secret spoils neither a longer one nor a list of tools, and only the latest are kept', () => {
+  const learnt = new Set<string>()
+  const redact = (text: string) => redactFrame(Buffer.from(text), [], learnt).toString()
+  redact('token=planted-1')
+  expect(redact('token=planted-1-and-more')).toBe(`token=${R}`)
+  const list = '{"tools":[{"description":"For planted-1","inputSchema":{}}]}'
+  expect(redact(list)).toBe(list)
+  for (let index = 0; index < 200; index++) redact(`token=other-${index}-x token=planted-1`)
+  expect(redact('planted-1 other-199-x other-0-x')).toBe(`${R} ${R} other-0-x`)
 })

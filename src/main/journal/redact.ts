@@ -1,7 +1,14 @@
 // What capture leaves out.
 import { isUtf8 } from 'node:buffer'
 import { membersOf, replaceTokens, spanAt, tryParse } from '../../shared/json-text.ts'
-import { isSecretName, maskSecrets, REDACTED, replaceSpans } from '../../shared/secrets.ts'
+import {
+  findSecrets,
+  isSecretName,
+  maskSecrets,
+  REDACTED,
+  repeatOf,
+  replaceSpans,
+} from '../../shared/secrets.ts'
 
 const URL_IN_TEXT = /[a-z][a-z\d+.-]{0,30}:\/\/[^\s"']+/gi
 const SCRIPT_FLAG = /^(?:-[a-z]{0,3}c|\/[ck]|-command)$/i
@@ -98,11 +105,36 @@ export const withoutPayment = (frame: Buffer): Buffer =>
 
 /** In JSON only strings change, so that a secret such as 1234 cannot break a number. */
 export function withoutTexts(text: string, hidden: readonly string[]): string {
-  const found = hidden.filter((secret) => text.includes(secret))
+  // One may hold another.
+  const found = hidden.filter((secret) => text.includes(secret)).toSorted((a, b) => b.length - a.length)
   const cut = (piece: string) => found.reduce((rest, secret) => rest.replaceAll(secret, REDACTED), piece)
   const isJson = found.length > 0 && tryParse(text) !== undefined
   return isJson ? replaceTokens(text, /"/g, (string) => `"${cut(string.slice(1, -1))}"`) : cut(text)
 }
 
-export const redactFrame = (frame: Buffer, hidden: readonly string[] = []): Buffer =>
-  rewritten(frame, (text) => maskSecrets(withoutTexts(redactPayment(text), hidden), REDACTED))
+const MOST_LEARNT = 100
+
+/** A list of tools is left alone, since it is compared between sessions and with what the guard saw. */
+export const withoutRepeats = (text: string, learnt: ReadonlySet<string>): string =>
+  text.includes('"inputSchema"') ? text : withoutTexts(text, [...learnt])
+
+/** Adds the frame's secrets to `learnt`, which keeps the latest. */
+export const redactFrame = (
+  frame: Buffer,
+  hidden: readonly string[] = [],
+  learnt = new Set<string>(),
+): Buffer =>
+  rewritten(frame, (given) => {
+    const text = withoutTexts(redactPayment(given), hidden)
+    const spans = findSecrets(text)
+    for (const { start, end } of spans.slice(-MOST_LEARNT)) {
+      const secret = repeatOf(text.slice(start, end))
+      if (secret === undefined) continue
+      learnt.delete(secret)
+      // A copy, since a slice would keep its whole frame in memory.
+      learnt.add(Buffer.from(secret).toString())
+    }
+    for (const oldest of [...learnt].slice(0, -MOST_LEARNT)) learnt.delete(oldest)
+    // Repeats go last: cutting one out of a longer secret would hide the rest from the finder.
+    return withoutRepeats(replaceSpans(text, spans, REDACTED), learnt)
+  })

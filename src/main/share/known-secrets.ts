@@ -1,6 +1,6 @@
 // A secret that is known by its name in one place is also found where it is repeated without.
 import type { FrameKind } from '../../shared/model.ts'
-import { MASK } from '../../shared/secrets.ts'
+import { MASK, repeatOf, SHORTEST_REPEATED } from '../../shared/secrets.ts'
 import type { Database } from '../store/database.ts'
 import { exchangeIn, hideSecrets, holdsExchange } from '../store/exchange-text.ts'
 import { rawFramesAfter } from '../store/frames.ts'
@@ -8,12 +8,7 @@ import { storedSession } from '../store/sessions.ts'
 import { clean, secretsIn, type Finder, type Found } from './secrets.ts'
 
 const MOST_SECRETS = 500
-const LONGEST_SECRET = 512
-const SHORTEST_SECRET = 8
 const PAGE_FRAMES = 1000
-
-/** Too ordinary to be taken for the secret wherever it appears. */
-const ORDINARY = /^(?:[a-z]{1,11}|[\d.]+)$|["\\\n]/i
 
 export const literally = (text: string): string => text.replaceAll(/[\\^$.*+?()[\]{}|]/g, '\\$&')
 
@@ -31,9 +26,8 @@ export class KnownSecrets {
   }
 
   add(secret: string, kind = 'secret'): void {
-    const value = secret.replace(/^(?:Bearer|Basic|Token) /, '')
-    const isUsable = value.length >= SHORTEST_SECRET && value.length <= LONGEST_SECRET
-    if (this.isFull || !isUsable || this.#kinds.has(value) || ORDINARY.test(value)) return
+    const value = repeatOf(secret)
+    if (value === undefined || this.isFull || this.#kinds.has(value)) return
     // A copy, since a slice would keep its whole frame in memory.
     this.#kinds.set(Buffer.from(value).toString(), kind)
     this.#pattern = undefined
@@ -81,7 +75,7 @@ export class KnownSecrets {
   /** For a text that was stored cut short, and so may end in the start of one. */
   completed(text: string): string {
     for (const value of this.#kinds.keys()) {
-      const start = text.lastIndexOf(value.slice(0, SHORTEST_SECRET))
+      const start = text.lastIndexOf(value.slice(0, SHORTEST_REPEATED))
       if (start >= 0 && value.startsWith(text.slice(start))) return text.slice(0, start) + value
     }
     return text
