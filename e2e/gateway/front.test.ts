@@ -3,7 +3,9 @@ import { join } from 'node:path'
 import * as legacy from '@modelcontextprotocol/sdk/types.js'
 import { expect } from 'vitest'
 import { z } from 'zod'
+import { policyFile } from '../../src/main/policy/files.ts'
 import { modernServer } from '../fixtures/modern-server.js'
+import { filesHolding } from '../support/files.ts'
 import {
   execute,
   findingsIn,
@@ -14,6 +16,7 @@ import {
   textIn,
   use,
 } from '../support/gateway.ts'
+import { save } from '../support/guarded.ts'
 import { behave, INITIALIZE_RESULT, mockUpstream, sseEvent } from '../support/mock-upstream.ts'
 import { MODERN_META } from '../support/remote.ts'
 import { fixture, official, script } from '../support/sandbox.ts'
@@ -258,6 +261,19 @@ test('servers start with a stdio gateway and end with it, and end with an idle H
   leaving.abort()
   await listing
   await expect.poll(() => isRunning(pid())).toBe(false)
+})
+
+test("a policy for a server keeps a payment's credential out of the gateway's own session", async ({
+  box,
+}) => {
+  save(policyFile(box.home, 'shop'), { tools: {} })
+  const peer = box.start([...gatewayArgs(box, { shop: fixture('raw-server.js') }), '--direct'])
+  await peer.initialize()
+  const _meta = { 'org.paymentauth/credential': { proof: 'spendable' } }
+  await peer.request('tools/call', { name: 'shop__echo', arguments: { text: 'hi' }, _meta })
+  await peer.end()
+  expect(filesHolding(box.home, 'shop__echo')).not.toEqual([])
+  expect(filesHolding(box.home, 'spendable')).toEqual([])
 })
 
 test('mistakes in the config, the policy or the flags stop the gateway, and say what they are', async ({

@@ -3,7 +3,7 @@ import { Conversation, type Fallback } from '../mock/conversation.ts'
 import { loadMock } from '../mock/load.ts'
 import { RealServer } from '../mock/real-server.ts'
 import { StandIn, type Report } from '../mock/stand-in.ts'
-import { UNGUARDED, type ProxyContext } from '../proxy/context.ts'
+import { judgedFurtherOn, type ProxyContext } from '../proxy/context.ts'
 import { flushed, StderrCopy } from '../proxy/own-stdio.ts'
 import { runInProcess } from '../proxy/responder.ts'
 import { dataFolder } from '../system/home.ts'
@@ -103,8 +103,8 @@ async function onHttp(
     filterStdout: false,
     redact: false,
     log: createLog('info', (line) => stderr.write(line)),
-    // Nothing real runs here. What falls back is judged on its way to the real server.
-    guard: UNGUARDED,
+    // Nothing real runs here. What falls back is judged on its way to the real server, by a policy that is not known here.
+    guard: judgedFurtherOn(() => fallback !== undefined),
     stderr: (bytes) => stderr.write(bytes),
   }
   const stopped = signalled()

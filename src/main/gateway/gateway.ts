@@ -1,7 +1,7 @@
 // Many servers behind one: the clients' sessions, over stdio, HTTP or from the app's own window.
 import type { GatewayConfig } from '../../shared/gateway-config.ts'
 import { asLine } from '../protocol/edit.ts'
-import { UNGUARDED, type Facts, type ProxyContext, type Session } from '../proxy/context.ts'
+import { judgedFurtherOn, type Facts, type ProxyContext, type Session } from '../proxy/context.ts'
 import { DEFAULT_IDLE_MS, type Listener } from '../proxy/listener/listener.ts'
 import { runInProcess } from '../proxy/responder.ts'
 import type { FrontedServer } from '../proxy/server-process.ts'
@@ -48,7 +48,7 @@ export async function openGateway(config: GatewayConfig, options: GatewayOptions
     name,
     redact,
     log,
-    guard: UNGUARDED,
+    guard: judgedFurtherOn(fleet.hasPolicy),
     isGateway: true,
     filterStdout: false,
     stderr() {},

@@ -18,7 +18,8 @@ export interface Guardian {
   addStages(stages: Stage[], session: GuardedSession): void
 }
 
-export const UNGUARDED: Guardian = { hasPolicy: () => false, addStages() {} }
+/** For a session whose calls are judged further on. Its recording must still leave out what a policy there would. */
+export const judgedFurtherOn = (hasPolicy: () => boolean): Guardian => ({ hasPolicy, addStages() {} })
 
 /** What logs messages and runs hooks. */
 export interface Observer {

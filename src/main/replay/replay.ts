@@ -30,7 +30,7 @@ import type { Log } from '../system/log.ts'
 import { filledMessage, missingIn, spellingsOf, type Supply } from './blanks.ts'
 import type { CallerOptions } from './caller.ts'
 import { capturerFor } from '../outgoing/capturer.ts'
-import { UNGUARDED } from '../proxy/context.ts'
+import { judgedFurtherOn } from '../proxy/context.ts'
 import type { Target } from '../proxy/own-copy.ts'
 import { FreshLine } from './fresh-line.ts'
 import { namesGateway, recipesBehind, runnableGateway } from './gateway.ts'
@@ -291,7 +291,7 @@ export class Replay {
       name,
       redact,
       log,
-      guard: isGateway ? UNGUARDED : guard,
+      guard: isGateway ? judgedFurtherOn(() => guard.hasPolicy()) : guard,
       isGateway,
       capture,
       filterStdout: false,

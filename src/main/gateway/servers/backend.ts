@@ -56,6 +56,8 @@ export interface Backend {
 
 /** What the clients of one gateway share: each server's policy and settings, but no connection. */
 export interface Fleet {
+  /** Whether any of its servers has one. */
+  hasPolicy: () => boolean
   /** In the config's order. Nothing is started until it is used. */
   backendsFor(owner: Owner): { backends: Backend[]; close: () => Promise<void> }
   close(): Promise<void>

@@ -49,6 +49,7 @@ export async function openFleet(configs: GatewayServer[], options: FleetOptions)
       if (isClosed) void release(backends)
       return { backends, close: () => release(backends) }
     },
+    hasPolicy: () => servers.some(({ guard }) => guard.hasPolicy()),
     close,
   }
 }
