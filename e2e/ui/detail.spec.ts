@@ -54,6 +54,7 @@ test('shows markup and links from a server as text', async ({ app, box, page }) 
   const markup = '<b>x</b><img src="nothing.png">'
   const content = [
     { type: 'text', text: markup },
+    { type: 'text', text: 'turn\u202e' },
     { type: 'resource_link', name: markup, uri: 'made-up://somewhere' },
     { type: 'image', mimeType: 'text/html', data: btoa(markup) },
   ]
@@ -68,6 +69,8 @@ test('shows markup and links from a server as text', async ({ app, box, page }) 
   await expect(app.panel).toContainText('made-up://somewhere')
   await expect(app.panel).toContainText('Binary data')
   await expect(page.locator('main').locator('b, img, a, iframe')).toHaveCount(0)
+  // A direction mark turns nothing that follows the text.
+  await expect(app.panel.getByText('turn\u202e', { exact: true })).toHaveCSS('unicode-bidi', 'isolate')
 })
 
 test('opens a huge text, a huge array and deep nesting', async ({ app, box }) => {

@@ -24,7 +24,10 @@ export function LongText({ text, first = 20_000, as: Text = Masked }: TextProps)
   const [shown, setShown] = useState(first)
   return (
     <>
-      <Text text={text.slice(0, shown)} />
+      {/* A direction mark in it must not turn around what follows. */}
+      <bdi dir="ltr">
+        <Text text={text.slice(0, shown)} />
+      </bdi>
       <ShowMore
         left={text.length - shown}
         noun="character"
