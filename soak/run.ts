@@ -17,6 +17,10 @@ const SCENARIOS = [
   'redis',
   'fuzz',
   'growth',
+  'secrets',
+  'terminal',
+  'markup',
+  'tokens',
   'crashes',
 ]
 /** It only waits, so it runs beside the others. */
