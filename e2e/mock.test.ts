@@ -95,6 +95,15 @@ test('a server of 2026-07-28, with rounds, and a real server of the other era fo
   expect([await scenario(legacy), await scenario(modern)]).toEqual([expected, expected])
   expect(violationsIn(box)).toEqual([])
   expect(JSON.stringify(await call(modern, 'echo', { text: 'for real' }))).toContain('for real')
+  await modern.callTool({
+    name: 'echo',
+    arguments: { text: 'paid' },
+    _meta: { 'org.paymentauth/credential': 'spendable' },
+  })
+  // The real server's own session has no policy, and so keeps it.
+  const { id } = (await box.json('sessions')).find(({ name }) => name.endsWith('(mock)'))
+  const { stdout } = await box.run('frames', '--session', id, '--reveal')
+  expect(stdout).toContain('"org.paymentauth/credential":"[REDACTED]"')
 })
 
 test('a catalogue answers what was never called', async ({ box }) => {
