@@ -48,3 +48,20 @@ test('compares two calls, two sessions and their catalogues', async ({ app, box,
   await dialog.getByRole('radio', { name: 'Catalogue' }).click()
   await expect(changes).toHaveText([/tools\.order\.description"Version 1" → "Version 2"/])
 })
+
+test('compares catalogue files, also as PowerShell saves them', async ({ app, page }) => {
+  await app.button('Command palette').click()
+  await page.getByRole('option', { name: 'Compare two catalogue files' }).click()
+  for (const [side, description, encoding] of [
+    ['Before', 'Café', 'utf8'],
+    ['After', 'Thé', 'utf16le'],
+  ]) {
+    const buffer = Buffer.from(
+      `\uFEFF${JSON.stringify({ tools: [{ name: 'order', description }] })}`,
+      encoding,
+    )
+    await page.getByLabel(side).setInputFiles({ name: `${side}.json`, mimeType: 'application/json', buffer })
+  }
+  await app.button('Compare').click()
+  await expect(page.getByRole('list', { name: 'Changed paths' })).toContainText('"Café" → "Thé"')
+})

@@ -2,6 +2,7 @@ import { useState, type FormEvent } from 'react'
 import { LARGEST_CATALOGUE } from '../../shared/diff/api.ts'
 import { formatBytes } from '../../shared/format.ts'
 import { Modal, ModalButtons } from '../components/modal.tsx'
+import { readBlob } from '../components/read-blob.ts'
 import { Refusal } from '../components/refusal.tsx'
 import { useRequest } from '../components/use-request.ts'
 import { compare } from './state.ts'
@@ -12,7 +13,7 @@ async function read(file: File | undefined) {
   if (!file) throw new Error('Choose a file for each side.')
   if (file.size > LARGEST_CATALOGUE)
     throw new Error(`${file.name} is larger than ${formatBytes(LARGEST_CATALOGUE)}, which no catalogue is.`)
-  return { name: file.name, text: await file.text() }
+  return { name: file.name, text: await readBlob(file, 'readAsText') }
 }
 
 export function FilePicker() {

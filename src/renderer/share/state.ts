@@ -1,6 +1,7 @@
 import { create } from 'zustand'
 import { messageOf } from '../../shared/errors.ts'
 import { UPLOAD_BYTES, type ImportReport } from '../../shared/share.ts'
+import { readBlob } from '../components/read-blob.ts'
 import { rpc } from '../api/connection.ts'
 import { showSession } from '../traffic/jumps.ts'
 import { cancelJob, following, newJob } from './jobs.ts'
@@ -30,14 +31,7 @@ const change = (job: string, news: Partial<Import>) =>
     imports: imports.map((each) => (each.job === job ? { ...each, ...news } : each)),
   }))
 
-function base64Of(piece: Blob): Promise<string> {
-  return new Promise((resolve, reject) => {
-    const reader = new FileReader()
-    reader.onload = () => resolve((reader.result as string).split(',')[1] ?? '')
-    reader.onerror = () => reject(new Error('It cannot be read. It may be a folder, or have changed.'))
-    reader.readAsDataURL(piece)
-  })
-}
+const base64Of = async (piece: Blob) => (await readBlob(piece, 'readAsDataURL')).split(',')[1] ?? ''
 
 /** A piece at a time, so that the page never holds the file. */
 async function send(job: string, file: File): Promise<void> {
