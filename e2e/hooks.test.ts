@@ -125,6 +125,8 @@ test('what cannot be loaded or opened stops the proxy, with the cause', async ({
     [['--hook', 'none.js'], 'Cannot load the hook none.js: there is no such file.'],
     [hook(box, 'bad.cjs', 'exports.onRequest = ]'), 'SyntaxError'],
     [hook(box, 'empty.mjs', 'export const onrequest = () => {}'), 'exports neither onRequest nor onResponse'],
+    [hook(box, 'wide.cjs', Buffer.from('\uFEFFexports.onRequest = () => {}', 'utf16le')), 'it is UTF-16'],
+    [hook(box, 'old.cjs', Buffer.from('exports.onRequest = () => "José"', 'latin1')), 'as UTF-8'],
     [['--log-file', 'no/log'], 'Cannot open the log file no/log: its folder does not exist.'],
   ]
   const ends = await Promise.all(cases.map(([flags]) => box.run(...flags, ...ECHO)))

@@ -1,9 +1,10 @@
 // The proxy's side of one hook's thread. Whatever the hook does, each invocation gets a verdict in bounded time.
-import { realpathSync, statSync } from 'node:fs'
+import { readFileSync, realpathSync, statSync } from 'node:fs'
 import { basename } from 'node:path'
 import { Worker } from 'node:worker_threads'
 import { messageOf, UserError } from '../../shared/errors.ts'
 import { formatDuration } from '../../shared/format.ts'
+import { decodeText, encodingOf } from '../system/files.ts'
 import type { Order, Word } from './host.ts'
 import type { HookFunction, Invocation, Verdict } from './invoke.ts'
 
@@ -28,6 +29,12 @@ interface Pending extends Order {
   report: (problem: string) => void
   /** Runs from when the hook has begun on it. */
   timer?: NodeJS.Timeout
+}
+
+/** Node would call UTF-16 a syntax error, and quietly misread an older encoding. */
+function requireUtf8(bytes: Buffer): void {
+  if (encodingOf(bytes) !== 'utf-8') throw new Error('it is UTF-16, so save the file as UTF-8')
+  decodeText(bytes)
 }
 
 export class HookThread {
@@ -63,6 +70,7 @@ export class HookThread {
     try {
       const stats = statSync(given, { throwIfNoEntry: false })
       if (!stats?.isFile()) throw new Error(stats ? 'it is not a file' : 'there is no such file')
+      requireUtf8(readFileSync(given))
       this.#file = realpathSync(given)
       await this.#load()
     } catch (error) {
