@@ -6,13 +6,15 @@ import { readConfig } from '../src/main/clients/config.ts'
 import { readGatewayConfig } from '../src/main/gateway/config/read.ts'
 import { loadMock } from '../src/main/mock/load.ts'
 import { loadOutgoingMock } from '../src/main/outgoing/mocks/file.ts'
+import { readSwitch } from '../src/main/outgoing/switches.ts'
 import { parseDefinition } from '../src/main/policy/parse.ts'
 import { readPolicyText } from '../src/main/policy/policy-files.ts'
 import { readRoutes } from '../src/main/routes/routes-file.ts'
 import { importFile } from '../src/main/share/import.ts'
 import { runSteps } from '../src/main/share/steps.ts'
 import { readSettings } from '../src/main/system/settings-file.ts'
-import { machineOf } from './support/configs.ts'
+import { machineOf, put } from './support/configs.ts'
+import { errorOf, textOf } from './support/lua.ts'
 import { openStore } from './support/recording.ts'
 import { ROOT } from './support/sandbox.ts'
 import { test } from './support/test.ts'
@@ -99,4 +101,39 @@ test('a policy with an older encoding in its comments alone is read', ({ box }) 
   expect([...parseDefinition(readPolicyText(file)).definition.hidden]).toEqual(['drop'])
   writeFileSync(file, '# Für alle\nversion: "1"\nhide: ["a # é"]\n', 'latin1')
   expect(() => readPolicyText(file)).toThrow('line 3 is neither UTF-8')
+})
+
+const LINES = RECORDING.trim().split('\n')
+const ONE_A_LINE = 'one JSON object on each line'
+
+test.for([
+  ['fenced.toml', '```toml\n[mcp_servers.shop]\n```\n', clientConfig, 'a Markdown code fence'],
+  ['pasted.toml', '[mcp_servers.shop]\ncommand =\u00a0"node"\n', clientConfig, 'a no-break space'],
+  ['scan.json', '{\n  "tools": [\n    { "name": "a" },\n  ]\n}\n', loadMock, 'line 4 is not valid JSON'],
+  ['home/outgoing.json', '{ "format": "1" }', (_, box) => readSwitch(box.home, 'shop'), 'the number 1'],
+  ['array.sluice', `[${LINES.join()}]`, recording, ONE_A_LINE],
+  ['indented.sluice', LINES.map((line) => json(JSON.parse(line))).join(''), recording, ONE_A_LINE],
+  ['cr.sluice', LINES.join('\r'), recording, ONE_A_LINE],
+])('%s is refused with its cause', async ([name, content, read, cause], { box }) => {
+  const file = put(box, name, content)
+  await expect(async () => read(file, box)).rejects.toThrow(cause)
+})
+
+test('an envFile may have a value of several lines, and quotes in a comment', ({ box }) => {
+  put(box, '.env', crlf('KEY="one\nTWO=2"\nNAME="José" # or "Joe"\nJSON="{"a":1}"\nOPEN="a\nLAST="b"\n'))
+  const file = put(box, 'gateway.json', json({ mcpServers: { shop: { command: 'node', envFile: '.env' } } }))
+  expect(readGatewayConfig(file, machineOf(box)).config.servers[0].server.env).toEqual({
+    KEY: 'one\nTWO=2',
+    NAME: 'José',
+    JSON: '{"a":1}',
+    OPEN: '"a',
+    LAST: 'b',
+  })
+})
+
+test('a Lua script may come from a file, and what pasting did to it is named', async () => {
+  expect(await textOf('\uFEFF-- Greets\r\nreturn "José"\r\n')).toBe('José')
+  expect(await errorOf('```lua\nreturn 1\n```')).toContain('Markdown code fence')
+  for (const pasted of ['return “a”', 'return\u00a01'])
+    expect(await errorOf(pasted)).toContain('straight quotes')
 })

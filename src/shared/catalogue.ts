@@ -53,3 +53,6 @@ export interface Change {
 /** Where `scan --format json` writes a list. */
 export const keyInScan = (kind: ListKind): string =>
   kind === 'resourceTemplates' ? 'resource_templates' : kind
+
+/** Tells a file from `scan`, even one that no longer parses. */
+export const CATALOGUE_START = /^\s*\{\s+"(?:transport|tools)"/

@@ -1,11 +1,10 @@
 // A file that is given in place of a session may be a catalogue from `scan`, or a recording, which is never read whole.
 import { closeSync, openSync, readSync, statSync } from 'node:fs'
+import { CATALOGUE_START } from '../../shared/catalogue.ts'
 import { LARGEST_CATALOGUE } from '../../shared/diff/api.ts'
 import { UserError } from '../../shared/errors.ts'
 import { formatBytes } from '../../shared/format.ts'
 import { decodeText, readTextFile } from '../system/files.ts'
-
-export const CATALOGUE_START = /^\s*\{\s+"(?:transport|tools)"/
 
 function startOf(file: string): string {
   const [descriptor, start] = [openSync(file, 'r'), Buffer.alloc(200)]

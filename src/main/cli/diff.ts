@@ -1,12 +1,13 @@
 import type { Command } from 'commander'
 import { CALL_KINDS, type CallDifference, type CatalogueDifference } from '../../shared/diff/api.ts'
 import { MOST_CHANGES, type JsonChange } from '../../shared/diff/json.ts'
+import { CATALOGUE_START } from '../../shared/catalogue.ts'
 import { parsePath } from '../../shared/diff/paths.ts'
 import { messageOf, UserError } from '../../shared/errors.ts'
 import { formatDuration, plural } from '../../shared/format.ts'
 import { compareCatalogues, noCatalogue, offeredByFile, offeredIn, type Offered } from '../diff/catalogues.ts'
 import { compareSessions, noCalls, type StoredRun } from '../diff/sessions.ts'
-import { CATALOGUE_START, catalogueTextOf } from './catalogue-file.ts'
+import { catalogueTextOf } from './catalogue-file.ts'
 import type { KnownSecrets } from '../share/known-secrets.ts'
 import { secretsAround } from './known-secrets.ts'
 import { openRecording } from './open-recording.ts'
@@ -28,7 +29,7 @@ async function open(given: string): Promise<StoredRun | { offered: Offered }> {
     const text = catalogueTextOf(given)
     const offered = offeredByFile(text)
     if (offered) return { offered }
-    if (CATALOGUE_START.test(text)) throw noCatalogue(given)
+    if (CATALOGUE_START.test(text)) throw noCatalogue(given, text)
     const { store, session } = await openRecording(given, { lastMayBeReplay: true })
     return store.use((db) => ({ db, session }))
   } catch (error) {

@@ -31,8 +31,10 @@ export const placeOf = (path: string, base: string | null, machine: Machine): st
   path.startsWith('~') ? absolutePath(path, machine) : resolve(base ?? '', path)
 
 function variablesIn(file: string, machine: Machine): [string, string][] {
-  const lines = (contentOf(file, machine, false) ?? '').matchAll(
-    /^\s*(?:export\s+)?(\w+)\s*=[ \t]*(?:"(.*)"|'(.*)'|(.*?))(?:[ \t]+#.*)?[ \t]*$/gm,
+  const text = (contentOf(file, machine, false) ?? '').replaceAll(/\r\n?/g, '\n')
+  // A quoted value may span lines, as a private key does.
+  const lines = text.matchAll(
+    /^\s*(?:export\s+)?(\w+)\s*=[ \t]*(?:"([^"]*|.*)"|'([^']*|.*)'|(.*?))(?:[ \t]+#.*)?[ \t]*$/gm,
   )
   return [...lines].map(([, name = '', double, single, bare]) => [name, double ?? single ?? bare ?? ''])
 }

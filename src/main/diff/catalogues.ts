@@ -10,6 +10,7 @@ import { compareItems } from '../catalogue/compare.ts'
 import { itemsIn } from '../protocol/lists.ts'
 import { latestIntroduction, latestListing } from '../store/listings.ts'
 import { storedSession } from '../store/sessions.ts'
+import { faultInJson } from '../system/json-file.ts'
 import { onEqualTerms } from './calls.ts'
 import type { StoredRun } from './sessions.ts'
 
@@ -28,8 +29,8 @@ export function offeredIn({ db, session }: StoredRun): Offered {
   return offered
 }
 
-export const noCatalogue = (file: string): UserError =>
-  new UserError(`${file} is no catalogue: it must be whole JSON with a list of "tools".`, 'usage')
+export const noCatalogue = (file: string, text: string): UserError =>
+  new UserError(`${file} is no catalogue: ${faultInJson(text) ?? 'it has no list of "tools"'}.`, 'usage')
 
 /** Undefined unless the text is a catalogue. */
 export function offeredByFile(text: string): Offered | undefined {

@@ -1,9 +1,17 @@
 // Makes a mock that lists what a server offers, and generates the answers.
-import { keyInScan, LIST_KINDS, LISTS, type Catalogue, type ListKind } from '../../shared/catalogue.ts'
+import {
+  CATALOGUE_START,
+  keyInScan,
+  LIST_KINDS,
+  LISTS,
+  type Catalogue,
+  type ListKind,
+} from '../../shared/catalogue.ts'
 import { UserError } from '../../shared/errors.ts'
 import { arrayOf, fieldsOf, itemsOf, objectOf, stringAt } from '../../shared/json-fields.ts'
 import { isObject, scalarText, tryParse, type JsonObject } from '../../shared/json-text.ts'
 import { nameFromCommand } from '../proxy/server-name.ts'
+import { faultInJson } from '../system/json-file.ts'
 import { plainEntry, type Mock } from './model.ts'
 
 function generating(name: string, server: Mock['server'], listOf: (kind: ListKind) => string[]): Mock {
@@ -38,6 +46,8 @@ function nameOf({ command, url }: JsonObject): string {
 /** From what `scan --format json` wrote. Undefined for any other text. */
 export function mockOfScan(text: string): Mock | undefined {
   const scan = tryParse(text)
+  if (scan === undefined && CATALOGUE_START.test(text))
+    throw new UserError(`The catalogue cannot be used: ${faultInJson(text) ?? 'it is not valid JSON'}.`)
   if (!isObject(scan) || !Array.isArray(scan.tools) || 'kind' in scan) return undefined
   const fields = fieldsOf(text)
   return generating(

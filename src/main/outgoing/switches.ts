@@ -11,7 +11,9 @@ const FORMAT = 1
 function readServers(file: string): JsonObject {
   const stored = readJsonFile(file)
   const { format = FORMAT, servers = {} } = isObject(stored) ? stored : { servers: null }
-  if (format !== FORMAT) throw new Error('a newer Sluice wrote it, so upgrade this one')
+  if (typeof format === 'number' && format > FORMAT)
+    throw new Error('a newer Sluice wrote it, so upgrade this one')
+  if (format !== FORMAT) throw new Error(`"format" must be the number ${FORMAT}`)
   if (!isObject(servers)) throw new Error('it must hold an object with "servers"')
   return servers
 }

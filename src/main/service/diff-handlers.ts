@@ -17,7 +17,7 @@ export function diffHandlers(store: Store): Handlers<MethodOf<'diff'>> {
     if (typeof source === 'string') return store.use((db) => offeredIn({ db, session: source }))
     const offered = offeredByFile(source.text)
     if (offered) return offered
-    throw noCatalogue(source.name)
+    throw noCatalogue(source.name, source.text)
   }
 
   let latest = 0

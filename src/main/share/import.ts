@@ -72,7 +72,9 @@ function isLogFile(file: string, name: string): boolean {
       hint = 'HAR and OTLP files are for other tools. Export the session in the "sluice" format.'
       break
     }
-    if (hint === 'It is empty.')
+    if (hint === 'It is empty.' && /^(?:\{$|\[\s*(?:$|\{)|\{.*\r)/.test(line))
+      hint = 'It must have one JSON object on each line, with LF or CRLF between them. Was it reformatted?'
+    else if (hint === 'It is empty.')
       hint = `Line ${reading.line} is neither a recording's header nor a whole request or response.`
     if (reading.line > LINES_TRIED) break
   }

@@ -6,16 +6,19 @@ export const jsonc = () => createRequire(import.meta.url)('jsonc-parser') as typ
 
 export const LENIENT = { allowTrailingComma: true, allowEmptyContent: true }
 
-/** What comes along when JSON is copied from a page or a chat. The parser calls each an invalid symbol. */
+/** What comes along when text is copied from a page or a chat. A parser calls each an invalid symbol. */
 const PASTED: [RegExp, string][] = [
   [/^```/, 'a Markdown code fence, which must be removed'],
   [/^[“”„‘’']/, 'text needs straight double quotes'],
   [/^\u00a0/, 'a no-break space in place of a plain one'],
 ]
 
+export const pastedAt = (text: string, offset: number): string | undefined =>
+  PASTED.find(([sign]) => sign.test(text.slice(offset)))?.[1]
+
 /** Such as "comma expected". */
 export const causeOf = ({ error, offset }: Jsonc.ParseError, text: string): string =>
-  PASTED.find(([sign]) => sign.test(text.slice(offset)))?.[1] ??
+  pastedAt(text, offset) ??
   jsonc()
     .printParseErrorCode(error)
     .replaceAll(/\B[A-Z]/g, ' $&')

@@ -1,6 +1,7 @@
 // TOML, where one entry may be spread over headers, dotted keys and inline tables.
 import { ParseError, parseTOML, type AST } from 'toml-eslint-parser'
 import type { Span } from '../../../shared/json-text.ts'
+import { pastedAt } from '../../system/jsonc.ts'
 import { withinDepth } from '../../system/nesting.ts'
 import { rewrite } from './rewrite.ts'
 import {
@@ -58,7 +59,12 @@ function parse(text: string): Tree {
     }
   } catch (error) {
     if (error instanceof ParseError)
-      throw new SyntaxFault('TOML', error.message.toLowerCase(), text, error.index)
+      throw new SyntaxFault(
+        'TOML',
+        pastedAt(text, error.index) ?? error.message.toLowerCase(),
+        text,
+        error.index,
+      )
     throw error
   }
   return settle(root)

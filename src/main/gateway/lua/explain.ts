@@ -45,6 +45,12 @@ const SOURCE_HINTS: [RegExp, RegExp, string][] = [
     /[{,]\s*(?:"[^"]*"\s*[:=]|\w+\s*: )|^\s*"[^"]*"\s*:|[=(]\s*\[(?![[=])/,
     'Lua writes an object as { key = value, ["other key"] = value }, and an array as { 1, 2 }.',
   ],
+  [/ near /, /^```/, 'Send the script without a Markdown code fence around it.'],
+  [
+    / near '<\\\d+>'/,
+    /[“”„‘’\u00a0]/,
+    'Lua needs straight quotes, and plain spaces in place of no-break ones.',
+  ],
   [/ near /, /!=|&&|\|\|/, 'Lua writes ~=, and, or and not.'],
   [/index a function value/, /\.\w+:await/, 'Call the tool first, as in server.tool():await().'],
 ]

@@ -53,7 +53,8 @@ export class Run implements Tenant {
   begin(thread: Thread): void {
     const { source, servers, limits } = this.#script
     this.#thread = thread
-    thread.run({ source, servers, limits })
+    // A script that was read from a file may begin with a byte order mark, which Lua's `load` refuses.
+    thread.run({ source: source.replace(/^\uFEFF/, ''), servers, limits })
     this.#setClock(true)
   }
 
