@@ -164,6 +164,26 @@ test('the index is read in stretches that miss nothing, for words common in only
   ])
 })
 
+test('a step reads the calls that the index lacks, or a few, and leaves the rest to the index', async ({
+  box,
+}) => {
+  const { read, app } = twoStores(box)
+  const { call } = record(box)
+  for (let n = 0; n < 600; n++) call('t', {}, { text: 'fig pear plum' })
+  read((db) => {
+    while (indexSome(db));
+  })
+  const found = async (filter) =>
+    (await app['calls.page']({ query: query({ filter }), offset: 0, limit: 1, scan: 'step' })).total
+  // A step has time for the index's first 200 hits, and for reading one call.
+  slowClock(box, 50)
+  expect(await found('fig')).toBe(200)
+  expect(await found('pear id:<20')).toBe(1)
+  call('t', {}, { text: 'plum' })
+  read(() => {})
+  expect(await found('plum')).toBe(201)
+})
+
 test('a scan gives the newest rows first, rests when not asked, and goes on from there', async ({ box }) => {
   const { read, app } = twoStores(box)
   talk(record(box), 0, 60)

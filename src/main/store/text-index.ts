@@ -24,6 +24,7 @@ const COMMON_FRAMES = 200
 
 /**
  * The frames up to `last` that hold a phrase, in short stretches above `low` and up to `high`, the newest first.
+ * The frames of a stretch ascend.
  * Reading the index backwards is slow to find its place again. Reading it forwards is not, but runs past the
  * stretch to the next hit, so it suits only a common phrase.
  */
@@ -38,11 +39,11 @@ export function* hitsOf(
     let found: number[]
     if (spacing < COMMON_FRAMES) {
       low = high - Math.ceil(spacing * STEP_HITS)
-      found = db.numbers(`${upTo} AND rowid > CAST(? AS INTEGER)`, phrase, high, low)
+      found = db.numbers(`${upTo} AND rowid > CAST(? AS INTEGER) ORDER BY rowid`, phrase, high, low)
     } else {
       const limit = high === last ? FIRST_HITS : STEP_HITS
-      found = db.numbers(`${upTo} ORDER BY rowid DESC LIMIT ?`, phrase, high, limit)
-      low = found.length < limit ? 0 : Math.min(...found) - 1
+      found = db.numbers(`${upTo} ORDER BY rowid DESC LIMIT ?`, phrase, high, limit).reverse()
+      low = found.length < limit ? 0 : (found[0] ?? 0) - 1
     }
     spacing = (high - low) / found.length
     yield { found, low, high }

@@ -19,6 +19,7 @@ export class BodyScan {
   #length = 0
   /** Of calls that did not match and have grown since, the last frame that need not be read again. */
   readonly #readThrough = new Map<number, number>()
+  #awaitingIndex = 0
   readonly #lookup: Generator<void, void> | undefined
 
   constructor(db: Database, columns: Columns, term: BodyTerm) {
@@ -36,6 +37,11 @@ export class BodyScan {
     this.#verdicts = grown(this.#verdicts, length).fill(UNDECIDED, this.#length, length)
     this.#length = length
     return this.#verdicts.subarray(0, length)
+  }
+
+  /** The index has yet to tell of the slots before this one. */
+  get awaitingIndex(): number {
+    return this.#awaitingIndex
   }
 
   /** A call has got frames after this one. */
@@ -81,12 +87,12 @@ export class BodyScan {
     const mustBeRead = new Set(tooLong.map((id) => columns.slotOf(id)))
     for (const { found, low, high } of hitsOf(db, phrase, indexed)) {
       const { verdicts } = this
-      for (const frame of found) {
-        const slot = columns.slotOfFrame(frame)
+      for (const slot of columns.slotsOfFrames(found)) {
         if (isExact) verdicts[slot] = YES
         else mustBeRead.add(slot)
       }
-      this.#ruleOut(columns.slotFrom(low + 1), columns.slotFrom(high + 1), indexed, mustBeRead)
+      this.#awaitingIndex = columns.slotFrom(low + 1)
+      this.#ruleOut(this.#awaitingIndex, columns.slotFrom(high + 1), indexed, mustBeRead)
       yield
     }
   }

@@ -109,7 +109,6 @@ export class Columns {
   /** The first slot whose id is not less. */
   slotFrom(id: number): number {
     const ids = this.id
-    // Written out, as a search comes here for each of its hits.
     let low = 0
     for (let high = this.length; low < high;) {
       const middle = (low + high) >>> 1
@@ -125,9 +124,20 @@ export class Columns {
     return this.id[slot] === id ? slot : -1
   }
 
-  /** The slot of the call that a frame belongs to, or -1. */
-  slotOfFrame(frame: number): number {
-    const next = this.slotFrom(frame)
+  /** The slots of the calls that these frames belong to, or -1. The frames ascend, so one walk finds them all. */
+  slotsOfFrames(frames: number[]): number[] {
+    const { id: ids, length } = this
+    let next = this.slotFrom(frames[0] ?? 0)
+    return frames.map((frame) => {
+      let slot = next
+      while (slot < length && (ids[slot] ?? 0) < frame) slot++
+      next = slot
+      return this.#slotOfFrame(frame, slot)
+    })
+  }
+
+  /** `next` is the first slot whose id is not less. */
+  #slotOfFrame(frame: number, next: number): number {
     if (this.id[next] === frame) return next
     for (let slot = next - 1; slot >= next - NEARBY_CALLS && slot >= 0; slot--)
       if (this.lastFrame[slot] === frame) return slot

@@ -13,6 +13,8 @@ const LOAD_MS = 6
 const SCAN_MS = 45
 /** The part of a scan's step that the text index gets first. The rest is for reading calls. */
 const LOOKUP_SHARE = 0.85
+/** Other terms may leave so small a share of the calls that reading them is quicker than waiting for the index. */
+const READABLE_SHARE = 0.05
 const REMEMBERED_SCANS = 8
 const TOLERATED_DELETIONS = 100_000
 
@@ -75,11 +77,13 @@ export class Listing {
       if (performance.now() > began + scanMs * LOOKUP_SHARE) break
     }
     let verdicts = judge()
-    let left = 0
-    if (scans.size > 0 && verdicts.includes(UNDECIDED)) {
+    let left = scans.size > 0 ? countOf(verdicts, UNDECIDED) : 0
+    const isReadable = left <= verdicts.length * READABLE_SHARE
+    const oldest = isReadable ? 0 : Math.max(0, ...looking.map((scan) => scan.awaitingIndex))
+    if (left > 0 && (first !== undefined || verdicts.includes(UNDECIDED, oldest))) {
       if (first !== undefined) read(columns.slotOf(first))
       const deadline = Math.max(began + scanMs, performance.now() + scanMs * (1 - LOOKUP_SHARE))
-      for (let slot = verdicts.length - 1; slot >= 0 && scanMs > 0; slot--) {
+      for (let slot = verdicts.length - 1; slot >= oldest && scanMs > 0; slot--) {
         if (verdicts[slot] !== UNDECIDED) continue
         read(slot)
         if (performance.now() > deadline) break

@@ -173,6 +173,8 @@ export function verdictsOf(
 
 export function countOf(verdicts: Uint8Array, wanted: number): number {
   let count = 0
+  // Finding none this way is much quicker than counting none.
+  if (!verdicts.includes(wanted)) return 0
   for (let slot = 0; slot < verdicts.length; slot++) count += Number(verdicts[slot] === wanted)
   return count
 }
