@@ -150,6 +150,14 @@ test('reaches both ends of more rows than its scrollbar has pixels for', async (
 
   await app.table.evaluate((table) => (table.scrollTop = 0))
   await expect(app.rows.first()).toContainText('m0')
+  // The wheel moves by its own pixels, also when several turns come at once.
+  for (const first of [15, 30]) {
+    await app.table.evaluate((table) => {
+      for (const deltaY of [120, -120, 240, 120])
+        table.dispatchEvent(new WheelEvent('wheel', { deltaY, cancelable: true }))
+    })
+    await expect(app.rows.first()).toHaveAttribute('aria-rowindex', String(first + 2))
+  }
   await app.table.evaluate((table) => (table.scrollTop = table.scrollHeight))
   await expect(app.row(`m${count - 1}`)).toBeInViewport({ ratio: 0.9 })
 })

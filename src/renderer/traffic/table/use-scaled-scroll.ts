@@ -34,6 +34,8 @@ export function useScaledScroll({ store, rowHeight, resize, scroll } = CALLS) {
   /** The scroll offset that stands for `top`. Any other was made by the reader. */
   const mirrored = useRef(0)
   const jump = useRef<number>(undefined)
+  /** The wheel's pixels that are yet to be scrolled. */
+  const turned = useRef(0)
 
   useLayoutEffect(() => {
     const element = scroller.current
@@ -72,7 +74,13 @@ export function useScaledScroll({ store, rowHeight, resize, scroll } = CALLS) {
   const onWheel = useEffectEvent((event: WheelEvent) => {
     if (event.ctrlKey || Math.abs(event.deltaX) >= Math.abs(event.deltaY)) return
     event.preventDefault()
-    scroll(store.getState().top + event.deltaY / rowHeight)
+    // This event is part of a frame too. Turns that come before the timer add up to one render.
+    if (turned.current === 0)
+      setTimeout(() => {
+        scroll(store.getState().top + turned.current / rowHeight)
+        turned.current = 0
+      })
+    turned.current += event.deltaY
   })
   const isScaled = range === LONGEST_SCROLL
   useEffect(() => {
