@@ -8,6 +8,8 @@ export default defineConfig({
     build: {
       // The wrapper runs on whatever Node the client finds, which may be as old as 20.
       target: 'node20',
+      // As a package it is a hundred files, which each thread would load anew.
+      externalizeDeps: { exclude: ['zod'] },
       rolldownOptions: {
         input: {
           index: 'src/main/index.ts',
@@ -26,7 +28,14 @@ export default defineConfig({
           'demo-server': 'src/main/demo/server.ts',
         },
         // All that the wrapper needs to start is one file, since each file costs it time.
-        output: { codeSplitting: { groups: [{ name: 'wrapper', test: /cli[\\/]proxy\.ts$/ }] } },
+        output: {
+          codeSplitting: {
+            groups: [
+              { name: 'zod', test: /node_modules[\\/]zod[\\/]/ },
+              { name: 'wrapper', test: /cli[\\/]proxy\.ts$/ },
+            ],
+          },
+        },
       },
     },
   },

@@ -218,7 +218,7 @@ test('the wrapper loads nothing that it does not need', async ({ box }) => {
   await box.spawn([process.execPath, '--require', spy, SLUICE, '--name', 'x', '--', ...script('')]).end()
   const loaded = readFileSync(report, 'utf8').split('\n')
   const heavy =
-    /node_modules\/(?!cross-spawn|which|isexe|path-key|shebang)|NativeModule (https?|tls|crypto|zlib)$/
+    /node_modules\/(?!cross-spawn|which|isexe|path-key|shebang)|chunks\/zod|NativeModule (https?|tls|crypto|zlib)$/
   expect(loaded.some((name) => name.endsWith('cli.js'))).toBe(true)
   expect(loaded.filter((name) => heavy.test(name))).toEqual([])
 })

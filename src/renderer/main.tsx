@@ -29,9 +29,12 @@ import { syncCallList } from './traffic/table/call-list.ts'
 import { syncView } from './traffic/view.ts'
 
 // Everything listens before the first snapshot is asked for, so no change falls between the two.
+// Requests go out in this order, so the table's come early.
 syncTheme()
 syncService()
 syncSessions()
+syncView()
+syncCallList()
 syncProblems()
 syncSavedFilters()
 syncServers()
@@ -45,8 +48,6 @@ syncIntercept()
 syncOverrides()
 syncReplays()
 syncOpenCalls()
-syncView()
-syncCallList()
 connect()
 guardUnsaved(usePolicies, useMocks)
 guardUnsavedNotes()

@@ -17,7 +17,6 @@ import type { Store } from '../store/store.ts'
 import { logAround, marksOfCalls, relativesOfCall } from '../store/timeline.ts'
 import { listTools } from '../store/tools.ts'
 import { readSettings, updateSettings } from '../system/settings-file.ts'
-import { dryRunOnStore } from './dry-run.ts'
 import { listingHandlers } from './listing-handlers.ts'
 import type { StoreMethod } from './store-thread.ts'
 import type { Upkeep } from './upkeep.ts'
@@ -45,7 +44,11 @@ export const storeHandlers = (
   ...listingHandlers(store),
   'calls.annotate': (input) => store.use((db) => annotateCall(db, input)),
   'calls.get': ({ id, reveal }) => store.use((db) => getCall(db, id, reveal)),
-  'calls.dryRun': (input) => store.use((db) => dryRunOnStore(db, input)),
+  async 'calls.dryRun'(input) {
+    // Policies and their YAML would slow the worker's start.
+    const { dryRunOnStore } = await import('./dry-run.ts')
+    return store.use((db) => dryRunOnStore(db, input))
+  },
   'tools.list': (input) => store.use((db) => listTools(db, input)),
 
   'frames.get': ({ id, reveal }) => store.use((db) => getFrame(db, id, reveal)),

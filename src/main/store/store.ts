@@ -13,6 +13,10 @@ import { MIGRATIONS } from './schema.ts'
 
 const LOCKED = 'Another program keeps the database locked, so the newest traffic is not shown yet.'
 
+const fromNewer = (formats: number[]) =>
+  `${plural(formats.length, 'session')} came from a newer Sluice (journal format ${formats[0]}; this one reads ` +
+  `up to ${JOURNAL_FORMAT}) and stayed untouched. Upgrade Sluice to see them.`
+
 /** The database and its feed from the journal, kept usable through damage and deletion. */
 export class Store {
   readonly #home: string
@@ -28,10 +32,8 @@ export class Store {
 
   get notices(): Notice[] {
     const newer = [...(this.#opened?.ingester.newerSessions.values() ?? [])]
-    const message =
-      `${plural(newer.length, 'session')} came from a newer Sluice (journal format ${newer[0]}; this one reads ` +
-      `up to ${JOURNAL_FORMAT}) and stayed untouched. Upgrade Sluice to see them.`
-    this.#note('journal-newer', newer.length > 0 ? message : undefined)
+    // Formatting a number loads locale data, which would slow each start.
+    this.#note('journal-newer', newer.length > 0 ? fromNewer(newer) : undefined)
     const [[session, cause] = []] = this.#opened?.ingester.unreadable ?? []
     this.#note('journal-unreadable', session && `The journal of session ${session} cannot be read: ${cause}`)
     return [...this.#notices].map(([code, text]) => ({ code, message: text }))

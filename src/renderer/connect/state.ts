@@ -2,6 +2,7 @@ import { create } from 'zustand'
 import type { Change, Inventory } from '../../shared/clients.ts'
 import { messageOf } from '../../shared/errors.ts'
 import { isConnected, onEpoch, rpc } from '../api/connection.ts'
+import { firstPageShown } from '../traffic/table/first-page.ts'
 
 export type PlaceKind = 'folder' | 'file'
 
@@ -27,7 +28,8 @@ export function loadClients(): void {
 }
 
 export function syncClients(): void {
-  onEpoch(loadClients)
+  // The request starts a worker thread.
+  onEpoch(() => void firstPageShown.then(loadClients))
   rpc.listen((message) => {
     if (message.event === 'clients') showInventory(message.data)
   })

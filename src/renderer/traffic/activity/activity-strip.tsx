@@ -9,6 +9,7 @@ import { IconButton } from '../../components/icon-button.tsx'
 import type { Action } from '../../state/actions.ts'
 import { useLayout } from '../layout.ts'
 import { useCallList } from '../table/call-list.ts'
+import { firstPageShown } from '../table/first-page.ts'
 import { goBackInZoom, showAllTime, toggleLog, toggleSequence } from '../time-actions.ts'
 import { useWidth } from '../use-width.ts'
 import { useView } from '../view.ts'
@@ -26,13 +27,12 @@ function useActivity(width: number) {
   const buckets = clamp(Math.round(width / BAR_PIXELS / 20) * 20, 0, 400)
   const load = useMemo(
     () =>
-      paced<Activity | null | undefined>(
-        async () =>
-          buckets === 0
-            ? undefined
-            : rpc.call('calls.activity', { query: { session, filter, range }, buckets, scan: 'none' }),
-        REST_MS,
-      ),
+      paced<Activity | null | undefined>(async () => {
+        if (buckets === 0) return undefined
+        // The request has the worker load its whole listing.
+        await firstPageShown
+        return rpc.call('calls.activity', { query: { session, filter, range }, buckets, scan: 'none' })
+      }, REST_MS),
     [session, filter, range, buckets],
   )
   const remote = useRemote(
