@@ -12,6 +12,7 @@ import { readPolicyText } from '../src/main/policy/policy-files.ts'
 import { readRoutes } from '../src/main/routes/routes-file.ts'
 import { importFile } from '../src/main/share/import.ts'
 import { runSteps } from '../src/main/share/steps.ts'
+import { decodeText } from '../src/main/system/files.ts'
 import { readSettings } from '../src/main/system/settings-file.ts'
 import { machineOf, put } from './support/configs.ts'
 import { errorOf, textOf } from './support/lua.ts'
@@ -101,6 +102,13 @@ test('a policy with an older encoding in its comments alone is read', ({ box }) 
   expect([...parseDefinition(readPolicyText(file)).definition.hidden]).toEqual(['drop'])
   writeFileSync(file, '# Für alle\nversion: "1"\nhide: ["a # é"]\n', 'latin1')
   expect(() => readPolicyText(file)).toThrow('line 3 is neither UTF-8')
+})
+
+test('so is a hook or a JSON file with one in a block comment', () => {
+  const decoded = (text) => decodeText(Buffer.from(text, 'latin1'))
+  expect(decoded('/*\n * © José\n */\n{ "a": 1 /* é */ }')).toContain('"a": 1')
+  for (const text of ['/* é */ "José"', 'hide: [/*, José, */]'])
+    expect(() => decoded(text)).toThrow('line 1 is neither UTF-8')
 })
 
 const LINES = RECORDING.trim().split('\n')

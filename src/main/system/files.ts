@@ -39,6 +39,8 @@ export function encodingOf([first, second]: Buffer): 'utf-8' | 'utf-16le' | 'utf
 }
 
 const COMMENT = /^\s*(#|\/\/).*|\s(#|\/\/) [^"]{0,500}$/
+/** The spaces tell it from a pair of path patterns. */
+const BLOCK_COMMENT = /(?<!\S)\/\*[*!]?\s[^]{0,5000}?\*\//g
 
 /** An older encoding is refused, since a rule about "José" would quietly never match. In a comment it does no harm. */
 export function decodeText(bytes: Buffer, { fatal = true } = {}): string {
@@ -47,7 +49,8 @@ export function decodeText(bytes: Buffer, { fatal = true } = {}): string {
   } catch (error) {
     if (codeOf(error) !== 'ERR_ENCODING_INVALID_ENCODED_DATA') throw error
     const text = decodeText(bytes, { fatal: false })
-    const line = 1 + text.split(/\r\n?|\n/).findIndex((each) => each.replace(COMMENT, '').includes('\uFFFD'))
+    const code = text.replaceAll(BLOCK_COMMENT, (comment) => comment.replaceAll('\uFFFD', ''))
+    const line = 1 + code.split(/\r\n?|\n/).findIndex((each) => each.replace(COMMENT, '').includes('\uFFFD'))
     if (line === 0) return text
     throw new Error(`line ${line} is neither UTF-8 nor UTF-16, so save the file as UTF-8`, { cause: error })
   }
