@@ -164,6 +164,27 @@ test('held, edited and overridden calls are replayed, mocked and shared as what 
   ).rejects.toThrow('which is gone')
 })
 
+test("a replay of a call that still waits asks in its own name, and cannot spend the client's yes", async ({
+  box,
+}) => {
+  const peer = box.start([...policyFlags(box, { tools: { write: ASK } }), '--', ...guardedServer(box)])
+  const [app] = await Promise.all([box.ui().then(({ url }) => connectApi(box, url)), peer.initialize()])
+  const { next, allow, decide, waiting } = approver(box)
+  const asked = peer.call('write', { n: 1 })
+  const clients = await next()
+  const [{ id: call }] = await box.json('calls', '--filter', 'tool:write')
+  for (const to of ['live', 'fresh']) {
+    const subject = { kind: 'call', call }
+    const replayed = app.call('replay.send', { subject, to, consent: { tools: true }, ticket: to })
+    await expect.poll(waiting).toMatchObject([{ client: 'Sluice' }, { id: clients.id }])
+    if (to === 'fresh') await Promise.all([asked, allow({}, clients)])
+    const [own] = await waiting()
+    await Promise.all([replayed, decide({ verdict: 'deny' }, own)])
+  }
+  expect((await asked).result.isError).toBeUndefined()
+  expect(runs(box)).toHaveLength(1)
+})
+
 test("a gateway's session keeps its inner and outgoing calls when shared, replayed or half deleted", async ({
   box,
 }) => {

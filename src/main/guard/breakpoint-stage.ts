@@ -150,7 +150,7 @@ export class BreakpointStage implements Stage {
       note: `Stopped at a breakpoint on the ${on}.`,
     })
     const fields = {
-      ...this.#view.factsOf(request),
+      ...this.#view.factsOf(request, on === 'request' ? passage.frame : undefined),
       rule,
       ruleFile: null,
       price: null,

@@ -37,6 +37,8 @@ export interface GuardOptions {
   failsOpen: boolean
   admin?: { address: string; needsToken: boolean }
   redact: boolean
+  /** Its client is a replay, under the recorded client's name. */
+  isReplay?: boolean
   installation: Installation
   log: Log
 }

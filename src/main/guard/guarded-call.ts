@@ -281,11 +281,10 @@ export class GuardedCall {
     const outcome = await seekApproval({
       holds: enforcer.holds,
       passage: this.passage,
-      fingerprint: this.#key('approval', approval.price),
+      // A yes to a client's call must not run a replay of it, nor the other way round.
+      fingerprint: this.#key(view.isSluices(this.#frame) ? 'own approval' : 'approval', approval.price),
       fields: {
-        ...view.factsOf(message),
-        // A person must not be told that the client asked for a replayed or injected call.
-        ...(this.#frame.isOwn && { client: 'Sluice' }),
+        ...view.factsOf(message, this.#frame),
         ...approval,
         ...times,
         kind: 'approval',

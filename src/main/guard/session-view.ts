@@ -7,6 +7,7 @@ import { subjectOf } from '../protocol/describe.ts'
 import { clientTitle, noteIntroductions, type Introductions } from '../protocol/introductions.ts'
 import { stringOr, type Message, type Request, type Response } from '../protocol/message.ts'
 import { toolsIn } from '../protocol/tools.ts'
+import type { Frame } from '../proxy/stage.ts'
 import type { NewHold } from '../state/holds.ts'
 import { readSettings } from '../system/settings-file.ts'
 import type { GuardOptions } from './guard.ts'
@@ -57,7 +58,13 @@ export class SessionView {
     }
   }
 
-  factsOf({ method, params }: Request): HoldFacts {
+  /** Whether a request in this frame was injected or replayed. */
+  isSluices(frame: Frame | undefined): boolean {
+    return this.#options.isReplay === true || frame?.isOwn === true
+  }
+
+  /** A person must not be told that the client asked for what Sluice sent. */
+  factsOf({ method, params }: Request, frame?: Frame): HoldFacts {
     const tool = stringOr(params.name ?? params.uri)
     const { description = null, inputSchema = null } =
       (method === 'tools/call' && this.tools.get(tool ?? '')) || {}
@@ -65,7 +72,7 @@ export class SessionView {
       session: this.id,
       config: this.#options.config ? resolve(this.#options.config) : null,
       server: this.#options.server,
-      client: this.client,
+      client: this.isSluices(frame) ? 'Sluice' : this.client,
       method,
       tool,
       description,

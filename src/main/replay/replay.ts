@@ -274,6 +274,7 @@ export class Replay {
       config: this.#policy,
       state: recipe?.state ? stateOptionsOf(home, recipe.state) : this.#setting.state,
       failsOpen: false,
+      isReplay: true,
     })
     try {
       await guard.start()

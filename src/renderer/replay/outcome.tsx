@@ -37,7 +37,9 @@ export function useStoredAnswer(id: number): Side {
   if (error !== undefined) return { text: null, durationMs: null, instead: error }
   if (data?.call.id !== id) return { text: undefined, durationMs: null, instead: null }
   const text = data.frames.findLast(({ kind }) => kind === 'response')?.text ?? null
-  return { text, durationMs: data.call.durationMs, instead: 'It got no answer.' }
+  const { status, durationMs } = data.call
+  const isOpen = status === 'held' || status === 'pending'
+  return { text, durationMs, instead: isOpen ? 'It has no answer yet.' : 'It got no answer.' }
 }
 
 export function UnderWay({ call, since }: { call: CallRow | undefined; since: number | undefined }) {
