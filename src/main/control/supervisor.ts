@@ -4,12 +4,12 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { messageOf, UserError } from '../../shared/errors.ts'
 import { formatState, plural } from '../../shared/format.ts'
 import type { Side } from '../../shared/model.ts'
-import { maskSecrets } from '../../shared/secrets.ts'
 import { asLine, setAt } from '../protocol/edit.ts'
 import { cancellation, CANCELLED_ID, cancelledBy, messagesIn, requestsAmong } from '../protocol/envelope.ts'
 import type { Message } from '../protocol/message.ts'
 import type { Session } from '../proxy/context.ts'
 import type { Keeper, ServerSlot } from '../proxy/server-slot.ts'
+import { lastWords, withStderr } from '../proxy/last-words.ts'
 import type { ProcessEnding } from '../proxy/spawn.ts'
 import { Lines } from './lines.ts'
 import { LISTEN, Standing } from './standing.ts'
@@ -18,7 +18,6 @@ import type { Recalled } from './wire.ts'
 
 const HANDSHAKE_MS = 60_000
 const BOUNDARY_MS = 2000
-const STDERR_TAIL_BYTES = 2000
 /** With more than this queued, the client's input is paused. */
 const QUEUE_BYTES = 8_000_000
 const SUPERSEDED = 'A newer restart took over.'
@@ -40,7 +39,7 @@ export class Supervisor implements Keeper {
   #queuedBytes = 0
   /** The ids of earlier processes' requests, which the client may still answer. */
   readonly #stale = new Set<string>()
-  #stderrTail = Buffer.alloc(0)
+  #stderrTail = ''
   /** Of the process in the slot, once it has ended. */
   #ending: ProcessEnding | undefined
   #onEnded = (_cause: string) => {}
@@ -133,7 +132,7 @@ export class Supervisor implements Keeper {
   }
 
   stderr(chunk: Buffer): void {
-    this.#stderrTail = Buffer.concat([this.#stderrTail, chunk]).subarray(-STDERR_TAIL_BYTES)
+    this.#stderrTail = withStderr(this.#stderrTail, chunk)
     this.#slot.session.stderr(chunk)
   }
 
@@ -143,11 +142,7 @@ export class Supervisor implements Keeper {
 
   ended(ending: ProcessEnding): void {
     this.#ending = ending
-    const lines = maskSecrets(this.#stderrTail.toString()).trim().split(/\r?\n/)
-    const lastWords = (
-      lines.findLast((line) => /^\S*error\b/i.test(line)) ?? lines.slice(-3).join(' | ')
-    ).slice(0, 300)
-    const exit = `The server ended (${formatState({ ending })})${lastWords ? `. Its stderr: ${lastWords}` : '.'}`
+    const exit = `The server ended (${formatState({ ending })}).${lastWords(this.#stderrTail)}`
     const cause = ending.reason === 'spawn-failed' ? ending.message : exit
     if (this.#endsSession) {
       if (this.#isRestarting) this.#giveUp()
@@ -184,7 +179,7 @@ export class Supervisor implements Keeper {
       if (request?.method === 'initialize' && this.#standing.open.delete(id))
         this.#queue.unshift(asLine(Buffer.from(request.text)))
     const failed = this.#failOpen(RESTARTED)
-    ;[this.#state, this.#ending, this.#stderrTail] = ['starting', undefined, Buffer.alloc(0)]
+    ;[this.#state, this.#ending, this.#stderrTail] = ['starting', undefined, '']
     this.#slot.start()
     const succession = new Succession(this.#session, this.#standing, (line) => this.#toProcess(line))
     this.#succession = succession

@@ -2,10 +2,10 @@
 import { formatState } from '../../shared/format.ts'
 import { fieldsOf, objectOf, stringAt, unlessEmpty, withFields } from '../../shared/json-fields.ts'
 import { textAt } from '../../shared/json-text.ts'
-import { excerpt } from '../protocol/describe.ts'
 import { asLine } from '../protocol/edit.ts'
 import { cancellation, ERROR_CODES, statelessVersionOf } from '../protocol/envelope.ts'
 import type { Message, Request } from '../protocol/message.ts'
+import { lastWords, withStderr } from '../proxy/last-words.ts'
 import { ServerOutput } from '../proxy/listener/server-output.ts'
 import { ServerProcess } from '../proxy/server-process.ts'
 import type { ServerCommand } from '../proxy/spawn.ts'
@@ -88,7 +88,7 @@ export class RealServer {
   }
 
   #start(): void {
-    let lastLine = ''
+    let stderr = ''
     const output = new ServerOutput({
       message: (message) => this.#receive(message),
       noise: this.#stderr,
@@ -99,16 +99,14 @@ export class RealServer {
         stdout: (chunk) => output.push(chunk),
         stdoutEnded: () => output.end(),
         stderr: (chunk) => {
-          lastLine = chunk.toString().trim().split('\n').at(-1) || lastLine
+          stderr = withStderr(stderr, chunk)
           this.#stderr(chunk)
         },
         drained() {},
         ended: (ending) => {
           // The next miss starts it again.
           this.#process = this.#opening = undefined
-          this.#failAll(
-            `The real server ended (${formatState({ ending })})${lastLine ? `. Its last stderr: ${excerpt(lastLine)}` : '.'}`,
-          )
+          this.#failAll(`The real server ended (${formatState({ ending })}).${lastWords(stderr)}`)
           resolve()
         },
       })

@@ -3,12 +3,12 @@
 import type { JSONRPCMessage, Transport } from '@modelcontextprotocol/client'
 import { plural } from '../../shared/format.ts'
 import { tryParse } from '../../shared/json-text.ts'
-import { maskSecrets } from '../../shared/secrets.ts'
 import { LineFramer, MAX_FRAME_BYTES, NEWLINE } from '../protocol/line-framer.ts'
 import { objectOr } from '../protocol/message.ts'
 import { Bridge } from '../proxy/bridge/bridge.ts'
 import { startRecording } from '../proxy/context.ts'
 import type { Upstream } from '../proxy/http/upstream.ts'
+import { lastLines, withStderr } from '../proxy/last-words.ts'
 import { Relay } from '../proxy/relay.ts'
 import { ServerProcess } from '../proxy/server-process.ts'
 import { factsOf, type ProcessEnding, type ServerCommand } from '../proxy/spawn.ts'
@@ -27,7 +27,6 @@ interface Connection {
   close(): Promise<void>
 }
 
-const STDERR_KEPT = 8000
 const STDERR_LINES = 5
 /** A server that floods its output would otherwise fill a recording for as long as the scan may take. */
 const MOST_LINES = 50_000
@@ -54,10 +53,7 @@ export class ScanTransport implements Transport {
   }
 
   get lastWords(): string[] {
-    return maskSecrets(this.#stderr)
-      .split(/\r?\n/)
-      .filter((line) => line.trim())
-      .slice(-STDERR_LINES)
+    return lastLines(this.#stderr, STDERR_LINES)
   }
 
   async start(): Promise<void> {
@@ -127,7 +123,7 @@ export class ScanTransport implements Transport {
       },
       stderr: (chunk) => {
         record('stderr', chunk)
-        this.#stderr = (this.#stderr + chunk.toString()).slice(-STDERR_KEPT)
+        this.#stderr = withStderr(this.#stderr, chunk)
       },
       stdoutEnded() {},
       drained() {},

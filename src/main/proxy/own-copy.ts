@@ -1,5 +1,4 @@
 // A new copy of a server behind a relay of its own, so that policy applies and all is recorded.
-import { maskSecrets } from '../../shared/secrets.ts'
 import type { JournalEvent } from '../journal/record.ts'
 import type { SessionFacts } from '../journal/recorder.ts'
 import { withoutTexts } from '../journal/redact.ts'
@@ -7,6 +6,7 @@ import { asLine } from '../protocol/edit.ts'
 import { Bridge } from './bridge/bridge.ts'
 import { startSession, type ProxyContext, type Session } from './context.ts'
 import { Upstream } from './http/upstream.ts'
+import { lastWords, withStderr } from './last-words.ts'
 import { ServerProcess } from './server-process.ts'
 import { factsOf, type ProcessEnding, type ServerCommand } from './spawn.ts'
 import type { Frame, Stage } from './stage.ts'
@@ -48,7 +48,6 @@ export interface CopyOptions {
   farewell: string
 }
 
-const STDERR_KEPT = 2000
 /** A server gets this long to exit at the end of its input. */
 const EXIT_MS = 500
 
@@ -58,9 +57,8 @@ const killAll = () => running.forEach((server) => server.signal('SIGKILL'))
 
 function causeOf(ending: ProcessEnding, stderr: string): string {
   if (ending.reason === 'spawn-failed') return ending.message
-  const lastWords = maskSecrets(stderr).trim().split(/\r?\n/).slice(-3).join(' | ')
   const how = ending.signal ? `was ended by ${ending.signal}` : `exited with code ${ending.exitCode}`
-  return `The server ${how}.${lastWords && ` Its last stderr: ${lastWords}`}`
+  return `The server ${how}.${lastWords(stderr)}`
 }
 
 function begin(
@@ -134,7 +132,7 @@ function run(options: CopyOptions, command: ServerCommand, listener: CopyListene
       stderr(chunk) {
         recorder.chunk('stderr', chunk)
         options.context.stderr(chunk)
-        stderr = (stderr + chunk.toString()).slice(-STDERR_KEPT)
+        stderr = withStderr(stderr, chunk)
       },
       stdoutEnded: () => server.stop(),
       drained() {},

@@ -1,5 +1,4 @@
 import { formatState } from '../../../shared/format.ts'
-import { excerpt } from '../../protocol/describe.ts'
 import { asLine, setAt } from '../../protocol/edit.ts'
 import {
   bytesOf,
@@ -13,6 +12,7 @@ import { MAX_FRAME_BYTES } from '../../protocol/line-framer.ts'
 import { readFrame, type Message, type Request } from '../../protocol/message.ts'
 import { MirroredHeaders } from '../../protocol/mirrored-headers.ts'
 import { startSession, type ProxyContext, type Session } from '../context.ts'
+import { lastWords, withStderr } from '../last-words.ts'
 import { startServer, type RunningServer } from '../server-process.ts'
 import { factsOf, type ProcessEnding, type ServerCommand } from '../spawn.ts'
 import { messagesOf, type Frame } from '../stage.ts'
@@ -22,7 +22,6 @@ import type { Incoming } from './listener.ts'
 import { OpenCalls, type Call } from './open-calls.ts'
 import { ServerOutput } from './server-output.ts'
 
-const STDERR_TAIL_BYTES = 2000
 /** On stdio, silence after `server/discover` means an earlier revision. An HTTP client would take it for an outage. */
 const PROBE_MS = 20_000
 
@@ -38,7 +37,7 @@ export class CommandSession implements Conversation {
   readonly #server: RunningServer
   readonly #calls: OpenCalls
   readonly #exchanges: ClientExchanges
-  #stderrTail = Buffer.alloc(0)
+  #stderrTail = ''
   #hasServed = false
   #closeReason: string | undefined
 
@@ -123,7 +122,7 @@ export class CommandSession implements Conversation {
         },
         stderr: (chunk) => {
           recorder.chunk('stderr', chunk)
-          this.#stderrTail = Buffer.concat([this.#stderrTail, chunk]).subarray(-STDERR_TAIL_BYTES)
+          this.#stderrTail = withStderr(this.#stderrTail, chunk)
           this.#context.stderr(chunk)
         },
         drained() {},
@@ -211,10 +210,7 @@ export class CommandSession implements Conversation {
   }
 
   #end(ending: ProcessEnding): void {
-    const lastWords = excerpt(
-      this.#stderrTail.toString().trim().split('\n').slice(-3).join(' | ').slice(-240),
-    )
-    const exit = `The server ended (${formatState({ ending })})${lastWords ? `. Its last stderr: ${lastWords}` : '.'}`
+    const exit = `The server ended (${formatState({ ending })}).${lastWords(this.#stderrTail)}`
     const cause = ending.reason === 'spawn-failed' ? ending.message : (this.#closeReason ?? exit)
     if (this.#closeReason === undefined) this.#context.log.warn(cause)
     this.#failAll(cause)
