@@ -165,6 +165,19 @@ test('HTTP+SSE is detected, its endpoint checked, and a lost connection made aga
   expect(other.seen).toEqual([])
 })
 
+test('HTTP+SSE is detected on a server that opens its stream for a POST too', async ({ box }) => {
+  const upstream = await mockUpstream(box, (visit) => {
+    const { path, message, tool } = visit
+    if (path !== '/inbox') return visit.stream('id: 1\nevent: endpoint\ndata: /inbox\n\n')
+    visit.send(202)
+    const result = tool ? { content: [{ text: tool }] } : INITIALIZE_RESULT
+    return message.id && gets(upstream)[0].response.write(sseEvent({ id: message.id, result }))
+  })
+  const peer = await initialized(box, `${upstream.origin}/sse`)
+  expect(textOf(await peer.call('one'))).toBe('one')
+  await expect.poll(() => upstream.seen[0].response.closed).toBe(true)
+})
+
 test('2026-07-28: mirrored headers, invalid tools, errors without an id, and cancellation by closing', async ({
   box,
 }) => {

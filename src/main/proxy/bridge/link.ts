@@ -19,7 +19,7 @@ import { UpstreamError, WORDS } from '../http/causes.ts'
 import type { UpstreamReply } from '../http/upstream-reply.ts'
 import type { HeaderMap, Upstream } from '../http/upstream.ts'
 import type { Post } from './post.ts'
-import { Streams } from './streams.ts'
+import { SpeaksSse, Streams } from './streams.ts'
 import { UNREADABLE_LIST } from '../stage.ts'
 import { listTools } from './tool-list.ts'
 
@@ -124,6 +124,7 @@ export class Link {
     if (!reply.isOk) return this.#refused(post, reply, sessionId, isRetry)
     if (url) return reply.discard()
 
+    const isFirst = !this.#transport && post.method === 'initialize'
     this.#transport = 'http'
     if (post.method === 'initialize') this.#sessionId = reply.headers['mcp-session-id']?.toString()
     const opening =
@@ -133,7 +134,8 @@ export class Link {
       // A server drops what it would send on the optional stream while that is not open, so calls wait for it.
       return opening && Promise.race([opening, sleep(OPENING_MS, undefined, { ref: false })])
     }
-    if (reply.isEventStream) return this.streams.follow(post, reply)
+    if (reply.isEventStream)
+      return isFirst ? this.#followFirst(post, reply) : this.streams.follow(post, reply)
     const answer = await reply.whole()
     // Some servers accept a request, and answer it on the optional stream.
     if (answer.length === 0 && reply.status === 202) await Promise.race([post.settled, this.#listening])
@@ -181,6 +183,20 @@ export class Link {
     const version = statelessVersionOf(first) ?? (this.isStateless ? this.#statelessVersion : null)
     if (version && method) return { ...POST_HEADERS, 'mcp-protocol-version': version, 'mcp-method': method }
     return method === 'initialize' ? POST_HEADERS : { ...POST_HEADERS, ...this.#sessionHeaders() }
+  }
+
+  /** Some HTTP+SSE servers open their stream whatever the method, and never read the message. */
+  async #followFirst(post: Post, reply: UpstreamReply): Promise<void> {
+    try {
+      await this.streams.follow(post, reply, ({ name }) => {
+        if (name === 'endpoint' && post.waiting.size > 0) throw new SpeaksSse('The upstream speaks HTTP+SSE.')
+      })
+    } catch (error) {
+      if (!(error instanceof SpeaksSse)) throw error
+      this.#transport = this.#sessionId = undefined
+      await post.cancellation.race(this.#connect())
+      await this.deliver(post, true)
+    }
   }
 
   /** Hands on a whole body, which should answer the post. */

@@ -18,6 +18,9 @@ const ENDPOINT_MS = 10_000
 /** How long a call's stream may stay open after its answer. One that ends by itself leaves a connection to reuse. */
 const LINGER_MS = 2000
 
+/** A POST was answered with the opening of an HTTP+SSE connection. */
+export class SpeaksSse extends UpstreamError {}
+
 /** Where a stream had got to, for resuming it. */
 interface Position {
   lastEventId?: string
@@ -55,13 +58,13 @@ export class Streams {
   }
 
   /** Reads a call's stream to its answer, resuming it where the server gave event ids. The call is never sent again. */
-  async follow(post: Post, first: UpstreamReply): Promise<void> {
+  async follow(post: Post, first: UpstreamReply, onEvent?: (event: SseEvent) => void): Promise<void> {
     const position: Position = {}
     const ended = () => first.complaint(WORDS.noAnswer)
-    let failure = await this.#read(first, position, post).then(ended, (error: unknown) => error)
+    let failure = await this.#read(first, position, post, onEvent).then(ended, (error: unknown) => error)
     for (let failures = 0; post.waiting.size > 0; failures++) {
       const from = position.lastEventId
-      if (!from || post.isStateless) throw failure
+      if (!from || post.isStateless || failure instanceof SpeaksSse) throw failure
       if (failures === MOST_FAILURES)
         throw new UpstreamError(`${messageOf(failure)} Resuming the stream failed.`)
       await post.cancellation.race(sleep(delayFor(position, failures)))
