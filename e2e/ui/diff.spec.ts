@@ -6,8 +6,9 @@ import { expect, test } from './window.ts'
 test('compares two calls, two sessions and their catalogues', async ({ app, box, page }) => {
   for (const n of [1, 2]) {
     const { call, say, end } = record(box, 'shop')
+    const description = `Places an order, as of version ${n}. ${'It says more. '.repeat(20)}`
     say('client', { id: 'l', method: 'tools/list' })
-    say('server', { id: 'l', result: { tools: [{ name: 'order', description: `Version ${n}` }] } })
+    say('server', { id: 'l', result: { tools: [{ name: 'order', description }] } })
     const items = Array.from({ length: 40 }, (_, index) => ({ sku: `item-${index}` }))
     const text = JSON.stringify({ at: n, items, token: `hunter${n}`, total: `sum-${n}` })
     call('order', { run: 'same' }, { content: [{ type: 'text', text }] })
@@ -46,7 +47,8 @@ test('compares two calls, two sessions and their catalogues', async ({ app, box,
   await calls.nth(1).click()
   await expect(changes).toHaveText([/token/, /total/])
   await dialog.getByRole('radio', { name: 'Catalogue' }).click()
-  await expect(changes).toHaveText([/tools\.order\.description"Version 1" → "Version 2"/])
+  await expect(changes).toHaveText([/tools\.order\.description…version 1\..* → …version 2\./])
+  await expect(changes.getByText('version 2')).toBeInViewport({ ratio: 0.9 })
 })
 
 test('compares catalogue files, also as PowerShell saves them', async ({ app, page }) => {

@@ -1,6 +1,7 @@
 import { EyeOff } from 'lucide-react'
 import { useMemo, useState } from 'react'
 import { MOST_CHANGES } from '../../shared/diff/json.ts'
+import { excerpts } from '../../shared/diff/shown.ts'
 import type { DiffView, PlacedChange } from '../../shared/diff/view.ts'
 import { plural } from '../../shared/format.ts'
 import { Diff } from '../components/diff.tsx'
@@ -15,6 +16,9 @@ export interface DiffPaneProps {
   onIgnore?: (path: string) => void
 }
 
+/** A row has room for little of what two values have in common. */
+const LEAD = 8
+
 export const KIND_TONES = {
   added: 'ok',
   removed: 'error',
@@ -25,11 +29,18 @@ export const KIND_TONES = {
 
 function Values({ before, after, isSecret }: PlacedChange) {
   if (isSecret) return <span className="diff-values clipped">A different secret</span>
-  const values = [before, after].filter((value) => value !== null)
-  const text = spellHidden(values.join(' → '))
+  const whole = [before, after].filter((value) => value !== null)
+  // Each is cut by itself, so that a long old value cannot push the new one out of sight.
+  const [first, second] = excerpts(before, after, LEAD).filter((value) => value !== null)
   return (
-    <span className="diff-values mono clipped" title={text}>
-      {text}
+    <span className="diff-values mono" title={spellHidden(whole.join(' → '))}>
+      <span className="clipped">{spellHidden(first ?? '')}</span>
+      {second !== undefined && (
+        <>
+          {' → '}
+          <span className="clipped">{spellHidden(second)}</span>
+        </>
+      )}
     </span>
   )
 }

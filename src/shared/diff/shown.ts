@@ -13,11 +13,15 @@ export function maskedText({ text, isSecret }: { text: string; isSecret: boolean
 const LONGEST = 160
 const LEAD = 24
 
-/** Short forms of two texts, which take in the first place where they differ. */
-export function excerpts(before: string | null, after: string | null): [string | null, string | null] {
+/** Short forms of two texts, which take in the first place where they differ, `lead` characters in. */
+export function excerpts(
+  before: string | null,
+  after: string | null,
+  lead = LEAD,
+): [string | null, string | null] {
   let same = 0
   if (before && after && before !== after) while (before[same] === after[same]) same++
-  const from = same < 2 * LEAD ? 0 : same - LEAD
+  const from = same < 2 * lead ? 0 : same - lead
   const cut = (text: string | null) =>
     text &&
     (from > 0 ? '…' : '') +
