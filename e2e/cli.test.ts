@@ -43,7 +43,7 @@ test.for([
 test('sessions are newest first, calls oldest first, and both can be narrowed', async ({ box }) => {
   const [first, second] = [record(box, 'first'), record(box, 'second')]
   second.call('one')
-  first.call('two', {}, { isError: true })
+  first.call('two', {}, { isError: true, content: [{ type: 'text', text: 'No such file' }] })
   second.call('three')
   first.end()
   const names = async (...args) => (await box.json(...args)).map(({ name }) => name)
@@ -53,6 +53,7 @@ test('sessions are newest first, calls oldest first, and both can be narrowed', 
   expect(await names('calls', '--session', 'last')).toEqual(['one', 'three'])
   expect(await names('calls', '--session', first.id.slice(0, 8))).toEqual(['two'])
   expect((await box.run('calls', '--count', '--filter', '-status:error')).stdout).toBe('2\n')
+  expect((await box.run('calls')).stdout).toMatch(/ one {}\n.* error .* two \[No such file\] {}\n/)
   expect((await box.run('sessions')).stdout).toMatch(/^ID +NAME.*\n.*second.*live\n.*first.*exit 0\n$/)
 })
 

@@ -1,6 +1,6 @@
 import type { Command } from 'commander'
 import { messageOf, UserError } from '../../shared/errors.ts'
-import { formatDuration, plural } from '../../shared/format.ts'
+import { formatDuration, formatMoment, plural } from '../../shared/format.ts'
 import type { Decision, Hold, HoldStatus } from '../../shared/holds.ts'
 import { prettyPrint } from '../../shared/json-text.ts'
 import { stateFolder } from '../policy/files.ts'
@@ -12,7 +12,7 @@ import { dataFolder } from '../system/home.ts'
 import type { Installation } from '../system/installation.ts'
 import { userName } from '../system/user.ts'
 import { examples, jsonOption } from './options.ts'
-import { isoTime, paint, plain, print, Table, tell, type Colour, type Column } from './output.ts'
+import { paint, plain, print, Table, tell, type Colour, type Column } from './output.ts'
 import { withStateFlags } from './state-flags.ts'
 
 interface Options {
@@ -56,9 +56,9 @@ function details(hold: Hold): string[] {
     About: hold.description,
     Rule: hold.ruleFile ? `${hold.rule} (${hold.ruleFile})` : hold.rule,
     Price: hold.price === null ? null : `$${hold.price / 1e6}`,
-    Asked: isoTime(hold.createdAt),
+    Asked: formatMoment(hold.createdAt),
     'Time left': timeLeft(hold),
-    Decided: hold.decidedAt === null ? null : `${isoTime(hold.decidedAt)} by ${hold.actor}`,
+    Decided: hold.decidedAt === null ? null : `${formatMoment(hold.decidedAt)} by ${hold.actor}`,
     Reason: hold.reason,
   }
   const bodies = {

@@ -42,6 +42,12 @@ const STATUS_COLOURS: Record<CallStatus, Colour> = {
 const arrowOf = (call: CallRow) =>
   isOutgoing(call) || isInnerCall(call) ? '↳ ' : call.requester === 'server' ? '← ' : ''
 
+/** Why it failed or which rule stopped it, ahead of the arguments as in the window. */
+function remarkOn({ status, rule, problem }: CallRow): string | null {
+  const remark = (['denied', 'held', 'deferred'].includes(status) && rule) || problem
+  return remark && `[${remark}]`
+}
+
 const COLUMNS: Column<CallRow>[] = [
   { title: 'ID', text: ({ id }) => String(id), isNumber: true },
   { title: 'TIME', text: ({ startedAt }) => formatTime(startedAt) },
@@ -60,7 +66,7 @@ const COLUMNS: Column<CallRow>[] = [
   { title: 'SIZE', text: (call) => formatBytes(call.requestBytes + call.responseBytes), isNumber: true },
   {
     title: 'NAME, ARGUMENTS',
-    text: (call) => `${call.name ?? ''} ${scriptLineOf(call) ?? call.summary}`.trim(),
+    text: (call) => [call.name, remarkOn(call), scriptLineOf(call) ?? call.summary].filter(Boolean).join(' '),
   },
 ]
 
