@@ -113,9 +113,9 @@ test('quotas show what each server has used', async () => {
   box.defer(() => state.close())
   // Tomorrow's too, in case midnight passes.
   const days = [Date.now(), Date.now() + 86_400_000]
-  const reservations = (isCommon, amount) =>
+  const reservations = (isCommon, amount, server = 'files') =>
     days.map((now) => ({
-      ...counterKey('files', isCommon, { name: '_global._rate_day', window: 'day' }, now),
+      ...counterKey(server, isCommon, { name: '_global._rate_day', window: 'day' }, now),
       amount,
       limit: 9,
     }))
@@ -128,4 +128,7 @@ test('quotas show what each server has used', async () => {
     { server: 'files', used: 2 },
     { server: 'keyed', used: 0 },
   ])
+  // Those in use come first.
+  await state.reserve([...reservations(true, -2), ...reservations(true, 1, 'keyed')])
+  expect(await call('policies.quotas', { server: null })).toMatchObject([{ server: 'keyed' }, { used: 0 }])
 })

@@ -48,7 +48,7 @@ export function openPolicies(
       quotas.map((quota) => ({ ...quota, server, ...counterKey(server, owner === null, quota, now) })),
     )
     const used = await state().readCounters(meters.map(({ key }) => key))
-    return meters.map(({ server, tool, rule, unit, limit, window, expiresAt }, at) => ({
+    const read = meters.map(({ server, tool, rule, unit, limit, window, expiresAt }, at) => ({
       server,
       tool,
       rule,
@@ -58,6 +58,8 @@ export function openPolicies(
       used: used[at] ?? 0,
       resetsAt: expiresAt,
     }))
+    // The common policy has a meter for every server ever seen, and most of those stand at zero.
+    return owner === null ? read.toSorted((a, b) => Number(b.used > 0) - Number(a.used > 0)) : read
   }
 
   const handlers: Handlers<PolicyMethod> = {
