@@ -52,7 +52,7 @@ test('edits a response at a breakpoint, and answers or drops a request', async (
   await page.keyboard.press('Escape')
 
   const { answer } = await callUntilHeld(page, client, 'from the server')
-  await expect(barOf(page)).toContainText('Paused at the response of echo on desk')
+  await expect(barOf(page)).toContainText('Paused the response from echo on desk')
   const message = await barOf(page).getByRole('group', { name: 'Response' }).innerText()
   await app.button('Edit…').click()
   await replaceText(page.getByRole('dialog'), message.replace('from the server', 'from a person'))
@@ -71,7 +71,7 @@ test('edits a response at a breakpoint, and answers or drops a request', async (
   let byHand
   await expect(async () => {
     byHand = await callUntilHeld(page, client, 'never sent')
-    if ((await barOf(page).innerText()).includes('Paused at the request')) return
+    if ((await barOf(page).innerText()).includes('Paused the request')) return
     await app.button('Forward').click()
     await expect(barOf(page)).toBeHidden()
     throw new Error('The proxy still has the breakpoint on the response.')

@@ -31,6 +31,8 @@ test("shows a tool's HTTPS request and SQL query under its call", async ({ app, 
   })
   await expect(nested).toHaveText([/http.*GET 127.*\/customers.*ok/, /postgres.*SELECT id, item.*ok/])
   await expect(nested.locator('.span-within')).toHaveCount(2)
+  await app.session('orders').click()
+  await expect(page.getByRole('main')).toContainText('2 calls, 2 outgoing')
   await app.open('find_orders')
   await app.panel.getByRole('list', { name: 'Outgoing calls' }).getByRole('button', { name: 'GET' }).click()
   const [request, response] = ['Request', 'Response'].map((name) => app.panel.getByRole('region', { name }))

@@ -70,7 +70,7 @@ export async function seekApproval(request: ApprovalRequest): Promise<ApprovalOu
     else if (hold.status === 'approved' && (await holds.use(hold.id))) {
       passage.record({
         kind: 'released',
-        note: `Approved by ${hold.actor}${hold.edited === null ? '' : ', with changes'}.`,
+        note: `Allowed by ${hold.actor}${hold.edited === null ? '' : ', with changes'}.`,
       })
       return { kind: 'approved', edited: hold.edited }
     } else if (hold.status === 'denied') {

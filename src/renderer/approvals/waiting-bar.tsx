@@ -35,7 +35,7 @@ function Headline({ hold }: { hold: ShownHold }) {
           {name(client ?? 'A client')} wants to {hold.price === null ? 'run' : 'pay for'}{' '}
         </>
       ) : (
-        `Paused at the ${hold.on} of `
+        `Paused the ${hold.on === 'request' ? 'request to' : 'response from'} `
       )}
       {name(subjectOf(hold))} on {name(hold.server)}
       {hold.price !== null && <span className="price">{formatMoney(hold.price)}</span>}

@@ -1,6 +1,7 @@
 import { joinCommand } from '../../../shared/command-line.ts'
 import {
   formatBytes,
+  formatCount,
   formatDuration,
   formatMoment,
   formatState,
@@ -52,7 +53,7 @@ function Original({ id }: { id: string }) {
 }
 
 export function SessionFacts({ session }: { session: SessionDetail }) {
-  const { startedAt, endedAt, ending, calls, errors, path, upstream, capture } = session
+  const { startedAt, endedAt, ending, calls, errors, outgoing, path, upstream, capture } = session
   const why = ending?.reason === 'closed' ? `. ${ending.message}` : ''
   const hasRun = ending?.reason !== 'spawn-failed'
   return (
@@ -80,7 +81,7 @@ export function SessionFacts({ session }: { session: SessionDetail }) {
             hasRun && endedAt
               ? `${formatState(session)}, after ${formatDuration(Math.max(0, endedAt - startedAt))}${why}`
               : null,
-          Traffic: `${plural(calls, 'call')}${errors > 0 ? `, ${errors} failed` : ''}, ${formatBytes(session.bytes)}`,
+          Traffic: `${plural(calls, 'call')}${errors > 0 ? `, ${errors} failed` : ''}${outgoing > 0 ? `, ${formatCount(outgoing)} outgoing` : ''}, ${formatBytes(session.bytes)}`,
           'Outgoing calls': capture && (
             <>
               Recorded
