@@ -75,8 +75,9 @@ async function runHere(name) {
 async function runApart(name) {
   const { skip, under = [] } = (await import(`./${name}.ts`)).prepare?.() ?? {}
   if (skip) return report('skipped', name, skip)
+  const node = [process.execPath, '--disable-warning=ExperimentalWarning']
   const flags = ['--here', `--scale=${scale}`, `--seed=${seed}`]
-  const [file, ...args] = [...under, process.execPath, import.meta.filename, name, ...flags]
+  const [file, ...args] = [...under, ...node, import.meta.filename, name, ...flags]
   const [code] = await once(spawn(file, args, { stdio: 'inherit' }), 'exit')
   if (code === 0) return
   report('FAILED', name, `Repeat it with: npm run soak -- ${name} --scale ${scale} --seed ${seed}`)
