@@ -1,4 +1,5 @@
-import { BrowserWindow, dialog, type OpenDialogOptions } from 'electron'
+import { dirname, join } from 'node:path'
+import { app, BrowserWindow, dialog, type OpenDialogOptions } from 'electron'
 
 export async function choosePath({ kind }: { kind: 'file' | 'folder' }): Promise<string | null> {
   // Client configs live in hidden folders.
@@ -12,12 +13,16 @@ export async function choosePath({ kind }: { kind: 'file' | 'folder' }): Promise
   return canceled ? null : (filePaths[0] ?? null)
 }
 
+/** A bare name would open the dialog in the working directory: the clone, the program's folder or `/`. */
+let saveFolder: string | undefined
+
 export async function chooseSavePath({ name }: { name: string }): Promise<string | null> {
-  const options = { defaultPath: name }
+  const options = { defaultPath: join(saveFolder ?? app.getPath('downloads'), name) }
   const [window] = BrowserWindow.getAllWindows()
   const { filePath } = await (window
     ? dialog.showSaveDialog(window, options)
     : dialog.showSaveDialog(options))
+  if (filePath) saveFolder = dirname(filePath)
   return filePath || null
 }
 
