@@ -39,6 +39,7 @@ test('a call is edited, sent into the live session and compared; a new one is ca
   await page.keyboard.press('e')
   const editor = page.getByRole('region', { name: 'Arguments' })
   const result = page.getByRole('region', { name: 'Result' })
+  await expect(editor.getByRole('textbox').first()).toBeFocused()
   await expect(editor.getByRole('textbox', { name: 'api_key' })).toHaveValue('••••••••')
   await editor.getByRole('textbox', { name: 'count', exact: true }).fill('0')
   await editor.getByRole('combobox', { name: 'size' }).selectOption('large')

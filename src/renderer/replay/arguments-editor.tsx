@@ -45,6 +45,8 @@ function Misfits({ misfits }: { misfits: Misfit[] }) {
   )
 }
 
+const shownBefore = new Set<Draft['id']>()
+
 /** The form and Monaco are two views of one text. */
 export default function ArgumentsEditor({ draft }: { draft: Draft }) {
   const { text, view } = draft
@@ -55,9 +57,12 @@ export default function ArgumentsEditor({ draft }: { draft: Draft }) {
   const misfits = useMemo(() => (value ? misfitsOf(schema, value) : []), [schema, value])
   const form = useRef<HTMLDivElement>(null)
   useEffect(() => {
-    if (!document.activeElement?.closest('.pick-list, .popup'))
+    // The list keeps the focus while one moves through it. It has it by default too, until this file has loaded.
+    const keepers = shownBefore.has(draft.id) ? '.pick-list, .popup' : '.popup'
+    shownBefore.add(draft.id)
+    if (!document.activeElement?.closest(keepers))
       form.current?.querySelector<HTMLElement>('textarea, input, select')?.focus()
-  }, [])
+  }, [draft.id])
 
   return (
     <section
