@@ -13,11 +13,20 @@ export async function choosePath({ kind }: { kind: 'file' | 'folder' }): Promise
   return canceled ? null : (filePaths[0] ?? null)
 }
 
+/** Windows fails to name a folder that was moved to a drive which is away. */
+function downloads(): string {
+  try {
+    return app.getPath('downloads')
+  } catch {
+    return app.getPath('home')
+  }
+}
+
 /** A bare name would open the dialog in the working directory: the clone, the program's folder or `/`. */
 let saveFolder: string | undefined
 
 export async function chooseSavePath({ name }: { name: string }): Promise<string | null> {
-  const options = { defaultPath: join(saveFolder ?? app.getPath('downloads'), name) }
+  const options = { defaultPath: join(saveFolder ?? downloads(), name) }
   const [window] = BrowserWindow.getAllWindows()
   const { filePath } = await (window
     ? dialog.showSaveDialog(window, options)
