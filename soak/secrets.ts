@@ -23,6 +23,7 @@ import {
   scriptedCommand,
   scriptedUpstream,
   soakFixture,
+  stopModes,
 } from './support/modes.ts'
 import { filesUnder, unwrapped } from './support/written.ts'
 
@@ -247,15 +248,7 @@ async function sweep(box, setting, outgoing) {
   await Promise.all(asked)
   searchFiles()
   await outputs.runBoth('status')
-  for (const { stop, peer } of modes) {
-    await stop()
-    if (peer)
-      outputs.add(
-        'proxy',
-        `the stderr of ${peer.child.spawnargs.slice(2, 6).join(' ')}`,
-        ownLines(peer.stderr),
-      )
-  }
+  await stopModes(modes, outputs)
 
   const sessions = await outputs.runBoth('sessions')
   const calls = await outputs.runBoth('calls')

@@ -9,7 +9,7 @@ import { mockUpstream } from '../e2e/support/mock-upstream.ts'
 import { EXPORT_FORMATS } from '../src/shared/share.ts'
 import { count, startApp } from './support/app.ts'
 import { Outputs } from './support/commands.ts'
-import { ownLines, scriptedCommand, scriptedUpstream, soakFixture } from './support/modes.ts'
+import { ownLines, scriptedCommand, scriptedUpstream, soakFixture, stopModes } from './support/modes.ts'
 import { oddScript, recordOddServer, SIGN } from './support/odd-server.ts'
 
 const RAW = /[^\P{Cc}\n\t]|\p{Bidi_Control}/u
@@ -76,15 +76,7 @@ export async function run(box) {
   await outputs.runBoth('status')
   await outputs.readHolds(app)
   await Promise.all(asked)
-  for (const { stop, peer } of modes) {
-    await stop()
-    if (peer)
-      outputs.add(
-        'proxy',
-        `the stderr of ${peer.child.spawnargs.slice(2, 4).join(' ')}`,
-        ownLines(peer.stderr),
-      )
-  }
+  await stopModes(modes, outputs)
 
   await outputs.runBoth('calls')
   await outputs.runBoth('changes')

@@ -65,3 +65,12 @@ export const ownLines = (stderr) =>
     .split('\n')
     .filter((line) => /^(?:sluice: |Sluice |\d\d:\d\d:\d\d)/.test(line))
     .join('\n')
+
+/** Adds what each proxy said on stderr to `outputs`. */
+export async function stopModes(modes, outputs) {
+  for (const { stop, peer } of modes) {
+    await stop()
+    if (!peer) continue
+    outputs.add('proxy', `the stderr of ${peer.child.spawnargs.slice(2, 6).join(' ')}`, ownLines(peer.stderr))
+  }
+}

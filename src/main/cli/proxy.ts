@@ -7,7 +7,6 @@ import { StderrCopy } from '../proxy/own-stdio.ts'
 import { nameFromCommand } from '../proxy/server-name.ts'
 import { runStdioWrapper } from '../proxy/stdio-wrapper.ts'
 import { stateOptionsOf } from '../state/options.ts'
-import { keepHeapSmall } from '../system/heap.ts'
 import { dataFolder } from '../system/home.ts'
 import type { Installation } from '../system/installation.ts'
 import { createLog } from '../system/log.ts'
@@ -80,7 +79,7 @@ export async function runProxy(args: string[], installation: Installation): Prom
   try {
     await guard.start()
     // A bare wrapper keeps too little for its heap to grow.
-    if (!isAllStdio || guard.hasPolicy()) keepHeapSmall()
+    if (!isAllStdio || guard.hasPolicy()) (await import('../system/heap.ts')).keepHeapSmall()
     if (flags.verbose || flags['log-file'] || flags.hook) {
       context.observer = observers = await observersFor(flags, context, installation)
       await observers.start()
